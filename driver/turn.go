@@ -1,0 +1,73 @@
+package driver
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/reins/reins/event"
+)
+
+// A Turn is one prompt, and the place to report what comes of it.
+type Turn struct {
+	// Context is text from Reins to put before Text, such as a handover.
+	Context string
+	// Text is the prompt. It is data: a harness must not expand it, as some do
+	// with "@file", unless Command is set.
+	Text string
+	// Command is set when Text has the form of a slash command. Context is then
+	// empty. If the harness has no such command, Text is an ordinary prompt.
+	Command bool
+	// Images is empty unless the driver claims native [ImageInput], and Files
+	// unless it claims native [FileInput]; the core names the rest in Context.
+	Images, Files []File
+	// Model and Effort are empty for the harness's default.
+	Model, Effort string
+
+	// Scope is released when the run ends.
+	Scope *Scope
+	Sink
+}
+
+// A File is an attachment.
+type File struct {
+	Name, MediaType string
+	// Path is a copy on disk, which the gate lets the model read.
+	Path string
+	Data []byte
+}
+
+// A Sink takes what one turn produces. It is safe for concurrent use, and stays
+// so after the turn: report late output to the turn that it came from, where it
+// is kept apart from later turns. Replayed history goes to no Sink.
+type Sink interface {
+	// Emit reports a message, thought, tool, plan, usage or context event, a
+	// progress line or a notice. It blocks while the log is behind.
+	//
+	// Report what the harness says and leave the tidying to the core. Ids may
+	// be empty for text. A message may come as deltas, whole, or both. A tool
+	// may be opened twice, closed unopened, or never closed.
+	// [event.UsageUpdated] is this turn's usage so far.
+	Emit(event.Data)
+
+	// Authorize decides a tool call, asking a person if need be, and so may
+	// block for hours: never call it from the goroutine that reads the harness.
+	// Cancel ctx if the harness withdraws the question. Tell the harness "once".
+	Authorize(ctx context.Context, a Action) Verdict
+
+	// Total reports usage as the native session's running total, for a harness
+	// that does not count by turn. The core works out this turn's share.
+	Total(event.Usage)
+
+	// Model reports the model that is really answering.
+	Model(id string)
+
+	// Structured reports the value that a [Shaper] was asked for, where the
+	// harness gives it apart from the answer's text.
+	Structured(json.RawMessage)
+
+	// Retrying reports that the harness will repeat a failed model request,
+	// after wait if that is known. When the core has had enough, it interrupts
+	// the turn and fails the run with cause.
+	Retrying(cause *Error, wait time.Duration)
+}

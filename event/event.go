@@ -1,0 +1,173 @@
+// Package event is the vocabulary of a session's log.
+//
+// An [Event] is an envelope around one [Data] value. Switch on the type of the
+// value to read it, and ignore the types you don't know: more will be added.
+package event
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// An Event is one entry in a session's log.
+type Event struct {
+	ID string
+	// Seq counts from 1 in a session, without gaps.
+	Seq     int64
+	Time    time.Time
+	Session string
+	// Run is empty for an event that belongs to no run.
+	Run    string
+	Source Source
+	Data   Data
+	// Blob is set when the payload was too large for the log. Data is then a
+	// preview, and Session.Expand in package reins restores it.
+	Blob string
+}
+
+// Source says which harness and model an event came from.
+type Source struct {
+	Harness string `json:"harness,omitzero"`
+	Model   string `json:"model,omitzero"`
+}
+
+// Data is the payload of an event.
+type Data interface {
+	// Type returns the event's name in JSON, such as "run.started".
+	Type() string
+}
+
+// Type returns the name of the event's payload.
+func (e Event) Type() string { return e.Data.Type() }
+
+// Ends reports whether e is the last event of its run.
+func (e Event) Ends() bool {
+	switch e.Data.(type) {
+	case RunCompleted, RunFailed, RunCancelled:
+		return true
+	}
+	return false
+}
+
+type envelope struct {
+	ID      string         `json:"id"`
+	Seq     int64          `json:"seq"`
+	Time    time.Time      `json:"time"`
+	Type    string         `json:"type"`
+	Session string         `json:"session"`
+	Run     string         `json:"run"`
+	Source  Source         `json:"source"`
+	Data    jsontext.Value `json:"data"`
+}
+
+// Payloads hold whatever harnesses and tools produced, valid UTF-8 or not.
+var lenient = json.JoinOptions(
+	jsontext.AllowInvalidUTF8(true),
+	jsontext.AllowDuplicateNames(true),
+	jsontext.EscapeForJS(true),
+)
+
+// MarshalJSON writes e in the form that the reins command prints.
+func (e Event) MarshalJSON() ([]byte, error) {
+	data, err := json.Marshal(e.Data, lenient)
+	if err == nil && e.Blob != "" {
+		data, err = json.Marshal(struct {
+			Fields jsontext.Value `json:",inline"`
+			Blob   string         `json:"blob"`
+		}{data, e.Blob}, lenient)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(envelope{e.ID, e.Seq, e.Time, e.Type(), e.Session, e.Run, e.Source, data}, lenient)
+}
+
+// UnmarshalJSON reads what [Event.MarshalJSON] wrote.
+func (e *Event) UnmarshalJSON(b []byte) error {
+	var env envelope
+	if err := json.Unmarshal(b, &env, lenient); err != nil {
+		return err
+	}
+	var spooled struct {
+		Blob   string         `json:"blob"`
+		Fields jsontext.Value `json:",inline"`
+	}
+	if err := json.Unmarshal(env.Data, &spooled, lenient); err != nil {
+		return err
+	}
+	data, err := Decode(env.Type, spooled.Fields)
+	if err != nil {
+		return err
+	}
+	*e = Event{env.ID, env.Seq, env.Time, env.Session, env.Run, env.Source, data, spooled.Blob}
+	return nil
+}
+
+// Decode returns the payload of the named type that the JSON objects describe,
+// each laid over the one before. A type it does not know yields [Unknown].
+func Decode(typ string, objects ...[]byte) (Data, error) {
+	decode, ok := decoders[typ]
+	if !ok {
+		u, err := decodeAs[Unknown](objects)
+		u.Name = typ
+		return u, err
+	}
+	return decode(objects)
+}
+
+func decodeAs[T Data](objects [][]byte) (T, error) {
+	var data T
+	for _, object := range objects {
+		if len(object) == 0 {
+			continue
+		}
+		if err := json.Unmarshal(object, &data, lenient); err != nil {
+			return data, fmt.Errorf("event: %s: %w", data.Type(), err)
+		}
+	}
+	return data, nil
+}
+
+var decoders = map[string]func([][]byte) (Data, error){}
+
+func register[T Data]() {
+	var zero T
+	decoders[zero.Type()] = func(objects [][]byte) (Data, error) { return decodeAs[T](objects) }
+}
+
+func init() {
+	register[RunStarted]()
+	register[RunCompleted]()
+	register[RunFailed]()
+	register[RunCancelled]()
+	register[MessageUser]()
+	register[MessageDelta]()
+	register[MessageCompleted]()
+	register[ThoughtDelta]()
+	register[ToolStarted]()
+	register[ToolDelta]()
+	register[ToolCompleted]()
+	register[ToolFailed]()
+	register[RequestOpened]()
+	register[RequestResolved]()
+	register[PlanUpdated]()
+	register[UsageUpdated]()
+	register[ContextUpdated]()
+	register[ContextCompacted]()
+	register[HarnessSwitched]()
+	register[Progress]()
+	register[Notice]()
+	register[Native]()
+}
+
+// Unknown is a payload of a type that this version does not know.
+type Unknown struct {
+	Name   string         `json:"-"`
+	Fields map[string]any `json:",inline"`
+}
+
+// Type implements [Data].
+func (u Unknown) Type() string { return u.Name }
