@@ -75,7 +75,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	data, err := json.Marshal(e.Data, lenient)
 	if err == nil && e.Blob != "" {
 		data, err = json.Marshal(struct {
-			Fields jsontext.Value `json:",inline"`
+			Fields jsontext.Value `json:",embed"`
 			Blob   string         `json:"blob"`
 		}{data, e.Blob}, lenient)
 	}
@@ -93,7 +93,7 @@ func (e *Event) UnmarshalJSON(b []byte) error {
 	}
 	var spooled struct {
 		Blob   string         `json:"blob"`
-		Fields jsontext.Value `json:",inline"`
+		Fields jsontext.Value `json:",embed"`
 	}
 	if err := json.Unmarshal(env.Data, &spooled, lenient); err != nil {
 		return err
@@ -166,7 +166,7 @@ func init() {
 // Unknown is a payload of a type that this version does not know.
 type Unknown struct {
 	Name   string         `json:"-"`
-	Fields map[string]any `json:",inline"`
+	Fields map[string]any `json:",embed"`
 }
 
 // Type implements [Data].
