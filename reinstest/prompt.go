@@ -1,0 +1,130 @@
+package reinstest
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// improvise answers a request for which no step is queued.
+func improvise(r *request) Step {
+	step, ok := follow(r.Prompt)
+	switch {
+	case ok && !r.awaitsClosing:
+		return step
+	case r.Schema != nil && !r.answered():
+		return Answer(marshal(parseSchema(r.Schema).sample()))
+	case r.awaitsClosing:
+		return Say(closing(r.Results()))
+	}
+	return Say(`This is a scripted model. It follows "say TEXT", "run COMMAND", "write PATH TEXT" and "read PATH".`)
+}
+
+// answered reports whether the model's last move was to call the tool for
+// structured answers.
+func (r *request) answered() bool {
+	answered := false
+	for _, m := range r.Messages {
+		for _, c := range m.Calls {
+			answered = tool{name: c.Name}.takesAnswer()
+		}
+	}
+	return answered && r.awaitsClosing
+}
+
+// follow returns the step that a prompt asks for.
+func follow(prompt string) (Step, bool) {
+	verb, rest := cutWord(prompt)
+	first, others := cutWord(rest)
+	verb = strings.ToLower(verb)
+	if rest == "" {
+		return Hang(), verb == "hang"
+	}
+	switch verb {
+	case "say":
+		return Say(rest), true
+	case "think":
+		return Think(rest, "I have thought about it."), true
+	case "answer":
+		return Answer(rest), true
+	case "run":
+		return Run(rest), true
+	case "write":
+		return Write(first, others+"\n"), true
+	case "read":
+		return Read(rest), true
+	case "fetch":
+		return Fetch(rest), true
+	case "delegate":
+		return Subagent(rest), true
+	case "call":
+		if others == "" {
+			return Call(first, nil), true
+		}
+		return Call(first, others), true
+	case "fail":
+		if status, err := strconv.Atoi(rest); err == nil && isErrorStatus(status) {
+			return Fail(status), true
+		}
+	}
+	return Step{}, false
+}
+
+func cutWord(s string) (word, rest string) {
+	if i := strings.IndexFunc(s, unicode.IsSpace); i >= 0 {
+		return s[:i], strings.TrimSpace(s[i:])
+	}
+	return s, ""
+}
+
+// closing tells the user what came of the tool calls.
+func closing(results []ToolResult) string {
+	const limit = 400 // runes of each result
+	var text string
+	for _, result := range results {
+		said := unwrap(result.Text)
+		if runes := []rune(said); len(runes) > limit {
+			said = string(runes[:limit]) + "…"
+		}
+		switch {
+		case result.IsError:
+			text = joinLines(text, "The tool failed or was denied: "+said)
+		case said != "":
+			text = joinLines(text, "The tool answered: "+said)
+		}
+	}
+	if text == "" {
+		return "The tool has finished."
+	}
+	return text
+}
+
+// unwrap removes what harnesses and Reins put around a user's text: blocks that
+// open at the start of a line with a tag such as <system-reminder>,
+// <environment_context> or <reins-handover>.
+func unwrap(text string) string {
+	var kept strings.Builder
+	for text != "" {
+		if name := wrapperTag(text); name != "" {
+			if _, after, ok := strings.Cut(text, "</"+name+">"); ok {
+				text = after
+				continue
+			}
+		}
+		line, after, _ := strings.Cut(text, "\n")
+		kept.WriteString(line + "\n")
+		text = after
+	}
+	return strings.TrimSpace(kept.String())
+}
+
+// wrapperTag returns the name of the tag that opens text, if it has a hyphen or
+// an underscore. Other tags are taken for the user's own HTML.
+func wrapperTag(text string) string {
+	rest, ok := strings.CutPrefix(text, "<")
+	end := strings.IndexAny(rest, "> \n")
+	if !ok || end < 0 || !strings.ContainsAny(rest[:end], "-_") {
+		return ""
+	}
+	return rest[:end]
+}
