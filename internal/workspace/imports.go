@@ -1,0 +1,45 @@
+package workspace
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// splitImports returns the Markdown files that a text in dir names as @path,
+// outside code, and the text trimmed. A text of nothing but imports is empty.
+//
+// No other kind of file is imported, so that a project cannot have its user's
+// .env sent to a model past the rules for reading.
+func splitImports(text, dir string) (trimmed string, imports []string) {
+	fence, onlyImports := "", true
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		switch {
+		case fence != "":
+			if strings.HasPrefix(line, fence) {
+				fence = ""
+			}
+			continue
+		case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"):
+			fence, onlyImports = line[:len(line)-len(strings.TrimLeft(line, line[:1]))], false
+			continue
+		}
+		inCode := false
+		for word := range strings.FieldsSeq(line) {
+			path, ok := strings.CutPrefix(word, "@")
+			if ok && !inCode && strings.EqualFold(filepath.Ext(path), ".md") {
+				if !filepath.IsAbs(path) {
+					path = filepath.Join(dir, path)
+				}
+				imports = append(imports, path)
+			} else {
+				onlyImports = false
+			}
+			inCode = inCode != (strings.Count(word, "`")%2 == 1)
+		}
+	}
+	if onlyImports {
+		return "", imports
+	}
+	return strings.TrimSpace(text), imports
+}

@@ -1,0 +1,102 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/textfile"
+)
+
+var instructionFiles = []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md"}
+
+// Instructions returns the instruction files in the folders from the project's
+// root down to dir, and the files that they import, each under its name. It
+// leaves out any text that it has already given, or that a harness sees because
+// it loads the files named in native. It reads nothing outside the project.
+func Instructions(dir string, native []string) (string, error) {
+	dir = resolve(dir)
+	c := collector{root: Root(dir), seen: map[string]bool{}}
+	var folders []string
+	for folder := dir; len(folder) > len(c.root); folder = filepath.Dir(folder) {
+		folders = append(folders, folder)
+	}
+	folders = append(folders, c.root)
+	slices.Reverse(folders)
+
+	for _, folder := range folders {
+		for _, name := range native {
+			// The harness reads this file, and will say if it cannot.
+			_ = c.add(filepath.Join(folder, name))
+		}
+	}
+	c.sections = nil
+	for _, folder := range folders {
+		for _, name := range instructionsIn(folder) {
+			if err := c.add(filepath.Join(folder, name)); err != nil {
+				return "", err
+			}
+		}
+	}
+	text := strings.Join(c.sections, "\n\n")
+	if len(text) > textfile.MaxSize {
+		return "", fmt.Errorf("the instruction files of %s add up to over the limit of 1 MiB: shorten them", dir)
+	}
+	return strings.ToValidUTF8(text, "\uFFFD"), nil
+}
+
+// instructionsIn returns the names of a folder's instruction files, whatever
+// their letter case.
+func instructionsIn(folder string) []string {
+	entries, _ := os.ReadDir(folder) // one that cannot be listed has none to offer
+	var names []string
+	for _, want := range instructionFiles {
+		for _, entry := range entries {
+			if strings.EqualFold(entry.Name(), want) {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	return names
+}
+
+type collector struct {
+	root     string
+	sections []string
+	// seen holds the real paths that were read and, after a NUL, their texts.
+	seen map[string]bool
+}
+
+// add collects a file and what it imports, if it is in the project.
+func (c *collector) add(path string) error {
+	target := resolve(path)
+	if rel, err := filepath.Rel(c.root, target); err != nil || !filepath.IsLocal(rel) || c.seen[target] {
+		return nil
+	}
+	c.seen[target] = true
+	if info, err := os.Lstat(target); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	text, err := textfile.Read(target)
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w: make the instruction file readable, or remove it", err)
+	} else if err != nil {
+		return err
+	}
+	text, imports := splitImports(text, filepath.Dir(path))
+	if text != "" && !c.seen["\x00"+text] {
+		c.seen["\x00"+text] = true
+		name, _ := filepath.Rel(c.root, path)
+		c.sections = append(c.sections, "# "+filepath.ToSlash(name)+"\n\n"+text)
+	}
+	for _, imported := range imports {
+		if err := c.add(imported); err != nil {
+			return err
+		}
+	}
+	return nil
+}
