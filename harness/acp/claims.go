@@ -1,0 +1,46 @@
+package acp
+
+import (
+	"maps"
+
+	"github.com/reins/reins/driver"
+)
+
+// claims lays a profile's own claims over those that the protocol settles.
+func claims(own map[driver.Feature]driver.Claim) map[driver.Feature]driver.Claim {
+	const noHub = "Reins does not serve tools of its own yet"
+	all := map[driver.Feature]driver.Claim{
+		driver.Fork:          standIn("session/fork, which ACP has as a draft"),
+		driver.SessionList:   absent("Reins does not list native sessions yet"),
+		driver.HistoryRead:   absent("Reins does not read native sessions yet"),
+		driver.HistoryInject: standIn("an ACP method that takes history"),
+		driver.Instructions:  standIn("sessionCapabilities.systemPrompt in the reply to initialize"),
+
+		driver.TextStream:       native(),
+		driver.ToolEvents:       native(),
+		driver.Interrupt:        native(),
+		driver.Steer:            standIn("prompts during a turn, in ACP version 2"),
+		driver.StructuredOutput: standIn("an output schema on session/prompt"),
+		driver.FileInput:        native(),
+
+		driver.Compaction: standIn("an ACP method that asks for compaction"),
+		driver.Quota:      absent("ACP does not report quota"),
+
+		driver.ConfigUntouched: {Reach: driver.Runtime},
+		driver.Cleanup:         {Reach: driver.Runtime},
+
+		driver.MCP:        absent(noHub + "; the agent's own MCP servers work"),
+		driver.Questions:  absent(noHub),
+		driver.Plans:      absent(noHub),
+		driver.Skills:     absent(noHub + "; the agent's own skills work"),
+		driver.ToolSearch: absent(noHub),
+		driver.Schedule:   absent(noHub),
+	}
+	maps.Copy(all, own)
+	return all
+}
+
+func native() driver.Claim              { return driver.Claim{Reach: driver.Native} }
+func limited(how string) driver.Claim   { return driver.Claim{Reach: driver.Native, Limit: how} }
+func absent(why string) driver.Claim    { return driver.Claim{Limit: why} }
+func standIn(watch string) driver.Claim { return driver.Claim{Reach: driver.StandIn, Watch: watch} }

@@ -1,0 +1,183 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
+)
+
+// A conn is one session in an agent's process.
+type conn struct {
+	profile *profile
+	cfg     driver.Config
+
+	// These are set by Open.
+	launch    launch
+	rpc       *wire.RPC
+	agent     initializeResponse
+	sessionID string
+
+	settings settings
+	// turn is the latest turn, which also gets what comes after its end. Until
+	// the first it is nil, and so replayed history goes nowhere.
+	turn atomic.Pointer[turn]
+	// asking holds a context.CancelFunc for each open permission request, by id.
+	asking sync.Map
+	// chunks belongs to the goroutine that reads.
+	chunks chunkDecoder
+}
+
+func (c *conn) Open(ctx context.Context, nativeID string) error {
+	if err := c.start(ctx); err != nil {
+		return err
+	}
+	if err := c.openSession(ctx, nativeID); err != nil {
+		return err
+	}
+	c.cfg.Host.Identify(c.sessionID)
+	return nil
+}
+
+func (c *conn) InstructionFiles() []string {
+	if c.profile.instructionFiles == nil {
+		return nil
+	}
+	return c.profile.instructionFiles(c.cfg)
+}
+
+// start runs the agent and shakes hands.
+func (c *conn) start(ctx context.Context) (err error) {
+	if c.launch, err = c.profile.launch(c.cfg); err != nil {
+		return err
+	}
+	process, err := c.cfg.Harness.Start(ctx, c.launch.Command)
+	if err != nil {
+		return err
+	}
+	c.rpc = wire.NewRPC(process, c.handle)
+	go c.rpc.Serve(c.cfg.Host, c.read)
+
+	// With no fs or terminal on offer, the agent uses its own.
+	err = c.call(ctx, "initialize", object{
+		"protocolVersion":    protocolVersion,
+		"clientInfo":         object{"name": "reins", "version": version()},
+		"clientCapabilities": object{"session": object{"notices": object{}, "compaction": object{}}},
+	}, &c.agent)
+	if err == nil && c.agent.ProtocolVersion != protocolVersion {
+		return &driver.Error{
+			Code: event.CodeUnsupported,
+			Err:  fmt.Errorf("speaks version %d of ACP, and Reins version %d", c.agent.ProtocolVersion, protocolVersion),
+			Fix:  "Use a release of the agent that speaks version 1.",
+		}
+	}
+	return err
+}
+
+func (c *conn) openSession(ctx context.Context, nativeID string) error {
+	var method string
+	switch {
+	case nativeID == "":
+		method = "session/new"
+	case c.agent.Can.Session.Resume != nil:
+		method = "session/resume" // spares us the replay
+	case c.agent.Can.Load:
+		method = "session/load"
+	default:
+		return fmt.Errorf("%w: the agent cannot resume sessions", driver.ErrSessionGone)
+	}
+	request := sessionRequest{SessionID: nativeID, Dir: c.cfg.Dir}
+	if c.agent.Can.Session.Dirs != nil {
+		request.Dirs = slices.Concat(c.cfg.Policy.Dirs, c.cfg.Policy.ReadDirs)
+	}
+
+	var session sessionResponse
+	err := c.call(ctx, method, request, &session)
+	// Agents have no common way to say that a session is missing.
+	if refusal, ok := errors.AsType[*refusal](err); ok && nativeID != "" && refusal.code != event.CodeNeedsLogin {
+		return fmt.Errorf("%w: %w", driver.ErrSessionGone, err)
+	}
+	if err != nil {
+		return err
+	}
+	if nativeID != "" {
+		session.SessionID = nativeID
+	}
+	if session.SessionID == "" {
+		return errors.New("answered session/new with no session id")
+	}
+	c.sessionID = session.SessionID
+	c.settings.open(session, c.launch.defaultModel)
+	return nil
+}
+
+func (c *conn) call(ctx context.Context, method string, params, result any) error {
+	return c.explain(method, c.rpc.Call(ctx, method, params, result))
+}
+
+// read handles one line. Nearly all are chunks, which are decoded only once.
+func (c *conn) read(line []byte) error {
+	session, chunk, ok := c.chunks.decode(line)
+	if !ok {
+		return c.rpc.Dispatch(line)
+	}
+	if t := c.turn.Load(); t != nil && session == t.session {
+		t.events.chunk(chunk)
+	}
+	return nil
+}
+
+// handle takes the agent's requests and notifications, on the goroutine that
+// reads. Replies are written from another: the agent may not be reading.
+func (c *conn) handle(m wire.Message) {
+	switch {
+	case m.Method == "session/update":
+		var n notification[update]
+		if wire.Unmarshal(m.Params, &n) == nil {
+			c.update(n.SessionID, &n.Update)
+		}
+	case m.Method == "$/cancel_request":
+		c.withdraw(m.Params)
+	case m.ID == nil: // a notification that we do not know
+	case m.Method == "session/request_permission":
+		c.askPermission(m)
+	default:
+		go func() { _ = c.rpc.Refuse(m.ID, wire.MethodNotFound, "Reins does not offer "+m.Method) }()
+	}
+}
+
+func (c *conn) update(session string, u *update) {
+	t := c.turn.Load()
+	if t != nil && session != t.session {
+		return // a subagent's
+	}
+	switch u.Kind {
+	case "config_option_update":
+		c.settings.report(u.Options)
+	case "current_mode_update":
+		c.settings.record(modeSetting, u.Mode)
+	default:
+		if t != nil {
+			t.events.update(u)
+		}
+	}
+}
+
+// version is that of the Reins module in this program.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/reins/reins" && module.Version != "" {
+				return module.Version
+			}
+		}
+	}
+	return "(devel)"
+}

@@ -1,0 +1,113 @@
+package acp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
+)
+
+// A refusal is an agent's error reply to a request.
+type refusal struct {
+	rpcCode int
+	code    event.Code
+	text    string
+}
+
+func (r *refusal) Error() string { return r.text }
+
+// explain gives an error reply a portable code, and a text that holds the cause.
+func (c *conn) explain(method string, err error) error {
+	reply, ok := errors.AsType[*wire.RPCError](err)
+	if !ok {
+		return err
+	}
+	r := &refusal{rpcCode: reply.Code, text: describe(reply)}
+	if method != "session/prompt" {
+		r.text = fmt.Sprintf("refused %s: %s", method, r.text)
+	}
+	explained := &driver.Error{Code: classify(reply.Code, r.text), Err: r}
+	if c.profile.classify != nil {
+		explained.Code = cmp.Or(c.profile.classify(reply.Code, r.text), explained.Code)
+	}
+	if r.code = explained.Code; r.code == event.CodeNeedsLogin && c.profile.about().Login == "" {
+		explained.Fix = loginAdvice(c.agent.AuthMethods)
+	}
+	return explained
+}
+
+// describe joins a reply's message and data, where SDKs put the real cause.
+func describe(reply *wire.RPCError) string {
+	var data struct {
+		Details string `json:"details"`
+		Message string `json:"message"`
+	}
+	if wire.Unmarshal(reply.Data, &data) != nil {
+		_ = wire.Unmarshal(reply.Data, &data.Details) // a bare string, or nothing to show
+	}
+	if cause := cmp.Or(data.Details, data.Message); !strings.Contains(reply.Message, cause) {
+		return reply.Message + ": " + cause
+	}
+	return reply.Message
+}
+
+// classify goes by the reply's code, which for some agents is the model
+// service's HTTP status, and then by a status that the text quotes.
+func classify(code int, text string) event.Code {
+	if code == codeAuthRequired {
+		return event.CodeNeedsLogin
+	}
+	if code < 400 || code > 599 {
+		quoted := regexp.MustCompile(`(?i)(?:status(?: code)?|http|error)\W{1,3}([45]\d\d)\b`).FindStringSubmatch(text)
+		if quoted == nil {
+			return event.CodeError
+		}
+		code, _ = strconv.Atoi(quoted[1])
+	}
+	return driver.CodeForStatus(code)
+}
+
+func loginAdvice(methods []authMethod) string {
+	var ways []string
+	for _, m := range methods {
+		ways = append(ways, strings.TrimSuffix(cmp.Or(m.Description, m.Name), "."))
+	}
+	if len(ways) == 0 {
+		return "Log in with the agent's own command."
+	}
+	return "Log in with the agent's own command. It offers: " + strings.Join(ways, "; ") + "."
+}
+
+// stopError returns what is wrong with a turn that stopped for that reason.
+func stopError(reason string, afterDenial bool) error {
+	switch reason {
+	case "max_tokens":
+		return &driver.Error{
+			Code: event.CodeError, Err: errors.New("stopped at the model's limit of tokens"),
+			Fix: "Ask it to go on, or compact the session.",
+		}
+	case "max_turn_requests":
+		return &driver.Error{
+			Code: event.CodeError, Err: errors.New("stopped at its limit of steps for one turn, or in a loop"),
+			Fix: "Ask it to go on.",
+		}
+	case "refusal":
+		return notKept(&driver.Error{
+			Code: event.CodeError, Err: errors.New("refused to go on"),
+			Fix: "Reword the prompt, or try another model.",
+		})
+	case "cancelled":
+		if !afterDenial { // some agents end the turn at a denial
+			return errors.New("cancelled the turn by itself")
+		}
+	}
+	return nil
+}
+
+func notKept(err error) error { return errors.Join(err, driver.ErrNotKept) }

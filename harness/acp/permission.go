@@ -1,0 +1,85 @@
+package acp
+
+import (
+	"context"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
+)
+
+// askPermission puts a request to the gate. One from a subagent's session is
+// answered like the session's own, and one outside a turn is turned down.
+func (c *conn) askPermission(m wire.Message) {
+	var request permissionRequest
+	t := c.turn.Load()
+	if wire.Unmarshal(m.Params, &request) != nil || t == nil || t.ctx.Err() != nil {
+		go c.answer(m.ID, "")
+		return
+	}
+	action := t.events.tool(&request.ToolCall).Action
+	allow, reject := only(request.Options, "allow_once"), only(request.Options, "reject_once")
+	if allow == "" {
+		// "Always" would outlive our grant, and several ways to agree are the
+		// answers to a question.
+		t.events.sink.Emit(event.Notice{
+			Topic: "permission",
+			Text:  "Turned down a request that had no single way to allow it once: " + action.Title,
+		})
+		t.denied.Store(true)
+		go c.answer(m.ID, reject)
+		return
+	}
+
+	ctx, cancel := context.WithCancel(t.ctx)
+	c.asking.Store(string(m.ID), cancel)
+	go func() {
+		defer cancel()
+		verdict := t.events.sink.Authorize(ctx, action)
+		c.asking.Delete(string(m.ID))
+		switch {
+		case ctx.Err() != nil:
+			c.answer(m.ID, "")
+		case verdict.Allow:
+			c.answer(m.ID, allow)
+		default:
+			t.denied.Store(true)
+			c.answer(m.ID, reject)
+		}
+	}()
+}
+
+// only returns the id of the one option of that kind, or nothing.
+func only(options []permissionOption, kind string) (id string) {
+	for _, option := range options {
+		if option.Kind != kind {
+			continue
+		}
+		if id != "" {
+			return ""
+		}
+		id = option.ID
+	}
+	return id
+}
+
+// answer selects an option, or with none cancels the request.
+func (c *conn) answer(request wire.Raw, option string) {
+	outcome := object{"outcome": "cancelled"}
+	if option != "" {
+		outcome = object{"outcome": "selected", "optionId": option}
+	}
+	_ = c.rpc.Reply(request, object{"outcome": outcome}) // Prompt reports an agent that is gone
+}
+
+// withdraw ends a question that the agent no longer asks.
+func (c *conn) withdraw(params wire.Raw) {
+	var withdrawn struct {
+		ID wire.Raw `json:"requestId"`
+	}
+	if wire.Unmarshal(params, &withdrawn) != nil {
+		return
+	}
+	if cancel, ok := c.asking.Load(string(withdrawn.ID)); ok {
+		cancel.(context.CancelFunc)()
+	}
+}

@@ -1,0 +1,56 @@
+package acp
+
+import (
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+)
+
+// A profile is what sets one agent apart. All but about and launch are optional.
+type profile struct {
+	about func() driver.Description
+
+	// launch prepares the agent's process and sets its levers. It tells the
+	// Config's Host what they leave open.
+	launch func(driver.Config) (launch, error)
+
+	// instructionFiles names the files that the agent loads by itself.
+	instructionFiles func(driver.Config) []string
+
+	// commandMarks are characters besides "/" that start a command.
+	commandMarks string
+
+	// command returns the effect of a command that acts without asking.
+	command func(text string) (driver.Action, bool)
+
+	// attach replaces the protocol's way of sending a file.
+	attach func(driver.File) block
+
+	// aside deals with a chunk that is not the model's own, and reports whether
+	// it was one.
+	aside func(m *mapper, c chunk) bool
+
+	// tool corrects what the protocol's fields made of a call.
+	tool func(*call, *toolCall)
+
+	// finish corrects the reply to a prompt, and may fail the turn.
+	finish func(*mapper, *promptResponse) error
+
+	// classify recognises a refusal that the protocol's codes do not.
+	classify func(code int, text string) event.Code
+}
+
+// A launch is how to start an agent, and what follows from it.
+type launch struct {
+	driver.Command
+	// auth names what pays for a turn, if that is known.
+	auth string
+	// defaultModel is given where Command names a model, which the agent would
+	// otherwise seem to have chosen.
+	defaultModel string
+	// options are the session's config options to set, by id.
+	options map[string]any
+}
+
+func (p *profile) Describe() driver.Description { return p.about() }
+
+func (p *profile) New(cfg driver.Config) driver.Conn { return &conn{profile: p, cfg: cfg} }
