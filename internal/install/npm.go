@@ -1,0 +1,102 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/proc"
+)
+
+// heartbeat is how often a running npm is reported. On a pipe it says nothing of
+// its own until it is done.
+const heartbeat = 5 * time.Second
+
+// CheckNode says why the Node.js on PATH cannot run pkg, if it cannot.
+func CheckNode(ctx context.Context, pkg driver.Package) error {
+	need := "Node.js"
+	if pkg.Node > 0 {
+		need = fmt.Sprintf("Node.js %d or newer", pkg.Node)
+	}
+	node, err := proc.Find("node", os.Environ())
+	if err != nil {
+		return fmt.Errorf("it needs %s, but %w; get it from nodejs.org", need, err)
+	}
+	version, err := run(ctx, node, "", "--version")
+	if err != nil {
+		return fmt.Errorf("%s --version: %w", node, err)
+	}
+	var major int
+	if _, err := fmt.Sscanf(version, "v%d.", &major); err != nil {
+		return fmt.Errorf("it needs %s, but %s gives its version as %q", need, node, version)
+	}
+	if major < pkg.Node {
+		return fmt.Errorf("it needs %s, but %s is %s; put a newer one first on PATH", need, node, version)
+	}
+	return nil
+}
+
+// npm is the path of that program.
+type npm string
+
+func findNPM(ctx context.Context, pkg driver.Package) (npm, error) {
+	if err := CheckNode(ctx, pkg); err != nil {
+		return "", err
+	}
+	path, err := proc.Find("npm", os.Environ())
+	if err != nil {
+		return "", fmt.Errorf("%w; it comes with Node.js from nodejs.org", err)
+	}
+	return npm(path), nil
+}
+
+func (n npm) install(ctx context.Context, dir string, pkg driver.Package, progress io.Writer) error {
+	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"private":true}`), 0o644); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	go func() {
+		// The user's registry and proxy apply, but not settings that would leave
+		// out the programs: makers ship their binaries as optional packages.
+		_, err := run(ctx, string(n), dir, "install", "--prefix", dir, "--global=false", "--include=optional",
+			"--bin-links", "--save-exact", "--no-audit", "--no-fund", "--no-update-notifier", "--color=false",
+			"--loglevel=error", "--", specifier(pkg))
+		done <- err
+	}()
+	start, ticks := time.Now(), time.Tick(heartbeat)
+	for {
+		select {
+		case <-ticks:
+			fmt.Fprintf(progress, "  still installing after %v\n", time.Since(start).Round(time.Second))
+		case err := <-done:
+			if err != nil {
+				return fmt.Errorf("npm: %w", err)
+			}
+			if _, err := os.Stat(PackageDir(dir, "", pkg)); err != nil {
+				return fmt.Errorf("npm succeeded without installing it; check `npm config list`: %w", err)
+			}
+			return nil
+		}
+	}
+}
+
+// run returns a program's output. Under the guard, an npm cannot outlive Reins and
+// write into the next installation.
+func run(ctx context.Context, program, dir string, args ...string) (string, error) {
+	p, err := proc.Start(proc.Spec{Path: program, Args: args, Env: proc.Environ(os.Environ()), Dir: dir})
+	if err != nil {
+		return "", err
+	}
+	defer context.AfterFunc(ctx, func() { _ = p.Stop(ctx) })()
+	_ = p.Close() // it has no input to wait for
+	out, _ := io.ReadAll(p)
+	if err = p.Wait(); ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	return strings.TrimSpace(string(out)), err
+}
