@@ -1,0 +1,83 @@
+// Package codex drives the Codex CLI through "codex app-server".
+//
+// Codex asks for approval only when its own config sees fit, so the gate is a
+// PreToolUse hook instead. The hook calls an MCP server inside this process
+// before every tool call, and blocks the call unless that server allows it.
+package codex
+
+import "github.com/reins/reins/driver"
+
+const loginCommand = "codex login"
+
+// New returns the driver named "codex".
+func New() driver.Driver { return codex{} }
+
+type codex struct{}
+
+func (codex) Describe() driver.Description {
+	return driver.Description{
+		Name:    "codex",
+		Title:   "Codex",
+		Command: []string{"codex"},
+		Package: driver.Package{Name: "@openai/codex", Version: "0.177.3", Node: 16},
+		Login:   loginCommand,
+		Claims:  claims(),
+	}
+}
+
+func (codex) New(cfg driver.Config) driver.Conn {
+	return &conn{cfg: cfg, levers: leversFor(cfg.Policy, cfg.Harness.DataDir), router: newRouter(cfg.Host)}
+}
+
+func claims() map[driver.Feature]driver.Claim {
+	native := driver.Claim{Reach: driver.Native}
+	limited := func(limit string) driver.Claim { return driver.Claim{Reach: driver.Native, Limit: limit} }
+	unbuilt := func(what string) driver.Claim { return driver.Claim{Limit: "Reins does not yet " + what} }
+	return map[driver.Feature]driver.Claim{
+		driver.AuthStatus:      native,
+		driver.ModelList:       native,
+		driver.ModelSelect:     native,
+		driver.ReasoningEffort: native,
+		driver.OwnEndpoint:     native,
+
+		driver.Resume:        native,
+		driver.Fork:          native,
+		driver.SessionList:   unbuilt("list Codex's own threads"),
+		driver.HistoryRead:   unbuilt("read Codex's own threads"),
+		driver.HistoryInject: native,
+		driver.Instructions:  native,
+
+		driver.TextStream:       native,
+		driver.ReasoningStream:  native,
+		driver.ToolEvents:       native,
+		driver.Interrupt:        native,
+		driver.Steer:            native,
+		driver.StructuredOutput: native,
+		driver.ImageInput:       native,
+		driver.FileInput:        {Reach: driver.StandIn, Watch: "a file variant of UserInput in the app-server schema"},
+		driver.SlashCommands:    limited("only /review, /compact and skills: the others are part of Codex's terminal UI"),
+
+		driver.Usage:         native,
+		driver.Cost:          {Limit: "Codex reports no cost"},
+		driver.ContextWindow: native,
+		driver.Compaction:    native,
+		driver.Quota:         unbuilt("report Codex's rate limits"),
+
+		driver.PermissionAsk:      limited("web search runs at the model service, unasked"),
+		driver.PermissionAuto:     native,
+		driver.PermissionNoShell:  limited("Codex reads files through its shell, so here it can edit them but not read them"),
+		driver.PermissionReadOnly: native,
+		driver.ConfigUntouched:    native,
+		driver.Cleanup:            {Reach: driver.Runtime},
+
+		driver.MCP:             unbuilt("serve tools of its own; the MCP servers in Codex's config work"),
+		driver.ParallelTools:   unbuilt("serve tools of its own"),
+		driver.Questions:       unbuilt("pass questions to a person, so Codex's tool for them is off"),
+		driver.Plans:           unbuilt("offer a plan for approval"),
+		driver.Skills:          unbuilt("share skills between harnesses; Codex's own work"),
+		driver.ToolSearch:      unbuilt("serve tools of its own; Codex's search of its MCP tools works"),
+		driver.Subagents:       limited("their tool calls are gated and shown, but not their messages"),
+		driver.BackgroundTasks: limited("a command may outlive its turn, but nothing wakes the model when it ends"),
+		driver.Schedule:        unbuilt("schedule runs"),
+	}
+}

@@ -1,0 +1,62 @@
+package codex
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
+)
+
+type turnError struct {
+	Message string `json:"message"`
+	// Details hold the cause while Message only counts the attempts.
+	Details string `json:"additionalDetails"`
+	// Info is a name, or an object with that name as its one key.
+	Info wire.Raw `json:"codexErrorInfo"`
+}
+
+func (e turnError) classify() *driver.Error {
+	var name string
+	var variants map[string]struct {
+		Status int `json:"httpStatusCode"`
+	}
+	if wire.Unmarshal(e.Info, &name) != nil {
+		_ = wire.Unmarshal(e.Info, &variants) // a new shape is a plain error
+	}
+	code := event.CodeError
+	for _, v := range variants {
+		code = driver.CodeForStatus(v.Status)
+	}
+	switch name {
+	case "unauthorized":
+		code = event.CodeNeedsLogin
+	case "usageLimitExceeded", "rateLimitExceeded", "sessionBudgetExceeded",
+		"apiKeySpendLimitExceeded", "projectSpendLimitExceeded", "organizationSpendLimitExceeded":
+		code = event.CodeRateLimited
+	case "serverOverloaded", "internalServerError", "flexUnavailable", "policyCapacityUnavailable":
+		code = event.CodeOverloaded
+	case "contextWindowExceeded":
+		code = event.CodeContextFull
+	}
+	return &driver.Error{Code: code, Err: errors.New(cmp.Or(e.Details, e.Message, "the turn failed"))}
+}
+
+// openError classifies a refusal to open a thread. They all have one code.
+func openError(err error) error {
+	refusal, ok := errors.AsType[*wire.RPCError](err)
+	if !ok {
+		return err
+	}
+	has := func(text string) bool { return strings.Contains(refusal.Message, text) }
+	switch {
+	case has("no rollout found"), has("invalid session id"), has("is archived"):
+		return fmt.Errorf("%w: %w", driver.ErrSessionGone, err)
+	case has("already has an active writer"):
+		return &driver.Error{Code: event.CodeError, Err: err, Fix: "Close the other Codex that has this thread open, or fork the session."}
+	}
+	return err
+}

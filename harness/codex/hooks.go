@@ -1,0 +1,79 @@
+package codex
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+)
+
+type hook struct {
+	Key    string `json:"key"`
+	Hash   string `json:"currentHash"`
+	Source string `json:"source"`
+	Path   string `json:"sourcePath"`
+	Server string `json:"server"`
+}
+
+// hookState says which hooks run. Codex skips a hook until its hash is trusted:
+// we vouch for the gate and for a trusted project, and leave the user's alone.
+func (c *conn) hookState(ctx context.Context, layers []layer) (table, error) {
+	var list struct {
+		Data []struct {
+			Hooks []hook `json:"hooks"`
+		} `json:"data"`
+	}
+	if err := c.server.Call(ctx, "hooks/list", table{"cwds": []string{c.cfg.Dir}}, &list); err != nil {
+		return nil, err
+	}
+	var hooks []hook
+	for _, entry := range list.Data {
+		hooks = append(hooks, entry.Hooks...)
+	}
+	if path := activeProjectConfig(layers, hooks); path != "" && !c.cfg.Trusted {
+		return nil, &driver.Error{
+			Code: event.CodeUnsupported,
+			Err:  fmt.Errorf("would load %s, which could start a program", path),
+			Fix:  "Run `reins trust` or pass --trust to allow it.",
+		}
+	}
+
+	state, gated := table{}, false
+	for _, h := range hooks {
+		isGate := h.Source == "sessionFlags" && h.Server == gateServer
+		gated = gated || isGate
+		switch {
+		case !isGate && slices.ContainsFunc(layers, layer.stopsHooks): // until the gate switched them on
+			state[h.Key] = table{"enabled": false}
+		case isGate, h.Source == "project":
+			state[h.Key] = table{"enabled": true, "trusted_hash": h.Hash}
+		}
+	}
+	if !gated {
+		return state, c.cfg.Host.Disclose(noHookLeak())
+	}
+	return state, nil
+}
+
+// activeProjectConfig finds executable config that Codex took from further
+// afield than [projectOf] looks, such as the main checkout of a worktree.
+func activeProjectConfig(layers []layer, hooks []hook) string {
+	for _, l := range layers {
+		if l.Name.Type == "project" && l.Disabled == "" && !inert(l.Config) {
+			return l.Name.Folder
+		}
+	}
+	for _, h := range hooks {
+		if h.Source == "project" {
+			return h.Path
+		}
+	}
+	return ""
+}
+
+func (l layer) stopsHooks() bool {
+	features, _ := l.Config["features"].(table)
+	return l.Name.Type == "user" && features["hooks"] == false
+}

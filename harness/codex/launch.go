@@ -1,0 +1,90 @@
+package codex
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/wire"
+)
+
+const provider = "reins"
+
+// A table is a part of Codex's config. At the top, its keys may be dotted paths.
+type table = map[string]any
+
+// command starts app-server with overrides, which are KEY=TOML and hold no
+// secret. They come last, so they win over the user's arguments.
+func command(h driver.Harness, overrides ...string) (driver.Command, error) {
+	if err := checkArgs(h.Args); err != nil {
+		return driver.Command{}, err
+	}
+	if h.Endpoint.URL != "" {
+		overrides = append(overrides,
+			"model_provider="+quote(provider),
+			fmt.Sprintf(`model_providers.%s={name=%s,base_url=%s,wire_api="responses"}`,
+				provider, quote(h.Name), quote(h.Endpoint.URL+"/v1")))
+	}
+	args := append([]string{"app-server"}, h.Args...)
+	for _, override := range overrides {
+		args = append(args, "-c", override)
+	}
+	return driver.Command{Args: args, Env: bypassProxy(h)}, nil
+}
+
+// quote returns s as a TOML string, whose escapes include those that Marshal uses.
+func quote(s string) string {
+	b, _ := wire.Marshal(s) // any string encodes
+	return string(b)
+}
+
+// bypassProxy keeps calls to the gate away from the user's proxy.
+func bypassProxy(h driver.Harness) []string {
+	get := func(key string) string { return cmp.Or(h.Getenv(key), h.Getenv(strings.ToLower(key))) }
+	exempt := get("NO_PROXY")
+	if get("HTTP_PROXY")+get("ALL_PROXY") == "" || exempt == "*" || slices.Contains(strings.Split(exempt, ","), loopback) {
+		return nil
+	}
+	exempt = strings.TrimPrefix(exempt+","+loopback, ",")
+	return []string{"NO_PROXY=" + exempt, "no_proxy=" + exempt}
+}
+
+func homeOf(h driver.Harness) string {
+	if runtime.GOOS == "windows" {
+		return h.Getenv("USERPROFILE")
+	}
+	return h.Getenv("HOME")
+}
+
+// codexHome returns the folder of the user's config, login and threads.
+func codexHome(h driver.Harness) string {
+	return cmp.Or(h.Getenv("CODEX_HOME"), filepath.Join(homeOf(h), ".codex"))
+}
+
+// bareHome returns a CODEX_HOME with nothing of the user's but their login, as
+// app-server has no flag that ignores config. The login is linked because
+// Codex rewrites it, and a copy would spend the original's refresh token.
+func bareHome(h driver.Harness) (string, error) {
+	home := filepath.Join(h.DataDir, "bare-home")
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return "", err
+	}
+	login, link := filepath.Join(codexHome(h), "auth.json"), filepath.Join(home, "auth.json")
+	if target, _ := os.Readlink(link); target == login || h.Endpoint.URL != "" {
+		return home, nil
+	}
+	if err := os.Remove(link); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if err := os.Symlink(login, link); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("sharing the login with a run that has no user config: %w", err)
+	}
+	return home, nil
+}

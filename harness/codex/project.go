@@ -1,0 +1,99 @@
+package codex
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/workspace"
+)
+
+// A project is the folders whose .codex Codex would load, and what we make of them.
+type project struct {
+	dirs []string
+	// trust overrides the user's own decision in Codex, unless it is empty.
+	trust string
+	// off is the file for which the project is distrusted.
+	off string
+}
+
+func projectOf(cfg driver.Config) project {
+	var p project
+	root, home := workspace.Root(cfg.Dir), codexHome(cfg.Harness)
+	for dir := cfg.Dir; ; dir = filepath.Dir(dir) {
+		p.dirs = append(p.dirs, dir)
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && resolved != dir {
+			p.dirs = append(p.dirs, resolved)
+		}
+		if folder := filepath.Join(dir, ".codex"); p.off == "" && !cfg.Trusted && !sameFile(folder, home) {
+			p.off = executableConfig(folder)
+		}
+		if dir == root || dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	switch {
+	case cfg.Trusted:
+		p.trust = "trusted"
+	case p.off != "":
+		p.trust = "untrusted"
+	}
+	return p
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func (p project) overrides() []string {
+	if p.trust == "" {
+		return nil
+	}
+	var entries []string
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(p.dirs))) {
+		entries = append(entries, fmt.Sprintf("%s={trust_level=%s}", quote(dir), quote(p.trust)))
+	}
+	return []string{"projects={" + strings.Join(entries, ",") + "}"}
+}
+
+// executableConfig returns a file in a .codex folder that could start a program.
+func executableConfig(folder string) string {
+	for _, name := range []string{"hooks.json", "agents"} {
+		if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
+			return filepath.Join(folder, name)
+		}
+	}
+	path := filepath.Join(folder, "config.toml")
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	var config table
+	text, err := os.ReadFile(path)
+	if err == nil && toml.Unmarshal(text, &config) == nil && inert(config) {
+		return ""
+	}
+	return path
+}
+
+// inert reports whether config has only keys known to start nothing. Many can:
+// hooks, MCP servers, plugins, notify, a provider's auth, the shell's variables.
+func inert(config table) bool {
+	for key := range config {
+		switch key {
+		case "model", "review_model", "model_reasoning_effort", "model_reasoning_summary", "model_verbosity",
+			"model_context_window", "model_auto_compact_token_limit", "plan_mode_reasoning_effort", "service_tier",
+			"personality", "developer_instructions", "project_doc_max_bytes", "web_search", "tui",
+			"approval_policy", "approvals_reviewer", "sandbox_mode", "sandbox_workspace_write": // the levers override these
+		default:
+			return false
+		}
+	}
+	return true
+}
