@@ -48,6 +48,10 @@ type Action struct {
 	Dir string
 	// Sandboxed is set for a command that will run in an OS read-only sandbox.
 	Sandboxed bool
+	// Inert is set for a call of kind [event.Other] that acts only within the
+	// harness, as when it keeps a plan or starts a subagent whose own calls are
+	// decided in turn. It goes ahead in every mode, unless a deny rule is about it.
+	Inert bool
 }
 
 // A Verdict decides an [Action]. The zero value denies.

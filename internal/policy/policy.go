@@ -58,7 +58,8 @@ func (p Policy) Decide(a driver.Action) (_ Outcome, reason string) {
 		return Deny, reason
 	}
 	sandboxed := p.Permission == driver.ReadOnly && a.Kind == event.Shell
-	if p.Permission == driver.Auto || sandboxed || p.allows(p.Resolve(a)) {
+	inert := a.Kind == event.Other && a.Inert
+	if p.Permission == driver.Auto || sandboxed || inert || p.allows(p.Resolve(a)) {
 		return Allow, ""
 	}
 	return Ask, ""
@@ -74,7 +75,7 @@ func (p Policy) forbids(a driver.Action) string {
 		return "This session is read-only. Describe the change instead."
 	case a.Kind == event.Shell && !a.Sandboxed:
 		return "This session is read-only, and this command would run outside a read-only sandbox."
-	case a.Kind == event.Other:
+	case a.Kind == event.Other && !a.Inert:
 		return "This session is read-only, and this tool might change something."
 	}
 	return ""
