@@ -44,7 +44,9 @@ func (d chat) parse(r *request) error {
 		}
 	}
 	for _, t := range body.Tools {
-		r.addTool(tool{name: t.Function.Name, schema: t.Function.Parameters})
+		if t.Function.Name != "" {
+			r.addTool(tool{name: t.Function.Name, schema: t.Function.Parameters})
+		}
 	}
 	return nil
 }

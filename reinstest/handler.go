@@ -129,6 +129,9 @@ func (s Step) replyTo(r *request) reply {
 	} else {
 		re.text += s.answer
 	}
+	if t, ok := r.declared(reportTool); ok && len(re.calls) == 0 {
+		re.calls = append(re.calls, t.call(object{"result": object{"response": re.text}}))
+	}
 	for i := range re.calls {
 		re.calls[i].id = fmt.Sprintf("call_%s_%d", re.id, i)
 	}

@@ -11,6 +11,8 @@ type openAI struct{}
 type openAIPart struct {
 	Text     string
 	ImageURL imageURL `json:"image_url"`
+	// Sealed is a subagent's task, which a real model would have encrypted.
+	Sealed string `json:"encrypted_content"`
 }
 
 // An imageURL is a string in Responses, and an object in Chat Completions.

@@ -1,6 +1,7 @@
 package reinstest
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -77,26 +78,23 @@ func cutWord(s string) (word, rest string) {
 	return s, ""
 }
 
-// closing tells the user what came of the tool calls.
-func closing(results []ToolResult) string {
-	const limit = 400 // runes of each result
-	var text string
-	for _, result := range results {
-		said := unwrap(result.Text)
-		if runes := []rune(said); len(runes) > limit {
-			said = string(runes[:limit]) + "…"
-		}
-		switch {
-		case result.IsError:
-			text = joinLines(text, "The tool failed or was denied: "+said)
-		case said != "":
-			text = joinLines(text, "The tool answered: "+said)
-		}
+// notePrompt takes a part of the user's text as the prompt, unless a harness
+// made that part up to go with an attachment.
+func (r *request) notePrompt(text string) {
+	prompt := unwrap(text)
+	switch {
+	case prompt == "--- Content from referenced files ---":
+		r.inAttachments = true
+	case prompt == "--- End of content ---":
+		r.inAttachments = false
+	case prompt == "", r.inAttachments, prompt == "</image>", hasAnyPrefix(prompt, "<image", "[Image: "):
+	default:
+		r.Prompt, r.awaitsClosing = prompt, false
 	}
-	if text == "" {
-		return "The tool has finished."
-	}
-	return text
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
 // unwrap removes what harnesses and Reins put around a user's text: blocks that

@@ -117,12 +117,15 @@ type request struct {
 	tools  []tool
 	// awaitsClosing is set when a tool result came after the prompt.
 	awaitsClosing bool
+	// inAttachments is set while the user's parts are the text of attached files.
+	inAttachments bool
 }
 
 // message returns the message to which role's next part belongs.
 func (r *request) message(role string) *Message {
 	if n := len(r.Messages); n == 0 || r.Messages[n-1].Role != role {
 		r.Messages = append(r.Messages, Message{Role: role})
+		r.inAttachments = false
 	}
 	return &r.Messages[len(r.Messages)-1]
 }
@@ -137,11 +140,8 @@ func (r *request) addText(role, text string) {
 	}
 	m := r.message(role)
 	m.Text = joinLines(m.Text, text)
-	if role != roleUser {
-		return
-	}
-	if prompt := unwrap(text); prompt != "" {
-		r.Prompt, r.awaitsClosing = prompt, false
+	if role == roleUser {
+		r.notePrompt(text)
 	}
 }
 

@@ -48,6 +48,12 @@ func (d responses) parse(r *request) error {
 			r.addText(roleUser, item.Text)
 		case "message", "":
 			d.addParts(r, item.Role, item.Content)
+		case "agent_message":
+			for _, p := range item.Content {
+				m := r.message(roleUser)
+				m.Text = joinLines(m.Text, p.Text) // an envelope or a report, so no prompt
+				r.addText(roleUser, p.Sealed)
+			}
 		case "function_call":
 			r.addCall(ToolCall{ID: item.CallID, Name: name, Input: encode(item.Arguments)})
 		case "custom_tool_call":

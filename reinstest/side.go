@@ -15,7 +15,8 @@ func sideAnswer(r *request) (Step, bool) {
 	step := Step{side: true}
 	system := strings.ToLower(r.System)
 	switch {
-	case containsAny(r.Prompt, "Your task is to create a detailed summary of", "CONTEXT CHECKPOINT COMPACTION"):
+	case strings.Contains(r.Prompt, "Your task is to create a detailed summary of"),
+		strings.Contains(r.Prompt, "CONTEXT CHECKPOINT COMPACTION"):
 		step.text = summary
 	case len(r.tools) > 0:
 		return Step{}, false
@@ -31,15 +32,6 @@ func sideAnswer(r *request) (Step, bool) {
 		step.text = "This is a scripted answer to a request that declares no tools."
 	}
 	return step, true
-}
-
-func containsAny(s string, markers ...string) bool {
-	for _, marker := range markers {
-		if strings.Contains(s, marker) {
-			return true
-		}
-	}
-	return false
 }
 
 // serveMetadata answers what needs no model. Each body has the fields of all

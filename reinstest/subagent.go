@@ -12,28 +12,36 @@ type subagent struct {
 	script queue
 }
 
+// A subagent of Gemini CLI can finish only by calling this tool.
+const reportTool = "complete_task"
+
 // sent reports whether r comes from the subagent. Its parent's own prompt may
 // be the same, but only the parent holds the call that started it.
 func (s *subagent) sent(r *request) bool {
-	starts := func(c ToolCall) bool { return strings.Contains(c.Input, subagentLabel) }
-	return r.Prompt == strings.TrimSpace(s.prompt) && !slices.ContainsFunc(r.Messages, func(m Message) bool {
-		return slices.ContainsFunc(m.Calls, starts)
-	})
+	starts := func(c ToolCall) bool {
+		name := strings.ToLower(c.Name)
+		return (name == "task" || strings.HasSuffix(name, "agent")) && countInJSON([]byte(c.Input), s.prompt) > 0
+	}
+	isParent := slices.ContainsFunc(r.Messages, func(m Message) bool { return slices.ContainsFunc(m.Calls, starts) })
+	return r.Prompt == unwrap(s.prompt) && !isParent
 }
-
-const subagentLabel = "scripted_subagent"
 
 func delegate(prompt string) intent {
 	return func(r *request) call {
 		t := r.pick(toolKind{"Agent", "spawn_agent", "task", "invoke_agent", []string{"Task", "agent"}})
-		switch t.name {
-		case "spawn_agent":
-			name := subagentLabel + "_" + strings.ToLower(rand.Text()[:6]) // must be new in the session
-			return t.call(object{"message": prompt, "task_name": name, "fork_turns": "none"})
-		case "invoke_agent":
+		switch {
+		case t.name == "invoke_agent":
 			return t.call(object{"prompt": prompt, "agent_name": "generalist"})
+		case t.name == "spawn_agent" && t.takes("task_name"):
+			name := "scripted_" + strings.ToLower(rand.Text()[:6]) // must be new in the session
+			return t.call(object{"message": prompt, "task_name": name, "fork_turns": "none"})
+		case t.name == "spawn_agent":
+			if namespace := "multi_agent_v1"; r.defers(namespace) {
+				t.namespace = namespace
+			}
+			return t.call(object{"message": prompt})
 		}
-		args := object{"prompt": prompt, "description": subagentLabel, "subagent_type": "general-purpose"}
+		args := object{"prompt": prompt, "description": "Scripted subagent", "subagent_type": "general-purpose"}
 		if t.name == "task" {
 			args["subagent_type"] = "general"
 		}

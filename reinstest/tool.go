@@ -97,6 +97,32 @@ func named(name, input string) intent {
 				return t.call(input)
 			}
 		}
-		return tool{name: name}.call(input)
+		return r.deferredTool(name).call(input)
 	}
+}
+
+// deferredTool returns the MCP tool that a harness keeps behind its tool search.
+// The text of the request then lists the tool, or at least its server.
+func (r *request) deferredTool(name string) tool {
+	t := tool{name: name}
+	for word := range strings.FieldsSeq(r.System) {
+		word = strings.TrimSuffix(word, ":")
+		switch {
+		case !strings.HasPrefix(word, "mcp__"):
+		case strings.HasSuffix(word, "__"+name):
+			return tool{name: word}
+		case r.API != apiResponses:
+		case strings.HasPrefix(name, word+"__"):
+			return tool{namespace: word, name: name[len(word+"__"):]}
+		case t.namespace == "" && r.defers(word):
+			t.namespace = word
+		}
+	}
+	return t
+}
+
+// defers reports whether Codex lists the namespace among those it has not declared.
+func (r *request) defers(namespace string) bool {
+	_, list, _ := strings.Cut(r.System, "Deferred tool namespaces:")
+	return strings.Contains(list, "\n- "+namespace)
 }
