@@ -11,6 +11,8 @@ import (
 type mapper struct {
 	profile *profile
 	sink    driver.Sink
+	// workspace lists the session's folders.
+	workspace []string
 	// calls are this turn's open tool calls, and earlier those of the turn before.
 	calls, earlier map[string]*call
 
@@ -22,8 +24,9 @@ type mapper struct {
 	spoke bool
 }
 
-func newMapper(p *profile, sink driver.Sink) *mapper {
-	return &mapper{profile: p, sink: sink, calls: map[string]*call{}}
+func newMapper(p *profile, cfg driver.Config, sink driver.Sink) *mapper {
+	workspace := append([]string{cfg.Dir}, cfg.Policy.Dirs...)
+	return &mapper{profile: p, sink: sink, workspace: workspace, calls: map[string]*call{}}
 }
 
 func (m *mapper) chunk(c chunk) {
@@ -59,7 +62,7 @@ func (m *mapper) update(u *update) {
 		m.tool(&u.toolCall)
 	case "tool_call_update":
 		if late := m.earlier[u.ID]; late != nil && m.calls[u.ID] == nil {
-			late.patch(m.profile, &u.toolCall)
+			late.patch(&u.toolCall)
 		} else {
 			m.tool(&u.toolCall)
 		}
@@ -93,10 +96,10 @@ func (m *mapper) tool(patch *toolCall) *call {
 	m.spoke = true
 	c := m.calls[patch.ID]
 	if c == nil {
-		c = &call{sink: m.sink}
+		c = &call{turn: m}
 		m.calls[patch.ID] = c
 	}
-	c.patch(m.profile, patch)
+	c.patch(patch)
 	if c.ended() {
 		delete(m.calls, patch.ID)
 	}

@@ -61,7 +61,7 @@ func (c *conn) send(ctx context.Context, t *driver.Turn) (reply <-chan error, en
 
 	// Questions end only after session/cancel, or the agent would take their
 	// end for a denial and carry on.
-	current := &turn{session: c.sessionID, events: newMapper(c.profile, t.Sink)}
+	current := &turn{session: c.sessionID, events: newMapper(c.profile, c.cfg, t.Sink)}
 	current.ctx, end = context.WithCancel(context.WithoutCancel(ctx))
 	if last := c.turn.Load(); last != nil {
 		current.events.earlier = last.events.calls

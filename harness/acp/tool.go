@@ -20,8 +20,8 @@ import (
 type call struct {
 	driver.Action
 	status string
-	// sink is that of the turn which opened it.
-	sink driver.Sink
+	// turn is the mapper of the turn that opened it.
+	turn *mapper
 	// announced is what the last ToolStarted said, and streamed the output
 	// that has gone out as deltas.
 	announced *event.Tool
@@ -31,13 +31,13 @@ type call struct {
 func (c *call) ended() bool { return c.status == "completed" || c.status == "failed" }
 
 // patch applies p and reports what is new.
-func (c *call) patch(dialect *profile, p *toolCall) {
+func (c *call) patch(p *toolCall) {
 	if c.ended() {
 		return
 	}
 	c.merge(p)
-	if dialect.tool != nil {
-		dialect.tool(c, p)
+	if correct := c.turn.profile.tool; correct != nil {
+		correct(c, p)
 	}
 	if c.ExitCode != nil && *c.ExitCode != 0 && c.ended() {
 		c.status = "failed"
@@ -47,18 +47,18 @@ func (c *call) patch(dialect *profile, p *toolCall) {
 	opening.Output, opening.ExitCode = "", nil
 	if c.announced == nil || !c.ended() && !reflect.DeepEqual(*c.announced, opening) {
 		c.announced = &opening
-		c.sink.Emit(event.ToolStarted(opening))
+		c.turn.sink.Emit(event.ToolStarted(opening))
 	}
 	switch c.status {
 	case "completed":
-		c.sink.Emit(event.ToolCompleted(c.Tool))
+		c.turn.sink.Emit(event.ToolCompleted(c.Tool))
 	case "failed":
-		c.sink.Emit(event.ToolFailed(c.Tool))
+		c.turn.sink.Emit(event.ToolFailed(c.Tool))
 	case "in_progress":
 		// A patch holds all the output so far.
 		if more, ok := strings.CutPrefix(c.Output, c.streamed); ok && more != "" {
 			c.streamed = c.Output
-			c.sink.Emit(event.ToolDelta{ID: c.ID, Output: more})
+			c.turn.sink.Emit(event.ToolDelta{ID: c.ID, Output: more})
 		}
 	}
 }

@@ -1,0 +1,167 @@
+package acp
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/gemini"
+	"github.com/reins/reins/internal/wire"
+)
+
+// Gemini returns the driver for Google's Gemini CLI.
+func Gemini() driver.Driver {
+	return &profile{
+		about: describeGemini,
+		launch: func(cfg driver.Config) (launch, error) {
+			l, err := gemini.Prepare(cfg)
+			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel}, err
+		},
+		instructionFiles: gemini.InstructionFiles,
+		commandMarks:     "$",
+		command:          geminiCommand,
+		attach:           geminiAttach,
+		aside:            geminiAside,
+		tool:             geminiTool,
+		finish:           geminiFinish,
+		classify:         geminiClassify,
+	}
+}
+
+func describeGemini() driver.Description {
+	return driver.Description{
+		Name:          "gemini",
+		Title:         "Gemini CLI",
+		Command:       []string{"gemini"},
+		Package:       driver.Package{Name: "@google/gemini-cli", Version: "0.72.0", Node: 20},
+		Login:         "gemini",
+		ScriptedModel: "gemini-2.5-pro",
+		Claims: claims(map[driver.Feature]driver.Claim{
+			driver.AuthStatus:         native(),
+			driver.ModelList:          native(),
+			driver.ModelSelect:        native(),
+			driver.ReasoningEffort:    absent("Gemini CLI takes no effort over ACP; set modelConfigs in options"),
+			driver.OwnEndpoint:        native(),
+			driver.Resume:             native(),
+			driver.ReasoningStream:    native(),
+			driver.ToolEvents:         limited("calls have no input, and a command that prints anything has no exit code"),
+			driver.ImageInput:         native(),
+			driver.SlashCommands:      limited("only the few built-in commands that Gemini CLI serves over ACP"),
+			driver.Usage:              native(),
+			driver.Cost:               absent("Gemini CLI reports no cost"),
+			driver.ContextWindow:      native(),
+			driver.PermissionAsk:      native(),
+			driver.PermissionAuto:     native(),
+			driver.PermissionNoShell:  native(),
+			driver.PermissionReadOnly: native(),
+			driver.ParallelTools:      absent("Gemini CLI runs one call at a time over ACP"),
+			driver.Subagents:          limited("subagents can only read, as they cannot ask over ACP, and their calls are not reported"),
+			driver.BackgroundTasks:    limited("background commands run, but Reins does not track them"),
+		}),
+	}
+}
+
+// geminiCommand knows the commands that change files.
+func geminiCommand(text string) (driver.Action, bool) {
+	words := append(strings.Fields(strings.TrimPrefix(strings.TrimSpace(text), "/")), "", "")
+	tool := event.Tool{Name: "/" + words[0], Title: text, Kind: event.Edit}
+	switch name, sub := words[0], words[1]; {
+	case name == "init":
+		tool.Paths = []string{"GEMINI.md"}
+	case name == "restore" && sub != "list":
+	case name == "extensions" && !slices.Contains([]string{"", "list", "explore"}, sub):
+		tool.Kind, tool.Command = event.Shell, "gemini "+strings.TrimSpace(strings.Join(words, " "))
+	default:
+		return driver.Action{}, false
+	}
+	return driver.Action{Tool: tool}, true
+}
+
+// geminiAttach avoids resources: beside one, Gemini CLI drops every image, and
+// it reads a link around the gate.
+func geminiAttach(f driver.File) block {
+	family, _, _ := strings.Cut(f.MediaType, "/")
+	switch {
+	case isText(f):
+		return textBlock(fmt.Sprintf("\n\nThe attached file %q holds:\n%s", f.Name, f.Data))
+	case f.MediaType == "application/pdf", family == "audio", family == "video":
+		return mediaBlock(f)
+	}
+	return textBlock(fmt.Sprintf("\n\nThe attached file %q is at %s", f.Name, f.Path))
+}
+
+// geminiAside takes the reports of retries out of the model's thoughts.
+func geminiAside(m *mapper, c chunk) bool {
+	if !c.thought {
+		return false
+	}
+	if c.text == "_[Stream interrupted. Retrying response...]_" {
+		m.messageID += "+" // the answer starts again
+		return true
+	}
+	if !strings.HasPrefix(c.text, "[Retry ") {
+		return false
+	}
+	retry := regexp.MustCompile(`(?s)^\[Retry \d+/\d+\] (.*)\. Retrying in (\d+)s\.\.\.$`).FindStringSubmatch(c.text)
+	if retry == nil {
+		return false
+	}
+	seconds, _ := strconv.Atoi(retry[2])
+	m.sink.Retrying(geminiRetryCause(retry[1]), time.Duration(seconds)*time.Second)
+	return true
+}
+
+func geminiRetryCause(cause string) *driver.Error {
+	code := classify(0, cause)
+	switch {
+	case cause == "QUOTA_EXCEEDED":
+		code = event.CodeRateLimited
+	case cause == "SERVER_ERROR":
+		code = event.CodeOverloaded
+	}
+	return driver.Errorf(code, "got no answer from the model: %s", cause)
+}
+
+func geminiClassify(code int, text string) event.Code {
+	switch {
+	case strings.Contains(text, "API key not valid"), strings.Contains(text, "API_KEY_INVALID"): // with status 400
+		return event.CodeNeedsLogin
+	case strings.Contains(text, "exceeds the maximum number of tokens"):
+		return event.CodeContextFull
+	case strings.Contains(text, "fetch failed"): // with a made-up status 500
+		return event.CodeError
+	}
+	return ""
+}
+
+func geminiFinish(m *mapper, r *promptResponse) error {
+	var meta struct {
+		Quota struct {
+			Models []struct {
+				ID string `json:"model"`
+			} `json:"model_usage"`
+		} `json:"quota"`
+	}
+	if wire.Unmarshal(r.Meta, &meta) == nil && len(meta.Quota.Models) > 0 {
+		m.sink.Model(meta.Quota.Models[len(meta.Quota.Models)-1].ID)
+	}
+	if u := r.Usage; u != nil { // thoughts are in neither its output nor its total
+		u.Output += count(u.Thought)
+		u.Total += count(u.Thought)
+	}
+	switch {
+	case r.StopReason == "max_tokens" && m.spoke:
+		return driver.Errorf(event.CodeContextFull, "has no room left in the model's context")
+	case r.StopReason == "max_tokens":
+		return notKept(driver.Errorf(event.CodeContextFull, "has no room for the prompt in the model's context"))
+	case r.StopReason == "end_turn" && !m.spoke:
+		return errors.New("got an empty or blocked answer from the model")
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package gemini
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/textfile"
+)
+
+// surveyProject decides whether Gemini CLI may trust the workspace. It may if
+// the user does, or if the project has nothing to run.
+func (s *setup) surveyProject() error {
+	h, dir := s.cfg.Harness, s.cfg.Dir
+	if h.Getenv("GEMINI_CLI_TRUST_WORKSPACE") == "false" || h.Getenv("GEMINI_RESTRICTED_MODE") == "true" {
+		return nil
+	}
+	path := filepath.Join(dir, ".gemini", "settings.json")
+	project, err := readSettings(path)
+	if err != nil {
+		return err
+	}
+	if s.cfg.Trusted || sameFile(dir, s.home) && !s.cfg.NoUserConfig {
+		s.trusted, s.project = true, project
+		return nil
+	}
+
+	envFile := s.envFile()
+	switch key := needsTrust(project); {
+	case key != "":
+		s.distrust(fmt.Sprintf("%s sets %q", path, key))
+		return nil
+	case filepath.Base(filepath.Dir(envFile)) == ".gemini":
+		s.distrust(envFile + " sets variables")
+		return nil
+	case envFile != "":
+		// Variables can name programs to run, or another model service.
+		s.override("advanced.ignoreLocalEnv", true)
+		s.ignoreEnv(envFile)
+	}
+	s.trusted, s.project = true, project
+	return nil
+}
+
+func (s *setup) distrust(cause string) {
+	s.notices = append(s.notices, event.Notice{Topic: "trust", Text: cause +
+		", and the project is not trusted. Gemini CLI runs without the project's settings and skills," +
+		" and without any hook or MCP server, yours included. Run `reins trust` to turn them on."})
+}
+
+func (s *setup) ignoreEnv(file string) {
+	content, _ := textfile.Read(file)
+	if strings.Contains(content, "GEMINI_") || strings.Contains(content, "GOOGLE_") {
+		s.notices = append(s.notices, event.Notice{
+			Topic: "trust",
+			Text:  "Gemini CLI does not load " + file + ", as the project is not trusted. Run `reins trust` to let it.",
+		})
+	}
+}
+
+// envFile returns a file of variables that Gemini CLI would load from the
+// workspace or above, if it is not the user's own. One in .gemini comes first,
+// as no setting makes it ignore that.
+func (s *setup) envFile() (plain string) {
+	for dir := s.cfg.Dir; ; dir = filepath.Dir(dir) {
+		if !sameFile(dir, s.home) {
+			if file := filepath.Join(dir, ".gemini", ".env"); exists(file) {
+				return file
+			}
+			if file := filepath.Join(dir, ".env"); plain == "" && exists(file) {
+				plain = file
+			}
+		}
+		if dir == filepath.Dir(dir) {
+			return plain
+		}
+	}
+}
+
+// needsTrust returns a setting that might run a program or send data elsewhere.
+// Any that is not known to be harmless might.
+func needsTrust(project settings) string {
+	harmless := []string{
+		"$schema", "ui", "output", "privacy", "model", "useWriteTodos", "skills",
+		"context.fileName", "context.fileFiltering", "context.importFormat", "context.discoveryMaxDirs",
+		"general.vimMode", "general.maxAttempts", "general.retryFetchErrors", "mcp.allowed", "mcp.excluded",
+		"tools.core", "tools.exclude", "tools.confirmationRequired", "tools.truncateToolOutputThreshold",
+		// The gate outranks these.
+		"tools.allowed", "general.defaultApprovalMode",
+	}
+	for key := range project.leaves() {
+		key = key[:min(len(key), 2)]
+		if name := strings.Join(key, "."); !slices.Contains(harmless, key[0]) && !slices.Contains(harmless, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
