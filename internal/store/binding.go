@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
+)
+
+// A Binding is a session's native session on one harness.
+type Binding struct {
+	Harness  string `json:"harness"`
+	Driver   string `json:"driver"`
+	NativeID string `json:"native_id,omitzero"`
+	// Parent is set while NativeID is still that of the session forked from.
+	Parent string `json:"parent,omitzero"`
+
+	// The native session holds the turns that began at or before Seen, and
+	// those that began at AlsoSeen.
+	Seen     int64   `json:"seen,omitzero"`
+	AlsoSeen []int64 `json:"also_seen,omitzero"`
+
+	// Total is the usage already charged to runs.
+	Total event.Usage `json:"total,omitzero"`
+	// Window is the size of the model's context in tokens, if known.
+	Window int64 `json:"window,omitzero"`
+
+	// Standing are the instructions that the native session began with, and
+	// Told those that it has heard last.
+	Standing string `json:"standing,omitzero"`
+	Told     string `json:"told,omitzero"`
+}
+
+// Bindings returns a session's bindings by harness.
+func (s *Store) Bindings(ctx context.Context, session string) (map[string]Binding, error) {
+	states, err := all(ctx, s.db, column[[]byte], `SELECT state FROM bindings WHERE session = $1`, session)
+	bindings := map[string]Binding{}
+	for _, state := range states {
+		var b Binding
+		if err := wire.Unmarshal(state, &b); err != nil {
+			return nil, err
+		}
+		bindings[b.Harness] = b
+	}
+	return bindings, err
+}
+
+// Bind stores a binding of a session that has no owner yet.
+func (s *Store) Bind(ctx context.Context, session string, b Binding) error {
+	return s.write(ctx, func(tx *batch) { tx.bind(session, b) })
+}
+
+// Bind stores a binding, in order with the events.
+func (w *Writer) Bind(b Binding) { w.do(0, func(tx *batch) { tx.bind(w.session, b) }) }
+
+func (b *batch) bind(session string, binding Binding) {
+	state, err := wire.Marshal(binding)
+	b.require(err == nil, err)
+	b.exec(`INSERT INTO bindings VALUES ($1, $2, $3)
+		ON CONFLICT (session, harness) DO UPDATE SET state = excluded.state`, session, binding.Harness, string(state))
+}

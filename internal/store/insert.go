@@ -1,0 +1,55 @@
+package store
+
+import (
+	"strings"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
+)
+
+const titleBytes = 120
+
+// insert stores an event, and keeps the tables that index the log in step.
+func (b *batch) insert(e event.Event) {
+	data, err := wire.Marshal(e.Data)
+	if err == nil && len(data) > maxPayload {
+		data, err = b.spool(&e, data)
+	}
+	b.require(err == nil, err)
+	b.exec(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		e.Session, e.Seq, e.Time.UnixMicro(), e.Type(), e.Run, e.Source.Harness, e.Source.Model, e.Blob, string(data))
+
+	switch d := e.Data.(type) {
+	case event.RunStarted:
+		b.exec(`INSERT INTO runs (session, id, harness, first_seq) VALUES ($1, $2, $3, $4)`,
+			e.Session, e.Run, e.Source.Harness, e.Seq)
+	case event.MessageUser:
+		b.exec(`UPDATE runs SET turn = TRUE WHERE session = $1 AND id = $2`, e.Session, e.Run)
+		b.exec(`UPDATE sessions SET updated = $2, title = COALESCE(NULLIF(title, ''), $3) WHERE id = $1`,
+			e.Session, e.Time.UnixMicro(), strings.Join(strings.Fields(clip(d.Text, titleBytes)), " "))
+		b.index(e.Session, d.Text)
+	case event.MessageCompleted:
+		b.index(e.Session, d.Text)
+	case event.RequestOpened:
+		b.exec(`INSERT INTO requests (session, id, seq) VALUES ($1, $2, $3)`, e.Session, d.ID, e.Seq)
+	case event.RequestResolved:
+		b.exec(`UPDATE requests SET decision = $3 WHERE session = $1 AND id = $2`, e.Session, d.ID, d.Decision)
+	case event.RunCompleted:
+		b.end(e, false)
+	case event.RunFailed:
+		b.end(e, d.Unsent)
+	case event.RunCancelled:
+		b.end(e, d.Unsent)
+	}
+}
+
+func (b *batch) end(e event.Event, unsent bool) {
+	b.exec(`UPDATE runs SET last_seq = $3, turn = turn AND NOT $4 WHERE session = $1 AND id = $2`,
+		e.Session, e.Run, e.Seq, unsent)
+	b.exec(`DELETE FROM queue WHERE session = $1 AND run = $2`, e.Session, e.Run)
+	b.exec(`UPDATE sessions SET updated = $2 WHERE id = $1`, e.Session, e.Time.UnixMicro())
+}
+
+func (b *batch) index(session, text string) {
+	b.exec(`INSERT INTO texts VALUES ($1, $2)`, session, clip(text, maxPayload))
+}

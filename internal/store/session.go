@@ -1,0 +1,124 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+var (
+	// ErrNameTaken means that another session has the name.
+	ErrNameTaken = errors.New("the name is taken")
+	// ErrBusy means that the session has a run that has not ended.
+	ErrBusy = errors.New("a run has not ended")
+)
+
+// A Session is the record of one conversation.
+type Session struct {
+	ID, Name, Dir string
+	// Title is the start of the first prompt.
+	Title string
+	// Settings are the caller's, as JSON.
+	Settings         string
+	ForkedFrom       string
+	Created, Updated int64
+	LastSeq          int64
+	// Busy is set while a run is queued or running, and Asking while a request waits.
+	Busy, Asking bool
+}
+
+const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, forked_from, created, updated, last_seq,
+	EXISTS (SELECT 1 FROM queue WHERE session = s.id),
+	EXISTS (SELECT 1 FROM requests WHERE session = s.id AND decision = '')
+	FROM sessions s `
+
+func (s *Session) fields() []any {
+	return []any{
+		&s.ID, &s.Name, &s.Dir, &s.Title, &s.Settings, &s.ForkedFrom,
+		&s.Created, &s.Updated, &s.LastSeq, &s.Busy, &s.Asking,
+	}
+}
+
+// Create adds an empty session with that ID, Name, Dir and Settings.
+func (s *Store) Create(ctx context.Context, session Session) error {
+	return s.write(ctx, func(tx *batch) {
+		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, settings, created, updated)
+			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5) ON CONFLICT DO NOTHING`,
+			session.ID, session.Name, session.Dir, session.Settings, time.Now().UnixMicro()) == 1, ErrNameTaken)
+	})
+}
+
+// Fork adds a session that is a copy of parent up to its last finished run. It
+// leaves bindings to the caller.
+func (s *Store) Fork(ctx context.Context, parent, id, name string) error {
+	return s.write(ctx, func(tx *batch) {
+		var end int64
+		end, tx.err = one[int64](ctx, tx.tx, `SELECT COALESCE(
+			(SELECT MIN(first_seq) - 1 FROM runs WHERE session = $1 AND last_seq = 0), last_seq)
+			FROM sessions WHERE id = $1`, parent)
+		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, title, settings, forked_from, created, updated, last_seq)
+			SELECT $2, NULLIF($3, ''), dir, title, settings, id, $4, $4, $5 FROM sessions WHERE id = $1
+			ON CONFLICT DO NOTHING`, parent, id, name, time.Now().UnixMicro(), end) == 1, ErrNameTaken)
+		tx.exec(`INSERT INTO events SELECT $2, seq, time, type, run, harness, model, blob, data
+			FROM events WHERE session = $1 AND seq <= $3`, parent, id, end)
+		tx.exec(`INSERT INTO runs SELECT $2, id, harness, first_seq, last_seq, turn
+			FROM runs WHERE session = $1 AND first_seq <= $3`, parent, id, end)
+		tx.exec(`INSERT INTO blobs SELECT $2, id, part, data FROM blobs WHERE session = $1`, parent, id)
+		tx.exec(`INSERT INTO grants SELECT $2, rule FROM grants WHERE holder = $1`, parent, id)
+		tx.exec(`INSERT INTO texts SELECT $2, text FROM texts WHERE session = $1`, parent, id)
+	})
+}
+
+// Session returns the session with that id or name.
+func (s *Store) Session(ctx context.Context, ref string) (Session, error) {
+	return first(all(ctx, s.db, (*Session).fields, selectSessions+`WHERE id = $1 OR name = $1`, ref))
+}
+
+// Sessions lists sessions, the latest first. Each argument narrows the list
+// unless it is zero: to one folder, to those whose messages hold every word of
+// search, and to a number.
+func (s *Store) Sessions(ctx context.Context, dir, search string, limit int) ([]Session, error) {
+	query := selectSessions + `WHERE TRUE`
+	var args []any
+	add := func(clause string, arg any) {
+		args = append(args, arg)
+		query += strings.ReplaceAll(clause, "?", fmt.Sprint("$", len(args)))
+	}
+	if dir != "" {
+		add(` AND dir = ?`, dir)
+	}
+	for word := range strings.FieldsSeq(search) {
+		if utf8.RuneCountInString(word) < 3 { // too short for a trigram
+			add(` AND id IN (SELECT session FROM texts WHERE instr(lower(text), lower(?)))`, word)
+		} else {
+			add(` AND id IN (SELECT session FROM texts WHERE texts MATCH ?)`, `"`+strings.ReplaceAll(word, `"`, `""`)+`"`)
+		}
+	}
+	query += ` ORDER BY updated DESC`
+	if limit > 0 {
+		add(` LIMIT ?`, limit)
+	}
+	return all(ctx, s.db, (*Session).fields, query, args...)
+}
+
+// Configure replaces a session's settings.
+func (s *Store) Configure(ctx context.Context, session, settings string) error {
+	return s.write(ctx, func(tx *batch) {
+		tx.require(tx.exec(`UPDATE sessions SET settings = $2 WHERE id = $1`, session, settings) == 1, ErrNotFound)
+	})
+}
+
+// Delete removes an idle session and all that belongs to it.
+func (s *Store) Delete(ctx context.Context, session string) error {
+	return s.write(ctx, func(tx *batch) {
+		var busy bool
+		busy, tx.err = one[bool](ctx, tx.tx, `SELECT EXISTS (SELECT 1 FROM queue WHERE session = $1)`, session)
+		tx.require(!busy, ErrBusy)
+		tx.require(tx.exec(`DELETE FROM sessions WHERE id = $1`, session) == 1, ErrNotFound)
+		tx.exec(`DELETE FROM grants WHERE holder = $1`, session)
+		tx.exec(`DELETE FROM texts WHERE session = $1`, session)
+	})
+}
