@@ -18,7 +18,10 @@ const lockRetry = 5 * time.Millisecond
 // whichever process started it.
 func AwaitGuards(ctx context.Context, lock string) error {
 	l := flock.New(lock, flock.SetFlag(os.O_RDWR))
-	_, err := l.TryLockContext(ctx, lockRetry)
+	free, err := l.TryLock()
+	if !free && err == nil {
+		_, err = l.TryLockContext(ctx, lockRetry)
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"os/exec"
 	"os/user"
@@ -138,6 +139,10 @@ func (p initPlan) arrange() error {
 	}
 	if err := raiseLoopback(); err != nil {
 		return fmt.Errorf("bring loopback up: %w", err)
+	}
+	// A socket that the caller left open would be a way out.
+	if err := unix.CloseRange(refusalFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return fmt.Errorf("close inherited files: %w", err)
 	}
 	if os.Geteuid() == 0 {
 		return nil
