@@ -1,0 +1,134 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"reflect"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
+)
+
+// The hooks that make the gate.
+const (
+	beforeTool    = "PreToolUse"
+	beforeInline  = "PreSkillShellCommand" // a !`command` in a skill or a slash command
+	configChanged = "ConfigChange"
+)
+
+// hookTimeout is how long a person may take, in seconds: 23 days, nearly the
+// most that a JavaScript timer holds.
+const hookTimeout = 2_000_000
+
+func hooks() object {
+	all := object{}
+	for _, name := range []string{beforeTool, beforeInline, configChanged} {
+		all[name] = []object{{"hookCallbackIds": []string{name}, "onFailure": "block", "timeout": hookTimeout}}
+	}
+	return all
+}
+
+// A question is a request from Claude Code.
+type question struct {
+	Subtype string   `json:"subtype"`
+	Hook    string   `json:"callback_id"`
+	ID      string   `json:"tool_use_id"`
+	Name    string   `json:"tool_name"`
+	Input   wire.Raw `json:"input"`
+}
+
+type hookInput struct {
+	ID     string   `json:"tool_use_id"`
+	Name   string   `json:"tool_name"`
+	Input  wire.Raw `json:"tool_input"`
+	Dir    string   `json:"cwd"`
+	Source string   `json:"source"`
+}
+
+// accept ties a request to the turn that is speaking now. An error in response
+// blocks the call.
+func (c *conn) accept(request wire.Raw) responder {
+	c.mu.Lock()
+	sink := c.speaking.report.Sink
+	c.mu.Unlock()
+	return func(ctx context.Context) (any, error) {
+		var q question
+		if err := wire.Unmarshal(request, &q); err != nil {
+			return nil, err
+		}
+		switch q.Subtype {
+		case "hook_callback":
+			return c.answerHook(ctx, sink, q)
+		case "can_use_tool":
+			return c.answerPrompt(ctx, sink, q), nil
+		case "elicitation": // an MCP server's question for the person
+			return object{"action": "decline"}, nil
+		}
+		return nil, fmt.Errorf("unsupported request %q", q.Subtype)
+	}
+}
+
+func (c *conn) answerHook(ctx context.Context, sink driver.Sink, q question) (any, error) {
+	var in hookInput
+	if err := wire.Unmarshal(q.Input, &in); err != nil {
+		return nil, err
+	}
+	if q.Hook == configChanged {
+		if c.admitChange(in.Source) {
+			return object{}, nil
+		}
+		return object{"decision": "block", "reason": "The project is not trusted."}, nil
+	}
+	output := object{"hookEventName": q.Hook, "permissionDecision": "deny"}
+	if verdict := c.authorize(ctx, sink, in); verdict.Allow {
+		output["permissionDecision"] = "allow"
+		c.mu.Lock()
+		c.approved[in.ID] = in.Input
+		c.mu.Unlock()
+	} else {
+		output["permissionDecisionReason"] = verdict.Reason
+	}
+	return object{"hookSpecificOutput": output}, nil
+}
+
+// answerPrompt answers Claude Code's own prompt, which follows the hook for a
+// sensitive path or an ask rule. Its suggestions are never taken up: they would
+// write settings, or allow later calls.
+func (c *conn) answerPrompt(ctx context.Context, sink driver.Sink, q question) object {
+	c.mu.Lock()
+	approved := c.approved[q.ID]
+	delete(c.approved, q.ID)
+	c.mu.Unlock()
+	home := homeOf(c.cfg.Harness)
+	if approved == nil || !sameEffect(describe(q.ID, q.Name, approved, home), describe(q.ID, q.Name, q.Input, home)) {
+		if verdict := c.authorize(ctx, sink, hookInput{ID: q.ID, Name: q.Name, Input: q.Input}); !verdict.Allow {
+			return object{"behavior": "deny", "message": verdict.Reason}
+		}
+	}
+	return object{"behavior": "allow", "updatedInput": q.Input}
+}
+
+// sameEffect compares what the gate goes by. A hook of the user's may have
+// rewritten the call in between.
+func sameEffect(a, b driver.Action) bool {
+	a.Input, b.Input = nil, nil
+	return reflect.DeepEqual(a, b)
+}
+
+func (c *conn) authorize(ctx context.Context, sink driver.Sink, in hookInput) driver.Verdict {
+	a := describe(in.ID, in.Name, in.Input, homeOf(c.cfg.Harness))
+	a.Dir = in.Dir
+	if a.Kind == event.Edit && len(a.Paths) == 1 {
+		// A person should see the change before approving it.
+		if before, err := readFile(a.Paths[0]); err == nil || errors.Is(err, fs.ErrNotExist) {
+			a.Diff = preview(a.Tool, c.cfg.Dir, string(before), err != nil)
+		}
+	}
+	verdict := sink.Authorize(ctx, a)
+	verdict.Reason = cmp.Or(verdict.Reason, "The call was not permitted.")
+	return verdict
+}

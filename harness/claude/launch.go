@@ -1,0 +1,107 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/wire"
+)
+
+// launch starts Claude Code on the session that the arguments select.
+func (c *conn) launch(ctx context.Context, session ...string) (driver.Process, error) {
+	h := c.cfg.Harness
+	if err := errors.Join(checkArgs(h.Args), checkOptions(h.Options)); err != nil {
+		return nil, err
+	}
+	settings, err := writeSettings(h, c.cfg.Scope)
+	if err != nil {
+		return nil, fmt.Errorf("writing its settings: %w", err)
+	}
+	args := slices.Concat(
+		[]string{"--thinking-display=summarized"}, // a default, which Args may override
+		h.Args,
+		[]string{
+			"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
+			"--include-partial-messages", "--await-initialize",
+			"--settings=" + settings, settingSources(!c.cfg.NoUserConfig, c.loadsProject()),
+		},
+		levers(c.cfg.Policy),
+		session,
+	)
+	if c.cfg.Model != "" {
+		args = append(args, "--model="+c.cfg.Model)
+	}
+	if c.cfg.Effort != "" {
+		args = append(args, "--effort="+c.cfg.Effort)
+	}
+	return h.Start(ctx, driver.Command{Args: args, Env: environment(c.cfg), Dir: c.cfg.Dir})
+}
+
+// pinnedEnv is what the driver relies on. A settings file can overwrite the
+// process's environment, so these are also set in the one that ranks highest.
+func pinnedEnv() map[string]string {
+	return map[string]string{
+		"CLAUDE_CODE_SIMPLE":                    "0", // it skips our hooks, yet reports them applied
+		"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
+	}
+}
+
+func environment(cfg driver.Config) []string {
+	env := []string{"DISABLE_AUTOUPDATER=1"}
+	for name, value := range pinnedEnv() {
+		env = append(env, name+"="+value)
+	}
+	if cfg.Effort != "" {
+		env = append(env, "CLAUDE_CODE_EFFORT_LEVEL") // it would outrank the turn's
+	}
+	if endpoint := cfg.Harness.Endpoint; endpoint.URL != "" {
+		env = append(env,
+			"ANTHROPIC_BASE_URL="+endpoint.URL,
+			// Without a key it would send the user's login there, or ask for one.
+			"ANTHROPIC_API_KEY="+cmp.Or(endpoint.APIKey, "none"),
+			"CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST=1", // settings files cannot redirect it
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_UNIX_SOCKET",
+			"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
+			"CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+			"CLAUDE_CODE_USE_MANTLE", "CLAUDE_CODE_USE_GATEWAY",
+		)
+	}
+	return env
+}
+
+// writeSettings puts the harness's options in a private file for as long as the
+// scope lasts. They may hold secrets, which arguments would show.
+func writeSettings(h driver.Harness, scope *driver.Scope) (path string, err error) {
+	env := map[string]any{}
+	if own, ok := h.Options["env"].(map[string]any); ok {
+		maps.Copy(env, own)
+	}
+	for name, value := range pinnedEnv() {
+		env[name] = value
+	}
+	settings := map[string]any{}
+	maps.Copy(settings, h.Options)
+	settings["env"] = env
+	data, err := wire.Marshal(settings)
+	if err != nil {
+		return "", err
+	}
+
+	if err := os.MkdirAll(h.DataDir, 0o700); err != nil {
+		return "", err
+	}
+	f, err := os.CreateTemp(h.DataDir, "settings-*.json")
+	if err != nil {
+		return "", err
+	}
+	scope.Defer(func(context.Context) error { return os.Remove(f.Name()) })
+	_, err = f.Write(data)
+	return f.Name(), errors.Join(err, f.Close())
+}
