@@ -5,6 +5,7 @@
 package event
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -52,15 +53,21 @@ func (e Event) Ends() bool {
 	return false
 }
 
-type envelope struct {
-	ID      string         `json:"id"`
-	Seq     int64          `json:"seq"`
-	Time    time.Time      `json:"time"`
-	Type    string         `json:"type"`
-	Session string         `json:"session"`
-	Run     string         `json:"run"`
-	Source  Source         `json:"source"`
-	Data    jsontext.Value `json:"data"`
+type envelope[D any] struct {
+	ID      string    `json:"id"`
+	Seq     int64     `json:"seq"`
+	Time    time.Time `json:"time"`
+	Type    string    `json:"type"`
+	Session string    `json:"session"`
+	Run     string    `json:"run"`
+	Source  Source    `json:"source"`
+	Data    D         `json:"data"`
+}
+
+// spooled is a payload with the name of its blob among its fields.
+type spooled struct {
+	Fields jsontext.Value `json:",embed"`
+	Blob   string         `json:"blob"`
 }
 
 // Payloads hold whatever harnesses and tools produced, valid UTF-8 or not.
@@ -68,41 +75,36 @@ var lenient = json.JoinOptions(
 	jsontext.AllowInvalidUTF8(true),
 	jsontext.AllowDuplicateNames(true),
 	jsontext.EscapeForJS(true),
+	json.Deterministic(true),
 )
 
 // MarshalJSON writes e in the form that the reins command prints.
 func (e Event) MarshalJSON() ([]byte, error) {
-	data, err := json.Marshal(e.Data, lenient)
-	if err == nil && e.Blob != "" {
-		data, err = json.Marshal(struct {
-			Fields jsontext.Value `json:",embed"`
-			Blob   string         `json:"blob"`
-		}{data, e.Blob}, lenient)
+	if e.Data == nil {
+		return nil, errors.New("event: no Data")
 	}
-	if err != nil {
-		return nil, err
+	env := envelope[any]{e.ID, e.Seq, e.Time, e.Type(), e.Session, e.Run, e.Source, e.Data}
+	if e.Blob != "" {
+		fields, err := json.Marshal(e.Data, lenient)
+		if err != nil {
+			return nil, err
+		}
+		env.Data = spooled{fields, e.Blob}
 	}
-	return json.Marshal(envelope{e.ID, e.Seq, e.Time, e.Type(), e.Session, e.Run, e.Source, data}, lenient)
+	return json.Marshal(&env, lenient)
 }
 
 // UnmarshalJSON reads what [Event.MarshalJSON] wrote.
 func (e *Event) UnmarshalJSON(b []byte) error {
-	var env envelope
+	var env envelope[spooled]
 	if err := json.Unmarshal(b, &env, lenient); err != nil {
 		return err
 	}
-	var spooled struct {
-		Blob   string         `json:"blob"`
-		Fields jsontext.Value `json:",embed"`
-	}
-	if err := json.Unmarshal(env.Data, &spooled, lenient); err != nil {
-		return err
-	}
-	data, err := Decode(env.Type, spooled.Fields)
+	data, err := Decode(env.Type, env.Data.Fields)
 	if err != nil {
 		return err
 	}
-	*e = Event{env.ID, env.Seq, env.Time, env.Session, env.Run, env.Source, data, spooled.Blob}
+	*e = Event{env.ID, env.Seq, env.Time, env.Session, env.Run, env.Source, data, env.Data.Blob}
 	return nil
 }
 
