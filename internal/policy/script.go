@@ -21,8 +21,7 @@ type script struct {
 
 func parseScript(text string) script {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
-	// The parser skips a CR or NUL that a shell would take as part of a word.
-	if err != nil || len(file.Stmts) == 0 || strings.ContainsFunc(text, isControl) {
+	if err != nil || len(file.Stmts) == 0 || misleadsParser(text) {
 		return script{commands: []command{unknownCommand}}
 	}
 	s := script{plain: true}
@@ -33,7 +32,16 @@ func parseScript(text string) script {
 	return s
 }
 
-func isControl(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+// misleadsParser reports whether a shell might see commands that the parser does
+// not. It takes a CR for a space, and joins lines at a backslash in a comment.
+func misleadsParser(text string) bool {
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "#") && strings.HasSuffix(line, "\\\n") {
+			return true
+		}
+	}
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
+}
 
 // add notes what one node does, and reports whether a plain script may hold it.
 func (s *script) add(node syntax.Node) bool {
