@@ -8,8 +8,8 @@ import (
 // splitImports returns the Markdown files that a text in dir names as @path,
 // outside code, and the text trimmed. A text of nothing but imports is empty.
 //
-// No other kind of file is imported, so that a project cannot have its user's
-// .env sent to a model past the rules for reading.
+// Any other @word is left as it is: a mention, a package, or a file such as .env
+// that the model can ask to read.
 func splitImports(text, dir string) (trimmed string, imports []string) {
 	fence, onlyImports := "", true
 	for line := range strings.Lines(text) {

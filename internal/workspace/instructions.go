@@ -20,7 +20,7 @@ var instructionFiles = []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md"}
 // it loads the files named in native. It reads nothing outside the project.
 func Instructions(dir string, native []string) (string, error) {
 	dir = resolve(dir)
-	c := collector{root: Root(dir), seen: map[string]bool{}}
+	c := collector{root: Root(dir), visited: map[string]bool{}, texts: map[string]bool{}}
 	var folders []string
 	for folder := dir; len(folder) > len(c.root); folder = filepath.Dir(folder) {
 		folders = append(folders, folder)
@@ -30,14 +30,15 @@ func Instructions(dir string, native []string) (string, error) {
 
 	for _, folder := range folders {
 		for _, name := range native {
-			// The harness reads this file, and will say if it cannot.
-			_ = c.add(filepath.Join(folder, name))
+			// The harness reads this file, and will say if it cannot. Imports
+			// are no part of the AGENTS.md format, so those are left to us.
+			_ = c.add(filepath.Join(folder, name), !strings.HasPrefix(name, "AGENTS."))
 		}
 	}
-	c.sections = nil
+	c.sections, c.visited = nil, map[string]bool{}
 	for _, folder := range folders {
 		for _, name := range instructionsIn(folder) {
-			if err := c.add(filepath.Join(folder, name)); err != nil {
+			if err := c.add(filepath.Join(folder, name), true); err != nil {
 				return "", err
 			}
 		}
@@ -67,17 +68,17 @@ func instructionsIn(folder string) []string {
 type collector struct {
 	root     string
 	sections []string
-	// seen holds the real paths that were read and, after a NUL, their texts.
-	seen map[string]bool
+	visited  map[string]bool // real paths, against import cycles
+	texts    map[string]bool
 }
 
-// add collects a file and what it imports, if it is in the project.
-func (c *collector) add(path string) error {
+// add collects a file, if it is in the project.
+func (c *collector) add(path string, withImports bool) error {
 	target := resolve(path)
-	if rel, err := filepath.Rel(c.root, target); err != nil || !filepath.IsLocal(rel) || c.seen[target] {
+	if rel, err := filepath.Rel(c.root, target); err != nil || !filepath.IsLocal(rel) || c.visited[target] {
 		return nil
 	}
-	c.seen[target] = true
+	c.visited[target] = true
 	if info, err := os.Lstat(target); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
@@ -88,13 +89,16 @@ func (c *collector) add(path string) error {
 		return err
 	}
 	text, imports := splitImports(text, filepath.Dir(path))
-	if text != "" && !c.seen["\x00"+text] {
-		c.seen["\x00"+text] = true
+	if text != "" && !c.texts[text] {
+		c.texts[text] = true
 		name, _ := filepath.Rel(c.root, path)
 		c.sections = append(c.sections, "# "+filepath.ToSlash(name)+"\n\n"+text)
 	}
+	if !withImports {
+		return nil
+	}
 	for _, imported := range imports {
-		if err := c.add(imported); err != nil {
+		if err := c.add(imported, true); err != nil {
 			return err
 		}
 	}
