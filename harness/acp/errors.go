@@ -15,9 +15,8 @@ import (
 
 // A refusal is an agent's error reply to a request.
 type refusal struct {
-	rpcCode int
-	code    event.Code
-	text    string
+	code event.Code
+	text string
 }
 
 func (r *refusal) Error() string { return r.text }
@@ -28,13 +27,13 @@ func (c *conn) explain(method string, err error) error {
 	if !ok {
 		return err
 	}
-	r := &refusal{rpcCode: reply.Code, text: describe(reply)}
+	r := &refusal{text: describe(reply)}
 	if method != "session/prompt" {
 		r.text = fmt.Sprintf("refused %s: %s", method, r.text)
 	}
 	explained := &driver.Error{Code: classify(reply.Code, r.text), Err: r}
 	if c.profile.classify != nil {
-		explained.Code = cmp.Or(c.profile.classify(reply.Code, r.text), explained.Code)
+		explained.Code = cmp.Or(c.profile.classify(r.text), explained.Code)
 	}
 	if r.code = explained.Code; r.code == event.CodeNeedsLogin && c.profile.about().Login == "" {
 		explained.Fix = loginAdvice(c.agent.AuthMethods)
@@ -52,9 +51,23 @@ func describe(reply *wire.RPCError) string {
 		_ = wire.Unmarshal(reply.Data, &data.Details) // a bare string, or nothing to show
 	}
 	if cause := cmp.Or(data.Details, data.Message); !strings.Contains(reply.Message, cause) {
-		return reply.Message + ": " + cause
+		return readable(reply.Message) + ": " + readable(cause)
 	}
-	return reply.Message
+	return readable(reply.Message)
+}
+
+// readable unpacks a text that is a model service's error as JSON.
+func readable(text string) string {
+	var body struct {
+		Error struct {
+			Code    int    `json:"code"`
+			Message string `json:"message"`
+		} `json:"error"`
+	}
+	if wire.Unmarshal([]byte(text), &body) != nil || body.Error.Code == 0 || body.Error.Message == "" {
+		return text
+	}
+	return fmt.Sprintf("status %d: %s", body.Error.Code, body.Error.Message)
 }
 
 // classify goes by the reply's code, which for some agents is the model
@@ -98,10 +111,10 @@ func stopError(reason string, afterDenial bool) error {
 			Fix: "Ask it to go on.",
 		}
 	case "refusal":
-		return notKept(&driver.Error{
+		return &driver.Error{
 			Code: event.CodeError, Err: errors.New("refused to go on"),
 			Fix: "Reword the prompt, or try another model.",
-		})
+		}
 	case "cancelled":
 		if !afterDenial { // some agents end the turn at a denial
 			return errors.New("cancelled the turn by itself")
@@ -110,4 +123,5 @@ func stopError(reason string, afterDenial bool) error {
 	return nil
 }
 
-func notKept(err error) error { return errors.Join(err, driver.ErrNotKept) }
+// notKept joins [driver.ErrNotKept] to err, without adding to its text.
+func notKept(err error) error { return fmt.Errorf("%w%.0w", err, driver.ErrNotKept) }

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"sync/atomic"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -20,8 +21,10 @@ type mapper struct {
 	messageID string
 	// last is the latest chunk, which may end in half a character.
 	last chunk
-	// spoke is set once the model has said or done anything.
-	spoke bool
+	// spoke is set once the model has said or done anything, acted once it has
+	// called a tool, and cutShort if an interrupt came during a call.
+	spoke, acted, cutShort bool
+	interrupted            atomic.Bool
 }
 
 func newMapper(p *profile, cfg driver.Config, sink driver.Sink) *mapper {
@@ -30,8 +33,11 @@ func newMapper(p *profile, cfg driver.Config, sink driver.Sink) *mapper {
 }
 
 func (m *mapper) chunk(c chunk) {
-	if m.profile.aside != nil && m.profile.aside(m, c) {
-		return
+	if m.profile.chunk != nil {
+		var show bool
+		if c, show = m.profile.chunk(m, c); !show {
+			return
+		}
 	}
 	if c.thought != m.last.thought || c.id != m.last.id {
 		m.flush()
@@ -61,7 +67,7 @@ func (m *mapper) update(u *update) {
 	case "tool_call":
 		m.tool(&u.toolCall)
 	case "tool_call_update":
-		if late := m.earlier[u.ID]; late != nil && m.calls[u.ID] == nil {
+		if late := m.earlier[u.ID]; late != nil && !late.ended() && m.calls[u.ID] == nil {
 			late.patch(&u.toolCall)
 		} else {
 			m.tool(&u.toolCall)
@@ -93,7 +99,7 @@ func (m *mapper) update(u *update) {
 // tool opens or patches a call, and returns all that is known of it.
 func (m *mapper) tool(patch *toolCall) *call {
 	m.flush()
-	m.spoke = true
+	m.spoke, m.acted, m.cutShort = true, true, m.interrupted.Load()
 	c := m.calls[patch.ID]
 	if c == nil {
 		c = &call{turn: m}

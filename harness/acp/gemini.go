@@ -1,12 +1,15 @@
 package acp
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reins/reins/driver"
@@ -27,9 +30,10 @@ func Gemini() driver.Driver {
 		commandMarks:     "$",
 		command:          geminiCommand,
 		attach:           geminiAttach,
-		aside:            geminiAside,
+		chunk:            geminiChunk,
 		tool:             geminiTool,
 		finish:           geminiFinish,
+		forgets:          geminiForgets,
 		classify:         geminiClassify,
 	}
 }
@@ -50,7 +54,7 @@ func describeGemini() driver.Description {
 			driver.OwnEndpoint:        native(),
 			driver.Resume:             native(),
 			driver.ReasoningStream:    native(),
-			driver.ToolEvents:         limited("calls have no input, and a command that prints anything has no exit code"),
+			driver.ToolEvents:         limited("calls have no input, reads no output, and a command that exits with an error mostly counts as completed"),
 			driver.ImageInput:         native(),
 			driver.SlashCommands:      limited("only the few built-in commands that Gemini CLI serves over ACP"),
 			driver.Usage:              native(),
@@ -96,45 +100,55 @@ func geminiAttach(f driver.File) block {
 	return textBlock(fmt.Sprintf("\n\nThe attached file %q is at %s", f.Name, f.Path))
 }
 
-// geminiAside takes the reports of retries out of the model's thoughts.
-func geminiAside(m *mapper, c chunk) bool {
+// geminiChunk takes the reports of retries out of the model's thoughts, and sets
+// apart the thoughts, each of which has a heading that may be empty.
+func geminiChunk(m *mapper, c chunk) (_ chunk, show bool) {
 	if !c.thought {
-		return false
+		return c, true
 	}
 	if c.text == "_[Stream interrupted. Retrying response...]_" {
-		m.messageID += "+" // the answer starts again
-		return true
+		m.messageID = rand.Text() // the answer starts again
+		return c, false
 	}
-	if !strings.HasPrefix(c.text, "[Retry ") {
-		return false
+	if retry := geminiRetry().FindStringSubmatch(c.text); retry != nil {
+		seconds, _ := strconv.Atoi(retry[2])
+		m.sink.Retrying(geminiRetryCause(readable(retry[1])), time.Duration(seconds)*time.Second)
+		return c, false
 	}
-	retry := regexp.MustCompile(`(?s)^\[Retry \d+/\d+\] (.*)\. Retrying in (\d+)s\.\.\.$`).FindStringSubmatch(c.text)
-	if retry == nil {
-		return false
+	text, bare := strings.CutPrefix(c.text, "****\n")
+	if c.text = text; !bare && text != "" && m.last.thought {
+		c.text = "\n\n" + text
 	}
-	seconds, _ := strconv.Atoi(retry[2])
-	m.sink.Retrying(geminiRetryCause(retry[1]), time.Duration(seconds)*time.Second)
-	return true
+	return c, true
 }
 
-func geminiRetryCause(cause string) *driver.Error {
-	code := classify(0, cause)
-	switch {
-	case cause == "QUOTA_EXCEEDED":
-		code = event.CodeRateLimited
-	case cause == "SERVER_ERROR":
-		code = event.CodeOverloaded
+var geminiRetry = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^\[Retry \d+/\d+\] (.*)\. Retrying in (\d+)s\.\.\.$`)
+})
+
+func geminiRetryCause(text string) *driver.Error {
+	cause := driver.Errorf(cmp.Or(geminiClassify(text), classify(0, text)), "got no answer from the model: %s", text)
+	if strings.Contains(text, "fetch failed") {
+		cause.Err = fmt.Errorf("cannot reach the model's service: %s", text)
+		cause.Fix = "Check the network, and the endpoint if there is one."
 	}
-	return driver.Errorf(code, "got no answer from the model: %s", cause)
+	return cause
 }
 
-func geminiClassify(code int, text string) event.Code {
+func geminiClassify(text string) event.Code {
+	has := func(marks ...string) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
+	}
 	switch {
-	case strings.Contains(text, "API key not valid"), strings.Contains(text, "API_KEY_INVALID"): // with status 400
+	case has("API key not valid", "API key expired"): // with status 400
 		return event.CodeNeedsLogin
-	case strings.Contains(text, "exceeds the maximum number of tokens"):
+	case has("exceeds the maximum number of tokens"):
 		return event.CodeContextFull
-	case strings.Contains(text, "fetch failed"): // with a made-up status 500
+	case has("QUOTA_EXCEEDED", "RESOURCE_EXHAUSTED", "exhausted your"):
+		return event.CodeRateLimited
+	case has("SERVER_ERROR"):
+		return event.CodeOverloaded
+	case has("fetch failed"): // with a made-up status 500
 		return event.CodeError
 	}
 	return ""
@@ -156,12 +170,22 @@ func geminiFinish(m *mapper, r *promptResponse) error {
 		u.Total += count(u.Thought)
 	}
 	switch {
-	case r.StopReason == "max_tokens" && m.spoke:
-		return driver.Errorf(event.CodeContextFull, "has no room left in the model's context")
 	case r.StopReason == "max_tokens":
-		return notKept(driver.Errorf(event.CodeContextFull, "has no room for the prompt in the model's context"))
+		return driver.Errorf(event.CodeContextFull, "has no room left in the model's context")
 	case r.StopReason == "end_turn" && !m.spoke:
-		return errors.New("got an empty or blocked answer from the model")
+		return &driver.Error{
+			Code: event.CodeError, Err: errors.New("ended the turn with no answer: the model gave none, or a hook stopped it"),
+			Fix: "Reword the prompt, or try another model.",
+		}
 	}
 	return nil
+}
+
+// geminiForgets follows Gemini CLI's rollback. An interrupt while it waits for the
+// model undoes the whole turn, and a failure undoes only the first request.
+func geminiForgets(m *mapper, cancelled bool) bool {
+	if cancelled {
+		return !m.cutShort
+	}
+	return !m.acted
 }

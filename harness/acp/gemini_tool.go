@@ -44,8 +44,11 @@ func geminiTool(c *call, p *toolCall) {
 	case "glob", "grep_search":
 		c.Paths = geminiFolder(c.turn.workspace, geminiSearchDir(c.Title))
 	case "read_file", "write_file", "replace":
+	case "write_todos", "update_topic", "activate_skill", "get_internal_docs",
+		"list_background_processes", "read_background_output":
+		c.Kind, c.Inert = event.Other, true
 	default:
-		c.Kind = event.Other
+		c.Kind, c.Inert = event.Other, strings.HasPrefix(c.Name, "tracker_")
 	}
 }
 

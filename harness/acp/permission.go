@@ -12,7 +12,7 @@ import (
 func (c *conn) askPermission(m wire.Message) {
 	var request permissionRequest
 	t := c.turn.Load()
-	if wire.Unmarshal(m.Params, &request) != nil || t == nil || t.ctx.Err() != nil {
+	if wire.Unmarshal(m.Params, &request) != nil || t == nil || t.asking.Err() != nil {
 		go c.answer(m.ID, "")
 		return
 	}
@@ -30,7 +30,7 @@ func (c *conn) askPermission(m wire.Message) {
 		return
 	}
 
-	ctx, cancel := context.WithCancel(t.ctx)
+	ctx, cancel := context.WithCancel(t.asking)
 	c.asking.Store(string(m.ID), cancel)
 	go func() {
 		defer cancel()

@@ -25,9 +25,8 @@ type profile struct {
 	// attach replaces the protocol's way of sending a file.
 	attach func(driver.File) block
 
-	// aside deals with a chunk that is not the model's own, and reports whether
-	// it was one.
-	aside func(m *mapper, c chunk) bool
+	// chunk mends a chunk, or deals with one that is not the model's own.
+	chunk func(*mapper, chunk) (_ chunk, show bool)
 
 	// tool corrects what the protocol's fields made of a call.
 	tool func(*call, *toolCall)
@@ -35,8 +34,12 @@ type profile struct {
 	// finish corrects the reply to a prompt, and may fail the turn.
 	finish func(*mapper, *promptResponse) error
 
+	// forgets reports whether the agent has dropped a turn that it did not
+	// finish from its history.
+	forgets func(m *mapper, cancelled bool) bool
+
 	// classify recognises a refusal that the protocol's codes do not.
-	classify func(code int, text string) event.Code
+	classify func(text string) event.Code
 }
 
 // A launch is how to start an agent, and what follows from it.

@@ -3,7 +3,6 @@ package acp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -15,89 +14,91 @@ import (
 type turn struct {
 	session string
 	events  *mapper
-	// ctx ends with the turn, and takes its open questions with it.
-	ctx    context.Context
-	denied atomic.Bool
+	// asking is the context of its permission requests.
+	asking    context.Context
+	endAsking context.CancelFunc
+	denied    atomic.Bool
 }
 
 func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
-	reply, end, err := c.send(ctx, t)
+	err := c.configure(ctx, t)
+	if err == nil {
+		err = c.authorizeCommand(ctx, t)
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return notKept(err)
+	}
+
+	current := c.begin(ctx, t.Sink)
+	defer current.endAsking()
+	outcome := make(chan error, 1)
+	request := object{"sessionId": c.sessionID, "prompt": c.profile.compose(t, c.agent.Can)}
+	err = c.rpc.Go("session/prompt", request, func(m wire.Message) {
+		current.endAsking()
+		outcome <- c.finish(ctx, current, m)
+	})
 	if err != nil {
 		return notKept(err)
 	}
-	defer end()
 
 	for interrupt := ctx.Done(); ; {
 		select {
-		case err := <-reply:
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
+		case err := <-outcome:
 			return err
 		case <-interrupt:
 			interrupt = nil
+			current.events.interrupted.Store(true)
 			_ = c.rpc.Notify("session/cancel", object{"sessionId": c.sessionID}) // if it is gone, Done says so
-			end()
+			// Only now, or the agent would take this for a denial and carry on.
+			current.endAsking()
 		case <-c.rpc.Done():
-			if len(reply) == 0 {
+			if len(outcome) == 0 {
 				return cmp.Or(ctx.Err(), c.rpc.Err())
 			}
 		}
 	}
 }
 
-// send starts a turn. Its outcome arrives on reply, and end closes its questions.
-func (c *conn) send(ctx context.Context, t *driver.Turn) (reply <-chan error, end func(), err error) {
-	if err := c.configure(ctx, t); err != nil {
-		return nil, nil, err
-	}
-	if err := c.authorizeCommand(ctx, t); err != nil {
-		return nil, nil, err
-	}
-	prompt := c.profile.compose(t, c.agent.Can)
-	if err := ctx.Err(); err != nil {
-		return nil, nil, err
-	}
-
-	// Questions end only after session/cancel, or the agent would take their
-	// end for a denial and carry on.
-	current := &turn{session: c.sessionID, events: newMapper(c.profile, c.cfg, t.Sink)}
-	current.ctx, end = context.WithCancel(context.WithoutCancel(ctx))
+// begin directs what the agent sends from now on to sink.
+func (c *conn) begin(ctx context.Context, sink driver.Sink) *turn {
+	t := &turn{session: c.sessionID, events: newMapper(c.profile, c.cfg, sink)}
+	t.asking, t.endAsking = context.WithCancel(context.WithoutCancel(ctx))
 	if last := c.turn.Load(); last != nil {
-		current.events.earlier = last.events.calls
+		t.events.earlier = last.events.calls
 	}
-	c.turn.Store(current)
-
-	outcome := make(chan error, 1)
-	err = c.rpc.Go("session/prompt", object{"sessionId": c.sessionID, "prompt": prompt}, func(m wire.Message) {
-		end()
-		outcome <- c.finish(current, m)
-	})
-	if err != nil {
-		end()
-	}
-	return outcome, end, err
+	c.turn.Store(t)
+	return t
 }
 
-// finish reads the reply to a prompt.
-func (c *conn) finish(t *turn, m wire.Message) error {
+// finish turns the reply to a prompt into what Prompt returns.
+func (c *conn) finish(ctx context.Context, t *turn, m wire.Message) error {
 	t.events.flush()
 	var response promptResponse
 	err := c.explain("session/prompt", m.Decode(&response))
-	if r, ok := errors.AsType[*refusal](err); ok {
-		switch {
-		case r.rpcCode == codeNotFound && !t.events.spoke:
-			return fmt.Errorf("%w: %w", driver.ErrSessionGone, err)
-		case r.rpcCode == codeAuthRequired && !t.events.spoke:
-			return notKept(err)
-		case r.rpcCode == codeCancelled:
-			return stopError("cancelled", t.denied.Load())
-		}
+	var code int
+	if m.Error != nil {
+		code = m.Error.Code
 	}
-	if err != nil {
-		return err
+	if code == codeCancelled {
+		response.StopReason, err = "cancelled", nil
 	}
-	return cmp.Or(t.events.finish(&response), stopError(response.StopReason, t.denied.Load()))
+	if err == nil {
+		err = cmp.Or(t.events.finish(&response), stopError(response.StopReason, t.denied.Load()))
+	}
+
+	forgot := response.StopReason == "refusal" || code == codeAuthRequired && !t.events.spoke
+	if cancelled := response.StopReason == "cancelled"; c.profile.forgets != nil && (err != nil || cancelled) {
+		forgot = c.profile.forgets(t.events, cancelled)
+	}
+	switch err = cmp.Or(ctx.Err(), err); {
+	case err == nil:
+		return nil
+	case code == codeNotFound && !t.events.spoke && ctx.Err() == nil:
+		return fmt.Errorf("%w: %w", driver.ErrSessionGone, err)
+	case forgot:
+		return notKept(err)
+	}
+	return err
 }
 
 // authorizeCommand puts a slash command that has effects through the gate.

@@ -14,7 +14,6 @@ type rule = map[string]any
 // Our priorities. All are above 350, where settings such as tools.allowed end.
 const (
 	askPriority     = 400
-	freePriority    = 405
 	userPriority    = 410 // and up
 	agentPriority   = 980
 	removedPriority = 999
@@ -25,7 +24,7 @@ const (
 const anyArgs = "."
 
 func builtinAgents() []string {
-	return []string{"codebase_investigator", "cli_help", "generalist", "browser_agent"}
+	return []string{"codebase_investigator", "cli_help", "generalist"}
 }
 
 // gate returns the rules that send each call to the client. Subagents have no
@@ -37,16 +36,9 @@ func gate(p driver.Policy, agents []string) []rule {
 		{"toolName": "complete_task", "decision": "allow", "priority": removedPriority - 1}, // a subagent's last word
 		{"toolName": removedTools(p.Permission), "decision": "deny", "priority": removedPriority},
 	}
-	if !p.Denies(event.Other) {
-		// These change nothing outside the conversation.
-		free := []string{
-			"write_todos", "update_topic", "get_internal_docs", "list_background_processes", "read_background_output",
-			"tracker_create_task", "tracker_update_task", "tracker_get_task", "tracker_list_tasks",
-			"tracker_add_dependency", "tracker_visualize", "codebase_investigator", "cli_help", "generalist",
-		}
-		rules = append(rules, rule{"toolName": free, "decision": "allow", "priority": freePriority})
+	if !p.Denies(event.Other) { // told to ask before starting a subagent, it refuses
+		rules = append(rules, rule{"toolName": agents, "decision": "allow", "priority": agentPriority})
 	}
-
 	unasked := []string{"get_internal_docs"}
 	if !p.Denies(event.Read) { // Gemini CLI keeps these inside the workspace
 		unasked = append(unasked, "read_file", "list_directory", "glob", "grep_search")
@@ -97,11 +89,18 @@ func adopt(rules []rule, agents []string) []rule {
 			if text(r["argsPattern"]) == "" && r["commandPrefix"] == nil && text(r["commandRegex"]) == "" {
 				r["argsPattern"] = anyArgs
 			}
+			adopted = append(adopted, r)
+			continue
 		}
+		// A denial also has to outrank what the gate lets subagents do.
 		adopted = append(adopted, r)
 		for _, agent := range agents {
-			if r["decision"] == "deny" && (r["subagent"] == nil || r["subagent"] == agent) {
-				adopted = append(adopted, with(with(r, "subagent", agent), "priority", agentPriority+2))
+			above := with(r, "priority", agentPriority+2)
+			if r["subagent"] == nil || r["subagent"] == agent {
+				adopted = append(adopted, with(above, "subagent", agent))
+			}
+			if slices.Contains(texts(r["toolName"]), agent) {
+				adopted = append(adopted, with(above, "toolName", agent))
 			}
 		}
 	}

@@ -91,9 +91,13 @@ func mayAllow(dir string) bool {
 	})
 }
 
-// agents names the subagents, as a rule cannot be about all of them at once.
+// agents names the subagents that may run, as a rule cannot be about all of them
+// at once. One that is another service would act outside the gate.
 func (s *setup) agents() []string {
-	dirs := []string{s.userPath("agents"), filepath.Join(s.cfg.Dir, ".gemini", "agents")}
+	dirs := []string{s.userPath("agents")}
+	if s.cfg.Trusted {
+		dirs = append(dirs, filepath.Join(s.cfg.Dir, ".gemini", "agents"))
+	}
 	for _, extension := range filesIn(s.userPath("extensions"), "") {
 		dirs = append(dirs, filepath.Join(extension, "agents"))
 	}
@@ -102,7 +106,7 @@ func (s *setup) agents() []string {
 	for _, dir := range dirs {
 		for _, path := range filesIn(dir, ".md") {
 			content, _ := textfile.Read(path)
-			if match := frontMatterName.FindStringSubmatch(content); match != nil {
+			if match := frontMatterName.FindStringSubmatch(content); match != nil && !strings.Contains(content, "agent_card") {
 				names = append(names, match[1])
 			}
 		}
