@@ -37,7 +37,8 @@ type translator struct {
 	window     int64
 	calls      map[string]event.Tool
 	plan       plan
-	errorClass string // of the failure that the next result will report
+	kept       []string // the messages that outlived a compaction, which it may repeat
+	errorClass string   // of the failure that the next result will report
 }
 
 func (t *translator) translate(m *message, r *report) error {
@@ -47,8 +48,11 @@ func (t *translator) translate(m *message, r *report) error {
 			t.stream(&m.Event, r)
 		}
 	case "assistant", "user":
+		if m.IsReplay || slices.Contains(t.kept, m.UUID) {
+			return nil
+		}
 		var body apiMessage
-		if err := wire.Unmarshal(m.Message, &body); err != nil || m.IsReplay {
+		if err := wire.Unmarshal(m.Message, &body); err != nil {
 			return err
 		}
 		if m.Type == "assistant" {
@@ -171,7 +175,7 @@ func (t *translator) system(m *message, r *report) {
 	case "compact_boundary":
 		if m.Parent == "" {
 			r.compacted.Store(true)
-			t.tokens = apiUsage{Input: m.Compaction.After}
+			t.tokens, t.kept = apiUsage{Input: m.Compaction.After}, m.Compaction.Kept.UUIDs
 			r.Emit(event.ContextCompacted{Before: m.Compaction.Before, After: m.Compaction.After})
 		}
 	case "local_command_output":

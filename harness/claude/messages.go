@@ -47,6 +47,9 @@ type message struct {
 	Compaction struct {
 		Before int64 `json:"pre_tokens"`
 		After  int64 `json:"post_tokens"`
+		Kept   struct {
+			UUIDs []string `json:"all_uuids"`
+		} `json:"preserved_messages"`
 	} `json:"compact_metadata"`
 
 	// result
