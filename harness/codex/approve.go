@@ -31,7 +31,7 @@ func (c *conn) check(ctx context.Context, call call) driver.Verdict {
 	return verdict
 }
 
-// authorize asks the latest turn, since a subagent may outlive the turn that
+// authorize asks the latest turn, since a script may outlive the turn that
 // started it.
 func (c *conn) authorize(ctx context.Context, thread string, action driver.Action) driver.Verdict {
 	t := c.origin("")

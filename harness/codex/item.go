@@ -42,10 +42,12 @@ type item struct {
 		URL string `json:"url"`
 	} `json:"action"`
 
-	Kind      string `json:"kind"`
-	AgentPath string `json:"agentPath"`
-	Prompt    string `json:"prompt"`
-	SavedPath string `json:"savedPath"`
+	Kind      string   `json:"kind"`
+	AgentPath string   `json:"agentPath"`
+	Agent     string   `json:"agentThreadId"`
+	Receivers []string `json:"receiverThreadIds"`
+	Prompt    string   `json:"prompt"`
+	SavedPath string   `json:"savedPath"`
 }
 
 // tool returns the call that the item stands for, if it is one.
@@ -81,6 +83,17 @@ func (it item) tool() (event.Tool, bool) {
 		return event.Tool{}, false
 	}
 	return t, true
+}
+
+// spawned returns the threads of the subagents that the item started.
+func (it item) spawned() []string {
+	switch {
+	case it.Type == "subAgentActivity" && it.Kind == "started":
+		return []string{it.Agent}
+	case it.Type == "collabAgentToolCall" && it.Tool == "spawnAgent" && !it.failed():
+		return it.Receivers
+	}
+	return nil
 }
 
 func (it item) failed() bool {

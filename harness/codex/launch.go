@@ -39,10 +39,10 @@ func command(h driver.Harness, overrides ...string) (driver.Command, error) {
 	return driver.Command{Args: args, Env: bypassProxy(h)}, nil
 }
 
-// quote returns s as a TOML string, whose escapes include those that Marshal uses.
+// quote returns a string that is both JSON and TOML, which forbids a bare DEL.
 func quote(s string) string {
 	b, _ := wire.Marshal(s) // any string encodes
-	return string(b)
+	return strings.ReplaceAll(string(b), "\x7f", `\u007f`)
 }
 
 // bypassProxy keeps calls to the gate away from the user's proxy.

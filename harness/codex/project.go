@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -76,7 +77,7 @@ func executableConfig(folder string) string {
 	}
 	var config table
 	text, err := os.ReadFile(path)
-	if err == nil && toml.Unmarshal(text, &config) == nil && inert(config) {
+	if err == nil && toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &config) == nil && inert(config) {
 		return ""
 	}
 	return path

@@ -139,9 +139,12 @@ func (r *router) track(method string, n *notification) (_ *turn, main bool) {
 	switch method {
 	case "turn/started":
 		r.active[n.Thread] = id
-		if !main {
+		switch live := r.latest != nil && r.latest.ctx.Err() == nil; {
+		case !main:
 			r.turns[id] = cmp.Or(r.turns[n.Turn.Root], r.latest)
-		} else if r.latest != nil && r.latest.ctx.Err() == nil {
+		case live && r.latest.id == n.Turn.Root: // a reviewer's turn
+			r.turns[id] = r.latest
+		case live:
 			r.adoptLocked(r.latest, id)
 		}
 	case "turn/completed":

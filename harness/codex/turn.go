@@ -3,12 +3,13 @@ package codex
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
-	"github.com/reins/reins/internal/wire"
 )
 
 // A turn is one of ours on the main thread: a prompt, a review or a compaction.
@@ -20,28 +21,34 @@ type turn struct {
 	id      string
 	started chan struct{}
 	start   func()
-	ended   chan error
+	// branched signals that Codex began a turn for t: its own, or a subagent's.
+	branched chan struct{}
+	ended    chan error
+	ending   sync.Once
 	// kept is set once the thread holds the prompt.
 	kept atomic.Bool
 
 	// The reader alone uses these.
 	transcript transcript
 	usage      event.Usage
+	working    map[string]bool // by thread
 }
 
 func newTurn(ctx context.Context, sink driver.Sink) *turn {
-	t := &turn{sink: sink, ctx: ctx, started: make(chan struct{}), ended: make(chan error, 1)}
+	t := &turn{
+		sink:     sink,
+		ctx:      ctx,
+		started:  make(chan struct{}),
+		branched: make(chan struct{}, 1),
+		ended:    make(chan error, 1),
+		working:  map[string]bool{},
+	}
 	t.start = sync.OnceFunc(func() { close(t.started) })
 	return t
 }
 
-// end reports the first outcome.
-func (t *turn) end(err error) {
-	select {
-	case t.ended <- err:
-	default:
-	}
-}
+// end reports the outcome, unless there is one already.
+func (t *turn) end(err error) { t.ending.Do(func() { t.ended <- err }) }
 
 func (t *turn) spend(u event.Usage) {
 	t.usage = t.usage.Add(u)
@@ -49,11 +56,24 @@ func (t *turn) spend(u event.Usage) {
 }
 
 func (t *turn) receive(method string, n *notification, main bool) {
-	if !main {
-		t.emit(toolEvents(method, n))
-		return
+	if method == "turn/started" {
+		select {
+		case t.branched <- struct{}{}:
+		default:
+		}
 	}
+	if main {
+		t.lead(method, n)
+	} else {
+		t.emit(toolEvents(method, n))
+	}
+	t.follow(method, n)
+}
+
+// lead deals with a notification on the main thread.
+func (t *turn) lead(method string, n *notification) {
 	t.start()
+	t.emit(t.transcript.events(method, n))
 	switch method {
 	case "item/completed":
 		t.kept.Store(true)
@@ -64,9 +84,30 @@ func (t *turn) receive(method string, n *notification, main bool) {
 			t.sink.Retrying(n.Error.classify(), 0)
 		}
 	case "turn/completed":
-		t.end(outcome(n))
+		if err := failure(n); err != nil {
+			t.end(err)
+		}
 	}
-	t.emit(t.transcript.events(method, n))
+}
+
+// follow ends the turn when no thread works on it. Codex does not wait for
+// subagents, but their calls can be authorized only while the run lasts.
+func (t *turn) follow(method string, n *notification) {
+	switch method {
+	case "turn/started":
+		t.working[n.Thread] = true
+	case "item/completed":
+		for _, thread := range n.Item.spawned() {
+			if _, seen := t.working[thread]; !seen {
+				t.working[thread] = true
+			}
+		}
+	case "turn/completed":
+		t.working[n.Thread] = false
+		if !slices.Contains(slices.Collect(maps.Values(t.working)), true) {
+			t.end(nil)
+		}
+	}
 }
 
 func (t *turn) emit(events []event.Data) {
@@ -75,7 +116,7 @@ func (t *turn) emit(events []event.Data) {
 	}
 }
 
-func outcome(n *notification) error {
+func failure(n *notification) error {
 	switch {
 	case n.Turn.Error != nil:
 		return n.Turn.Error.classify()
@@ -83,110 +124,4 @@ func outcome(n *notification) error {
 		return errors.New("ended the turn as " + n.Turn.Status)
 	}
 	return nil
-}
-
-// handle runs on the reader.
-func (c *conn) handle(m wire.Message) {
-	if m.ID != nil {
-		go func() { _ = c.answer(m) }() // if app-server is gone, the turn finds out
-		return
-	}
-	if stray := c.route(m); stray != "" {
-		c.cfg.Host.Notify(event.Notice{Topic: "harness", Text: "Codex began a turn outside any run, and was stopped. Prompt it to go on."})
-		go c.tell("turn/interrupt", table{"threadId": c.thread, "turnId": stray})
-	}
-}
-
-func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
-	var r request
-	err := c.configure(ctx, t.Model, t.Effort)
-	if err == nil {
-		r, err = c.requestFor(ctx, t)
-	}
-	if err != nil {
-		return errors.Join(err, driver.ErrNotKept)
-	}
-	return c.run(ctx, t.Sink, r)
-}
-
-func (c *conn) Compact(ctx context.Context, sink driver.Sink) error {
-	return c.run(ctx, sink, c.compaction())
-}
-
-// run sends a request that begins a turn, and follows that turn to its end.
-func (c *conn) run(ctx context.Context, sink driver.Sink, r request) error {
-	if err := ctx.Err(); err != nil {
-		return errors.Join(err, driver.ErrNotKept)
-	}
-	// Not ctx: a turn that is cancelled early must still be found, to be stopped.
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	defer end()
-	t := newTurn(life, sink)
-	c.expect(t)
-	sink.Model(c.model)
-
-	err := c.server.Go(r.method, r.params, func(m wire.Message) {
-		var n notification
-		if err := m.Decode(&n); err != nil {
-			t.end(err)
-		}
-		c.adopt(t, n.Turn.ID)
-	})
-	if err == nil {
-		err = c.await(ctx, t)
-	}
-	if err != nil && !t.kept.Load() {
-		return errors.Join(err, driver.ErrNotKept)
-	}
-	return err
-}
-
-func (c *conn) await(ctx context.Context, t *turn) error {
-	cancelled := ctx.Done()
-	var started <-chan struct{} // Codex cannot interrupt a turn before that
-	for {
-		select {
-		case <-cancelled:
-			cancelled, started = nil, t.started
-		case <-started:
-			started = nil
-			c.interrupt(t)
-		case err := <-t.ended:
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			return err
-		case <-c.server.Done():
-			if len(t.ended) == 0 {
-				return c.server.Err()
-			}
-		}
-	}
-}
-
-// interrupt stops t, its subagents, and the commands that would outlive them.
-func (c *conn) interrupt(t *turn) {
-	turns := c.activeTurns()
-	turns[c.thread] = t.id
-	for thread, id := range turns {
-		// Codex refuses only for a turn that is over.
-		_ = c.server.Call(t.ctx, "turn/interrupt", table{"threadId": thread, "turnId": id}, nil)
-		_ = c.server.Call(t.ctx, "thread/backgroundTerminals/clean", table{"threadId": thread}, nil)
-	}
-}
-
-func (c *conn) Steer(ctx context.Context, text string) error {
-	errIdle := errors.New("no turn is running")
-	t := c.origin("")
-	if t == nil || t.ctx.Err() != nil {
-		return errIdle
-	}
-	select {
-	case <-t.started:
-	case <-t.ctx.Done():
-		return errIdle
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return c.server.Call(ctx, "turn/steer", table{"threadId": c.thread, "expectedTurnId": t.id, "input": []table{textInput(text)}}, nil)
 }
