@@ -1,16 +1,21 @@
 package acp
 
 import (
+	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reins/reins/internal/wire"
 )
 
 // A chunk is the next piece of a message or of a thought.
 type chunk struct {
+	session string
 	thought bool
 	id      string
 	text    string
@@ -31,40 +36,95 @@ type chunkLine[T any] struct {
 	}] `json:"params"`
 }
 
-// A chunkDecoder picks chunks out of the agent's lines.
+// A chunkDecoder picks chunks out of the agent's lines. The lines of one message
+// differ only in their text, so it remembers what stands around that, and of
+// each line that has the same frame decodes the text alone.
 type chunkDecoder struct {
-	line chunkLine[string] // kept to spare an allocation
+	head, tail []byte
+	framed     chunk // but for its text
+	unframed   int
+	buffer     []byte
 }
 
-// decode reports false for a line that is not a chunk. One that holds a tool's
-// output, and may be huge, fails where that begins.
-func (d *chunkDecoder) decode(line []byte) (session string, c chunk, ok bool) {
-	d.line = chunkLine[string]{}
-	if wire.Unmarshal(line, &d.line) != nil || d.line.Method != "session/update" {
-		return "", c, false
+// reframeEvery bounds the work lost on an agent whose lines are all different.
+const reframeEvery = 16
+
+// decode reports false for a line that is not a chunk.
+func (d *chunkDecoder) decode(line []byte) (chunk, bool) {
+	if c, ok := d.decodeFramed(line); ok {
+		return c, true
 	}
-	u := &d.line.Params.Update
-	c = chunk{thought: u.Kind == "agent_thought_chunk", id: u.ID, text: u.Content.Text}
-	if !c.thought && u.Kind != "agent_message_chunk" {
-		return "", c, false
+	c, ok := decodeChunk(line)
+	if !ok {
+		return c, false
+	}
+	if d.unframed++; d.unframed%reframeEvery == 0 {
+		d.reframe(line, c)
 	}
 	if strings.HasPrefix(c.text, replacement) || strings.HasSuffix(c.text, replacement) {
-		c.findHalves(line)
+		c.findHalves(quotedText(line))
 	}
-	return d.line.Params.SessionID, c, true
+	return c, true
+}
+
+func (d *chunkDecoder) decodeFramed(line []byte) (c chunk, ok bool) {
+	rest, hasHead := bytes.CutPrefix(line, d.head)
+	quoted, hasTail := bytes.CutSuffix(rest, d.tail)
+	if d.head == nil || !hasHead || !hasTail || len(quoted) > maxFramed {
+		return c, false
+	}
+	// This takes exactly one string, and none with half a character.
+	text, err := jsontext.AppendUnquote(d.buffer[:0], quoted)
+	if err != nil {
+		return c, false
+	}
+	c, d.buffer = d.framed, text
+	c.text = string(text)
+	return c, true
+}
+
+// maxFramed keeps what the decoder holds on to small.
+const maxFramed = 64 << 10
+
+func (d *chunkDecoder) reframe(line []byte, c chunk) {
+	quoted := quotedText(line)
+	at := bytes.LastIndex(line, quoted)
+	if len(line) > maxFramed || len(quoted) == 0 || at < 0 {
+		return
+	}
+	// The same string may stand elsewhere, so try another in its place.
+	head, tail := line[:at], line[at+len(quoted):]
+	c.text += "?"
+	if tried, _ := decodeChunk(slices.Concat(head, quoted[:len(quoted)-1], []byte(`?"`), tail)); tried == c {
+		d.head, d.tail, d.framed = bytes.Clone(head), bytes.Clone(tail), c
+	}
+}
+
+// decodeChunk reads a whole line in one pass. It gives up on one with a tool's
+// output, which may be huge, where that begins.
+func decodeChunk(line []byte) (chunk, bool) {
+	var l chunkLine[string]
+	if wire.Unmarshal(line, &l) != nil || l.Method != "session/update" {
+		return chunk{}, false
+	}
+	u := l.Params.Update
+	c := chunk{session: l.Params.SessionID, thought: u.Kind == "agent_thought_chunk", id: u.ID, text: u.Content.Text}
+	return c, c.thought || u.Kind == "agent_message_chunk"
+}
+
+// quotedText returns the text of a chunk as the line spells it.
+func quotedText(line []byte) []byte {
+	var l chunkLine[wire.Raw]
+	_ = wire.Unmarshal(line, &l) // it was decoded before
+	return l.Params.Update.Content.Text
 }
 
 // replacement is what half a surrogate pair decodes to.
 const replacement = string(utf8.RuneError)
 
 // findHalves looks at the escapes behind a replacement at either end of the text.
-func (c *chunk) findHalves(line []byte) {
-	var raw chunkLine[wire.Raw]
-	if wire.Unmarshal(line, &raw) != nil {
-		return
-	}
-	quoted := string(raw.Params.Update.Content.Text)
-	escaped := quoted[1 : len(quoted)-1]
+func (c *chunk) findHalves(quoted []byte) {
+	escaped := strings.TrimSuffix(strings.TrimPrefix(string(quoted), `"`), `"`)
 	if len(escaped) < escapeLen {
 		return
 	}

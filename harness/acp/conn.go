@@ -122,13 +122,13 @@ func (c *conn) call(ctx context.Context, method string, params, result any) erro
 	return c.explain(method, c.rpc.Call(ctx, method, params, result))
 }
 
-// read handles one line. Nearly all are chunks, which are decoded only once.
+// read handles one line. Nearly all are chunks, which skip the RPC layer.
 func (c *conn) read(line []byte) error {
-	session, chunk, ok := c.chunks.decode(line)
+	chunk, ok := c.chunks.decode(line)
 	if !ok {
 		return c.rpc.Dispatch(line)
 	}
-	if t := c.turn.Load(); t != nil && session == t.session {
+	if t := c.turn.Load(); t != nil && chunk.session == t.session {
 		t.events.chunk(chunk)
 	}
 	return nil
