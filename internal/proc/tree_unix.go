@@ -30,7 +30,7 @@ func startTree(spec Spec, stdin, stdout, stderr *os.File) (*tree, error) {
 
 	t := &tree{life: life, guard: &exec.Cmd{
 		Path:       self,
-		Args:       append([]string{"reins-guard", spec.Path}, spec.Args...),
+		Args:       append([]string{guard.Name, spec.Path}, spec.Args...),
 		Env:        append(slices.Clip(spec.Env), guard.Variable+"=1"),
 		Dir:        spec.Dir,
 		Stdin:      stdin,

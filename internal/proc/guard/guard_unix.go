@@ -9,8 +9,11 @@ import (
 	"syscall"
 )
 
-// Variable makes a guard of the process that starts with it set.
-const Variable = "REINS_GUARD"
+// A process is a guard if it starts under this name with this variable set.
+const (
+	Name     = "reins-guard"
+	Variable = "REINS_GUARD"
+)
 
 // The files that a guard inherits after its stdio.
 const (
@@ -25,7 +28,7 @@ const (
 )
 
 func init() {
-	if os.Getenv(Variable) == "" {
+	if len(os.Args) < 2 || os.Args[0] != Name || os.Getenv(Variable) == "" {
 		return
 	}
 	_ = os.Unsetenv(Variable)

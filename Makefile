@@ -1,0 +1,35 @@
+# Tools have their own module file, which keeps their requirements out of ours.
+TOOL := go tool -modfile=tools/go.mod
+LINT ?= $(TOOL) golangci-lint
+
+# For example: make test PACKAGES=./internal/proc TESTFLAGS='-short -run Stop'
+PACKAGES ?= ./...
+TESTFLAGS ?=
+# The race detector needs a C compiler on Linux and Windows.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+.PHONY: build test lint cross bench
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/reins
+
+# The summary lists each skipped test with its reason, which go test would hide.
+test:
+	$(if $(RACE),,@echo 'Testing WITHOUT the race detector.')
+	$(TOOL) gotestsum -- $(RACE) -timeout 30m $(TESTFLAGS) $(PACKAGES)
+
+lint:
+	@! gofmt -l . | sed 's/$$/: run gofmt -w/' | grep .
+	go vet ./...
+	go mod tidy -diff
+	$(LINT) run
+
+# vet also compiles the tests.
+cross:
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet ./...
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build -o bin/darwin-arm64/ ./cmd/reins
+	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go vet ./...
+	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build -o bin/windows-amd64/ ./cmd/reins
+
+bench:
+	go test -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PACKAGES)
