@@ -23,8 +23,7 @@ const (
 func bookkeeping(name string) bool {
 	switch name {
 	case "update_plan", "tool_search", "list_agent_models", "send_message_to_user_async",
-		"list_mcp_resources", "list_mcp_resource_templates", "clocksleep", "clockcurr_time",
-		"goalsget_goal", "goalscreate_goal", "goalsupdate_goal", "get_goal", "create_goal", "update_goal":
+		"list_mcp_resources", "list_mcp_resource_templates", "clocksleep", "clockcurr_time":
 		return true
 	}
 	switch strings.TrimPrefix(strings.TrimPrefix(name, "collaboration"), "multi_agent_v1") {

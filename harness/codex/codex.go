@@ -78,6 +78,6 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.ToolSearch:      unbuilt("serve tools of its own; Codex's search of its MCP tools works"),
 		driver.Subagents:       limited("their tool calls are gated and shown, but not their messages"),
 		driver.BackgroundTasks: limited("a command may outlive its turn, but nothing wakes the model when it ends"),
-		driver.Schedule:        unbuilt("schedule runs"),
+		driver.Schedule:        unbuilt("schedule runs; Codex's goals, which begin turns by themselves, are off"),
 	}
 }

@@ -157,7 +157,8 @@ func (c *conn) threadConfig(ctx context.Context, options table) (table, error) {
 	}
 	maps.Copy(config, options)
 	maps.Copy(config, c.levers.config)
-	config["tools.experimental_request_user_input.enabled"] = false
+	config["tools.experimental_request_user_input.enabled"] = false // waits for a person
+	config["features.goals"] = false                                // begins turns that no run asked for, even on resume
 	config["hooks.state"] = hooks
 	config["mcp_servers."+gateServer] = gate
 	if h.Endpoint.URL != "" {

@@ -20,6 +20,7 @@ type turnError struct {
 }
 
 func (e turnError) classify() *driver.Error {
+	failure := &driver.Error{Code: event.CodeError, Err: errors.New(e.cause())}
 	var name string
 	var variants map[string]struct {
 		Status int `json:"httpStatusCode"`
@@ -27,22 +28,39 @@ func (e turnError) classify() *driver.Error {
 	if wire.Unmarshal(e.Info, &name) != nil {
 		_ = wire.Unmarshal(e.Info, &variants) // a new shape is a plain error
 	}
-	code := event.CodeError
 	for _, v := range variants {
-		code = driver.CodeForStatus(v.Status)
+		failure.Code = driver.CodeForStatus(v.Status)
 	}
 	switch name {
 	case "unauthorized":
-		code = event.CodeNeedsLogin
+		failure.Code = event.CodeNeedsLogin
 	case "usageLimitExceeded", "rateLimitExceeded", "sessionBudgetExceeded",
 		"apiKeySpendLimitExceeded", "projectSpendLimitExceeded", "organizationSpendLimitExceeded":
-		code = event.CodeRateLimited
+		failure.Code = event.CodeRateLimited
 	case "serverOverloaded", "internalServerError", "flexUnavailable", "policyCapacityUnavailable":
-		code = event.CodeOverloaded
+		failure.Code = event.CodeOverloaded
 	case "contextWindowExceeded":
-		code = event.CodeContextFull
+		failure.Code = event.CodeContextFull
 	}
-	return &driver.Error{Code: code, Err: errors.New(cmp.Or(e.Details, e.Message, "the turn failed"))}
+	// While it retries, Codex tells these apart only in words.
+	switch {
+	case strings.Contains(e.Details, "high demand"):
+		failure.Code = event.CodeOverloaded
+	case strings.Contains(failure.Error(), "error sending request"):
+		failure.Fix = "Check the network, and the endpoint's URL if one is set."
+	}
+	return failure
+}
+
+// cause takes the message out of a refusal that Codex passes on as it came.
+func (e turnError) cause() string {
+	var body struct {
+		Error struct {
+			Message string `json:"message"`
+		} `json:"error"`
+	}
+	_ = wire.Unmarshal([]byte(e.Message), &body) // usually it is prose already
+	return cmp.Or(body.Error.Message, e.Details, e.Message, "the turn failed")
 }
 
 // openError classifies a refusal to open a thread. They all have one code.

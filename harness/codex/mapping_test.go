@@ -52,7 +52,7 @@ func TestLevers(t *testing.T) {
 func TestNativeSettingsCannotWeakenTheGate(t *testing.T) {
 	for args, want := range map[string]bool{
 		"-c model=o3 --enable memories --strict-config": true,
-		"-c hooks.Stop=[] -c features.goals=false":      true,
+		"-c hooks.Stop=[] -c features.apps=false":       true,
 		"-c approval_policy=never":                      false,
 		"-cfeatures.hooks=false":                        false,
 		"-c=hooks={}":                                   false,
@@ -76,8 +76,8 @@ func TestNativeSettingsCannotWeakenTheGate(t *testing.T) {
 			t.Errorf("options %v were taken", options)
 		}
 	}
-	got, err := optionsOf(driver.Harness{Options: table{"features": table{"goals": false}, "headers": table{"a.b": "c"}}})
-	if diff := cmp.Diff(table{"features.goals": false, "headers": table{"a.b": "c"}}, got); err != nil || diff != "" {
+	got, err := optionsOf(driver.Harness{Options: table{"features": table{"apps": false}, "headers": table{"a.b": "c"}}})
+	if diff := cmp.Diff(table{"features.apps": false, "headers": table{"a.b": "c"}}, got); err != nil || diff != "" {
 		t.Errorf("options: %v (-want +got):\n%s", err, diff)
 	}
 }

@@ -16,7 +16,7 @@ func guarded(key string) bool {
 	return slices.ContainsFunc([]string{
 		"approval_policy.", "approvals_reviewer.", "sandbox_mode.", "default_permissions.", "permissions.",
 		"bypass_hook_trust.", "hooks.PreToolUse.", "hooks.state.", "projects.", "project_root_markers.",
-		"features.hooks.", "features.codex_hooks.", "features.shell_tool.", "features.unified_exec_tty.",
+		"features.goals.", "features.hooks.", "features.codex_hooks.", "features.shell_tool.", "features.unified_exec_tty.",
 		"mcp_servers." + gateServer + ".",
 	}, func(ours string) bool { return strings.HasPrefix(key, ours) || strings.HasPrefix(ours, key) })
 }

@@ -106,7 +106,7 @@ func (r *router) runningCall(name string) (id string) {
 }
 
 // route deals with a notification. It returns the id of a turn that Codex began
-// on the main thread of its own accord, as it does to pursue a goal.
+// on the main thread of its own accord.
 func (r *router) route(m wire.Message) (stray string) {
 	if text := warning(m); text != "" {
 		r.host.Notify(event.Notice{Topic: "harness", Text: text})

@@ -41,11 +41,9 @@ type meter struct {
 func (m *meter) read(u tokenUsage) (spent event.Usage, ok bool) {
 	before := *m
 	*m = meter{total: u.Total, known: true}
-	switch {
-	case !before.known:
-		return u.Last.usage(), !before.repeating
-	case u.Total.Input < before.total.Input: // Codex starts again after a context overflow
-		return event.Usage{}, false
+	if !before.known {
+		return u.Last.usage(), !before.repeating && u.Last.Input > 0
 	}
-	return u.Total.usage().Sub(before.total.usage()), u.Total != before.total
+	// After a context overflow the total starts again from nothing.
+	return u.Total.usage().Sub(before.total.usage()), u.Total.Input > before.total.Input
 }
