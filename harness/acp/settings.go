@@ -181,7 +181,7 @@ func (c *conn) set(ctx context.Context, name string, value any) error {
 			return nil // another model took it off the list
 		}
 	}
-	_, isBool := s.Current.(bool)
+	_, isBool := s.initial.(bool)
 	if isBool != (value == true || value == false) {
 		return notOffered(fmt.Errorf("cannot set %s to %v", name, value), s.values())
 	}
@@ -205,6 +205,7 @@ func (c *conn) set(ctx context.Context, name string, value any) error {
 		if r, ok := errors.AsType[*refusal](err); ok && r.code == event.CodeError {
 			return notOffered(fmt.Errorf("cannot set %s to %v: %w", name, value, r), s.values())
 		}
+		c.settings.record(s.ID, nil) // it may have changed or not
 		return err
 	}
 	c.settings.record(s.ID, value)
