@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -139,7 +140,7 @@ func (b *Bed) Config(command ...string) driver.Config {
 		if err != nil {
 			return nil, err
 		}
-		args := append(command[1:len(command):len(command)], c.Args...)
+		args := slices.Concat(command[1:], c.Args)
 		p, err := proc.Start(proc.Spec{Path: path, Args: args, Env: proc.Environ(env, c.Env), Dir: c.Dir})
 		if err != nil {
 			return nil, err

@@ -26,7 +26,7 @@ func (l *launcher) linkTools(ctx context.Context) error {
 		return err
 	}
 	l.Path = l.in("bin")
-	for _, name := range strings.Fields(tools) {
+	for name := range strings.FieldsSeq(tools) {
 		// The system's own come first: any user can run them, and they are no shims.
 		path, err := proc.Find(name, []string{"PATH=/usr/bin:/bin"}, filepath.SplitList(os.Getenv("PATH"))...)
 		if err != nil {
