@@ -18,8 +18,9 @@ func SafeCommands() []string {
 // and not the harmful ones, holds when the program gains options.
 type inspector struct {
 	short, long string
-	// namesOnly is set if it shows no file's contents.
-	namesOnly bool
+	// shallow is set if it shows no file's contents, and lists no folder but
+	// those it is given.
+	shallow bool
 }
 
 func inspectorFor(words []string) (inspector, bool) {
@@ -29,7 +30,8 @@ func inspectorFor(words []string) (inspector, bool) {
 	}
 	switch name {
 	case "pwd", "ls":
-		return inspector{"1ACFGRSadfghilnoprstu", "all almost-all classify color directory human-readable recursive reverse sort", true}, true
+		recursive := slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-") && strings.Contains(w, "R") })
+		return inspector{"1ACFGRSadfghilnoprstu", "all almost-all classify color directory human-readable reverse sort", !recursive}, true
 	case "git status":
 		return inspector{"bsuz", "branch ignored long porcelain short untracked-files", true}, true
 	case "git diff", "git log", "git show":
@@ -59,7 +61,7 @@ func (p Policy) onlyLooks(c command, dir string) bool {
 	}
 	in, known := inspectorFor(words)
 	for _, pattern := range patterns(p.Deny, event.Read) {
-		if !in.namesOnly || p.deniesPath(pattern, dir, ".") {
+		if !in.shallow || p.deniesPath(pattern, dir, ".") {
 			return false
 		}
 	}

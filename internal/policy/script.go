@@ -33,11 +33,16 @@ func parseScript(text string) script {
 }
 
 // misleadsParser reports whether a shell might see commands that the parser does
-// not. It takes a CR for a space, and joins lines at a backslash in a comment.
+// not. They differ over a CR, and over a backslash that ends a comment, the text
+// or a line of an unquoted here-document.
 func misleadsParser(text string) bool {
+	inDocument := false
 	for line := range strings.Lines(text) {
-		if strings.Contains(line, "#") && strings.HasSuffix(line, "\\\n") {
+		if strings.HasSuffix(line, `\`) || strings.HasSuffix(line, "\\\n") && (inDocument || strings.Contains(line, "#")) {
 			return true
+		}
+		for _, delimiter := range strings.Split(line, "<<")[1:] {
+			inDocument = inDocument || strings.IndexAny(strings.TrimLeft(delimiter, "- "), `'"`) != 0
 		}
 	}
 	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })

@@ -40,12 +40,14 @@ func TestADenyHitsAnySimpleCommand(t *testing.T) {
 		"sh -c 'rm x'", `bash -lc "ls; sh -c 'rm x'"`, "bash -o pipefail -c -- 'rm x'", "su me -c 'rm x'", "eval rm x",
 		"eval 'ls; rm x'", "trap 'rm x' EXIT", "watch -n 1 rm x", "alias a='rm x'",
 		"$X", `"$X" x`, `sh -c "$X"`, "echo rm x | sh", "sh -s a <<< 'rm x'", "source <(echo rm x)", "bash /dev/stdin", "rm 'x", "ls )",
+		"echo '\n' | rm\\", "cat <<EOF\nE\\\nOF\nrm x\nEOF",
 		"git push", "git -C dir -c a=b push origin", "git --no-pager push", "git $X", "git $EMPTY push", "git pu{s,}h",
 		"npm install x --global", strings.Repeat("sudo -a ", 200)+"ls")
 	expect(t, p, event.Shell, Allow,
 		"ls", "rmdir x", "echo rm x", "git rm x", "git commit -m push", "git stash push", "git add $X *.go", "npm install x",
 		"sudo ls rm", "timeout 5 go test $PKG", "env A=$B make", "ls | xargs grep rm", "command -v rm", "sh -c 'echo rm'",
-		"bash build.sh", `"$HOME"/bin/tool`, "find . -name rm", "[ -f x ] && ls", "cat <<EOF\nrm x\nEOF")
+		"bash build.sh", `"$HOME"/bin/tool`, "find . -name rm", "[ -f x ] && ls", "cat <<EOF\nrm x\nEOF",
+		"cat <<'EOF'\na \\\nb\nEOF")
 
 	p.Deny = rules(t, "shell:* --force*", "shell:cat .env", "shell:export")
 	expect(t, p, event.Shell, Deny, "git push --force-with-lease", "cat -n .env", "cat .e*", "export A=1")
@@ -102,5 +104,5 @@ func TestSafeCommandsOnlyLook(t *testing.T) {
 
 	p.Deny = rules(t, "read:.env")
 	expect(t, p, event.Shell, Allow, "ls", "git status")
-	expect(t, p, event.Shell, Ask, "git diff", "git log -p", "git show HEAD:.env", "git status -v", "grep -r word .")
+	expect(t, p, event.Shell, Ask, "git diff", "git log -p", "git show HEAD:.env", "git status -v", "ls -lR", "grep -r word .")
 }
