@@ -79,7 +79,9 @@ func TestLoad(t *testing.T) {
 		Limits: Limits{time.Minute, 90 * time.Minute, 5 * time.Second, 3 * time.Second, 5 * time.Minute},
 	}
 	crlf := strings.ReplaceAll(sample, "\n", "\r\n")
-	for name, text := range map[string]string{"plain": sample, "CRLF": crlf, "BOM": "\uFEFF" + sample, "UTF-16": utf16LE(crlf)} {
+	for name, text := range map[string]string{
+		"plain": sample, "CRLF": crlf, "CR": strings.ReplaceAll(sample, "\n", "\r"), "BOM": "\uFEFF" + sample, "UTF-16": utf16LE(crlf),
+	} {
 		got, err := load(t, text)
 		if diff := cmp.Diff(want, got, ignoreSource); err != nil || diff != "" {
 			t.Errorf("%s: error %v (-want +got):\n%s", name, err, diff)
@@ -134,6 +136,9 @@ func TestErrorsNameTheLineAndTheFix(t *testing.T) {
 		{"[limits]\nidle = '5'", 2, `write it like "90s"`},
 		{"[limits]\nidle = '-1s'", 2, "above zero"},
 		{"\npermission = ask", 2, "not valid TOML"},
+		{"\npermission =\u00a0'ask'", 2, "U+00A0"},
+		{"permission = “ask”", 1, "straight quotes"},
+		{"deny = [\n", 1, "not valid TOML"},
 		{"deny = []\ndeny = []", 2, "already defined"},
 		{"\ndefault_harness = 'caf\xe9'", 2, "UTF-8"},
 		{strings.Repeat("#\n", 1<<19) + "\n", 0, "over the limit of 1 MiB"},

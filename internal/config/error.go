@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
@@ -41,7 +42,14 @@ func (f *File) Errorf(key []string, format string, args ...any) error {
 func (f *File) syntaxError(err error) error {
 	line := 0
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ = located.Position()
+		var column int
+		line, column = located.Position()
+		// Text pasted from a page brings spaces and quotes that look right.
+		if lines := strings.Split(f.text, "\n"); line <= len(lines) && column <= len(lines[line-1]) {
+			if r, _ := utf8.DecodeRuneInString(lines[line-1][column-1:]); r >= utf8.RuneSelf && r != utf8.RuneError {
+				return &Error{f.Path, line, fmt.Errorf("not valid TOML at %#U: retype the line with plain spaces and straight quotes", r)}
+			}
+		}
 	}
 	return &Error{f.Path, line, fmt.Errorf(`not valid TOML (%s): write each key once, as key = "value", and save the file as UTF-8`,
 		strings.TrimPrefix(err.Error(), "toml: "))}

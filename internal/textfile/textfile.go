@@ -32,5 +32,5 @@ func Read(path string) (string, error) {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return "", fmt.Errorf("%s: %w: save it as UTF-8", path, err)
 	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
 }
