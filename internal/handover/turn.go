@@ -1,0 +1,137 @@
+package handover
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/event"
+)
+
+// toolRoom is what one call's command, diff and output may each take. A model
+// that needs more can look at the workspace.
+const toolRoom = 2000
+
+// A turn is a past run, folded for retelling.
+type turn struct {
+	parts       []part
+	attachments []event.Attachment
+	plan        []event.PlanStep
+	changed     []string
+	commands    []string
+}
+
+// A part is one thing said or done. Its text is not escaped.
+type part struct {
+	role role
+	text string
+}
+
+type role string
+
+const (
+	user      role = "user"
+	assistant role = "assistant"
+	tool      role = "tool"
+	note      role = "note"
+)
+
+func fold(events iter.Seq2[event.Event, error]) (turn, error) {
+	var t turn
+	for e, err := range events {
+		if err != nil {
+			return t, err
+		}
+		switch d := e.Data.(type) {
+		case event.MessageUser:
+			text := d.Text
+			for _, a := range d.Attachments {
+				text += "\n[attached: " + a.Name + "]"
+			}
+			t.parts = append(t.parts, part{user, text})
+			t.attachments = append(t.attachments, d.Attachments...)
+		case event.MessageCompleted:
+			t.parts = append(t.parts, part{assistant, d.Text})
+		case event.ToolCompleted:
+			t.addTool(event.Tool(d), true)
+		case event.ToolFailed:
+			t.addTool(event.Tool(d), false)
+		case event.PlanUpdated:
+			t.plan = d.Steps
+		case event.RunCompleted:
+			if d.Output != nil && !strings.Contains(d.Text, string(d.Output)) {
+				t.parts = append(t.parts, part{note, "Structured result: " + string(d.Output)})
+			}
+		case event.RunFailed:
+			t.parts = append(t.parts, part{note, "This turn did not finish: " + string(d.Code) + "."})
+		case event.RunCancelled:
+			t.parts = append(t.parts, part{note, "The user stopped this turn."})
+		}
+	}
+	return t, nil
+}
+
+func (t *turn) addTool(call event.Tool, succeeded bool) {
+	outcome := "done"
+	switch {
+	case call.ExitCode != nil:
+		outcome = fmt.Sprint("exit ", *call.ExitCode)
+	case !succeeded:
+		outcome = "failed"
+	}
+	subject := cmp.Or(call.Command, strings.Join(call.Paths, ", "), call.URL, call.Title)
+	if call.Kind == event.Other || subject == "" {
+		subject = strings.TrimSpace(call.Name + " " + subject)
+	}
+	subject = shorten(subject, toolRoom)
+
+	text := fmt.Sprintf("%s: %s (%s)", call.Kind, subject, outcome)
+	for _, detail := range []string{call.Diff, call.Output} {
+		if detail != "" {
+			text += "\n" + shorten(detail, toolRoom)
+		}
+	}
+	t.parts = append(t.parts, part{tool, text})
+
+	switch {
+	case call.Kind == event.Shell:
+		t.commands = append(t.commands, fmt.Sprintf("%s (%s)", shorten(subject, toolRoom/10), outcome))
+	case call.Kind == event.Edit && succeeded:
+		t.changed = append(t.changed, call.Paths...)
+	}
+}
+
+// size is the room that parts take once fenced.
+func size(parts ...part) (bytes int) {
+	for _, p := range parts {
+		bytes += len(p.text) + len(wrap(string(p.role), "\n"))
+	}
+	return bytes
+}
+
+// squeeze fits a turn into room. It keeps the request and the end, which says
+// where the work stands.
+func (t turn) squeeze(room int) []part {
+	if len(t.parts) == 0 {
+		return nil
+	}
+	request := part{t.parts[0].role, shorten(t.parts[0].text, room/2)}
+	gap := part{note, "The earlier steps of this turn are left out."}
+	room -= size(request, gap)
+	var end []part
+	for _, p := range slices.Backward(t.parts[1:]) {
+		if end == nil {
+			p.text = shorten(p.text, room-size(part{role: p.role}))
+		}
+		if room -= size(p); room < 0 {
+			end = append(end, gap)
+			break
+		}
+		end = append(end, p)
+	}
+	end = append(end, request)
+	slices.Reverse(end)
+	return end
+}

@@ -1,0 +1,195 @@
+// Package normalize turns whatever a driver reports into a well-formed run.
+//
+// A run begins with run.started and has exactly one ending. Every message, tool
+// call and request that opens in it also closes in it. Text appears once, and
+// a message's deltas add up to its final text.
+package normalize
+
+import (
+	"cmp"
+	"strconv"
+	"sync"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/store"
+)
+
+// A Run writes one run's events. It is safe for concurrent use.
+type Run struct {
+	log *store.Writer
+	id  string
+
+	mu       sync.Mutex
+	source   event.Source
+	ended    bool
+	lastID   int
+	speech   speech
+	thought  struct{ id, nativeID string }
+	tools    []*call // in the order they opened
+	requests []event.RequestOpened
+	denied   int
+	// earlier is the usage of the run's finished turns, and turn that of this one.
+	earlier, turn event.Usage
+}
+
+// New returns a Run that has written nothing.
+func New(log *store.Writer, id string, source event.Source) *Run {
+	return &Run{log: log, id: id, source: source}
+}
+
+// Start writes the first event, and returns its Seq.
+func (r *Run) Start(started event.RunStarted) int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.write(started, "")
+}
+
+// Emit takes what a driver reports. What only the core may say is dropped, and
+// so is all but text and notices once the run has ended.
+func (r *Run) Emit(data event.Data) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch d := data.(type) {
+	case event.MessageDelta:
+		r.delta(d.ID, d.Text)
+	case event.MessageCompleted:
+		r.complete(d.ID, d.Text)
+	case event.Notice:
+		r.write(d, "")
+	default:
+		if !r.ended {
+			r.emitLive(data)
+		}
+	}
+}
+
+func (r *Run) emitLive(data event.Data) {
+	switch d := data.(type) {
+	case event.ThoughtDelta:
+		r.think(d)
+	case event.ToolStarted:
+		r.openTool(event.Tool(d))
+	case event.ToolDelta:
+		r.toolDelta(d)
+	case event.ToolCompleted:
+		r.finishTool(event.Tool(d), d.ExitCode == nil || *d.ExitCode == 0)
+	case event.ToolFailed:
+		r.finishTool(event.Tool(d), false)
+	case event.UsageUpdated:
+		r.turn = event.Usage(d)
+		r.write(event.UsageUpdated(r.earlier.Add(r.turn)), "")
+	case event.PlanUpdated, event.ContextUpdated, event.ContextCompacted, event.Progress, event.Native:
+		r.write(data, "")
+	}
+}
+
+func (r *Run) think(d event.ThoughtDelta) {
+	if d.Text == "" {
+		return
+	}
+	if r.thought.id == "" || r.thought.nativeID != d.ID {
+		r.thought.id, r.thought.nativeID = r.newID("t"), d.ID
+	}
+	r.write(event.ThoughtDelta{ID: r.thought.id, Text: valid(d.Text)}, "")
+}
+
+// Record writes what the core has to say, and reports whether it was in time.
+func (r *Run) Record(data event.Data) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ended {
+		return false
+	}
+	switch d := data.(type) {
+	case event.MessageUser:
+		r.closeMessage()
+		d.ID = r.newID("u")
+		data = d
+	case event.RequestOpened:
+		r.closeMessage()
+		r.requests = append(r.requests, d)
+	case event.RequestResolved:
+		if !r.resolve(d) {
+			return false
+		}
+	}
+	r.write(data, "")
+	return true
+}
+
+func (r *Run) resolve(d event.RequestResolved) bool {
+	for i, open := range r.requests {
+		if open.ID == d.ID {
+			r.requests = append(r.requests[:i], r.requests[i+1:]...)
+			if d.Unattended {
+				r.denied++
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// SetModel names the model in the source of the events to come.
+func (r *Run) SetModel(model string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.source.Model = cmp.Or(model, r.source.Model)
+}
+
+// EndTurn closes all that one prompt to the harness left open, and returns the
+// run's answer so far. The run may go on with another prompt.
+func (r *Run) EndTurn() event.Event {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.endTurn()
+	return event.Event{Data: event.MessageCompleted{Text: r.speech.answer}, Blob: r.speech.answerBlob}
+}
+
+func (r *Run) endTurn() {
+	r.closeMessage()
+	for _, open := range r.requests {
+		r.write(event.RequestResolved{ID: open.ID, Kind: open.Kind, Decision: event.Expired}, "")
+	}
+	r.requests = nil
+	r.closeTools()
+	r.earlier, r.turn = r.earlier.Add(r.turn), event.Usage{}
+}
+
+// End closes what is open and writes the last event, with the answer and the
+// usage filled in. Only the first call counts.
+func (r *Run) End(ending event.Data) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ended {
+		return
+	}
+	r.endTurn()
+	switch d := ending.(type) {
+	case event.RunCompleted:
+		d.Text, d.Usage, d.Denied = r.speech.answer, r.earlier, r.denied
+		r.write(d, r.speech.answerBlob)
+	case event.RunFailed:
+		d.Usage = r.earlier
+		r.write(d, "")
+	case event.RunCancelled:
+		d.Usage = r.earlier
+		r.write(d, "")
+	default:
+		panic("normalize: " + ending.Type() + " does not end a run")
+	}
+	r.ended = true
+}
+
+func (r *Run) write(data event.Data, blob string) int64 {
+	e := event.Event{Run: r.id, Source: r.source, Data: data, Blob: blob}
+	if r.ended {
+		e.Run = ""
+	}
+	return r.log.Append(e)
+}
+
+func (r *Run) newID(kind string) string {
+	r.lastID++
+	return r.id + "." + kind + strconv.Itoa(r.lastID)
+}
