@@ -1,6 +1,6 @@
 # Tools have their own module file, which keeps their requirements out of ours.
 TOOL := go tool -modfile=tools/go.mod
-LINT ?= $(TOOL) golangci-lint
+LINTER ?= $(TOOL) golangci-lint
 
 # For example: make test PACKAGES=./internal/proc TESTFLAGS='-short -run Stop'
 PACKAGES ?= ./...
@@ -22,7 +22,7 @@ lint:
 	@! gofmt -l . | sed 's/$$/: run gofmt -w/' | grep .
 	go vet ./...
 	go mod tidy -diff
-	$(LINT) run
+	$(LINTER) run
 
 # vet also compiles the tests.
 cross:
