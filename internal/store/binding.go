@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/wire"
@@ -33,7 +35,11 @@ type Binding struct {
 
 // Bindings returns a session's bindings by harness.
 func (s *Store) Bindings(ctx context.Context, session string) (map[string]Binding, error) {
-	states, err := all(ctx, s.db, column[[]byte], `SELECT state FROM bindings WHERE session = $1`, session)
+	return readBindings(ctx, s.db, session)
+}
+
+func readBindings(ctx context.Context, q querier, session string) (map[string]Binding, error) {
+	states, err := all(ctx, q, column[[]byte], `SELECT state FROM bindings WHERE session = $1`, session)
 	bindings := map[string]Binding{}
 	for _, state := range states {
 		var b Binding
@@ -45,9 +51,16 @@ func (s *Store) Bindings(ctx context.Context, session string) (map[string]Bindin
 	return bindings, err
 }
 
-// Bind stores a binding of a session that has no owner yet.
-func (s *Store) Bind(ctx context.Context, session string, b Binding) error {
-	return s.write(ctx, func(tx *batch) { tx.bind(session, b) })
+// forkBindings gives a fork the native sessions that hold nothing after end.
+func (b *batch) forkBindings(parent, fork string, end int64) {
+	bindings, err := readBindings(b.ctx, b.tx, parent)
+	b.require(err == nil, err)
+	for _, binding := range bindings {
+		if slices.Max(append(slices.Clip(binding.AlsoSeen), binding.Seen)) <= end {
+			binding.Parent = cmp.Or(binding.Parent, parent)
+			b.bind(fork, binding)
+		}
+	}
 }
 
 // Bind stores a binding, in order with the events.

@@ -51,8 +51,7 @@ func (s *Store) Create(ctx context.Context, session Session) error {
 	})
 }
 
-// Fork adds a session that is a copy of parent up to its last finished run. It
-// leaves bindings to the caller.
+// Fork adds a session that is a copy of parent up to its last finished run.
 func (s *Store) Fork(ctx context.Context, parent, id, name string) error {
 	return s.write(ctx, func(tx *batch) {
 		var end int64
@@ -69,6 +68,7 @@ func (s *Store) Fork(ctx context.Context, parent, id, name string) error {
 		tx.exec(`INSERT INTO blobs SELECT $2, id, part, data FROM blobs WHERE session = $1`, parent, id)
 		tx.exec(`INSERT INTO grants SELECT $2, rule FROM grants WHERE holder = $1`, parent, id)
 		tx.exec(`INSERT INTO texts SELECT $2, text FROM texts WHERE session = $1`, parent, id)
+		tx.forkBindings(parent, id, end)
 	})
 }
 
@@ -104,11 +104,17 @@ func (s *Store) Sessions(ctx context.Context, dir, search string, limit int) ([]
 	return all(ctx, s.db, (*Session).fields, query, args...)
 }
 
-// Configure replaces a session's settings.
-func (s *Store) Configure(ctx context.Context, session, settings string) error {
-	return s.write(ctx, func(tx *batch) {
-		tx.require(tx.exec(`UPDATE sessions SET settings = $2 WHERE id = $1`, session, settings) == 1, ErrNotFound)
+// LastSeq returns the Seq of a session's latest event.
+func (s *Store) LastSeq(ctx context.Context, session string) (int64, error) {
+	return one[int64](ctx, s.db, `SELECT last_seq FROM sessions WHERE id = $1`, session)
+}
+
+// Configure replaces a session's settings, if they are still the old ones.
+func (s *Store) Configure(ctx context.Context, session, old, settings string) (swapped bool, err error) {
+	err = s.write(ctx, func(tx *batch) {
+		swapped = tx.exec(`UPDATE sessions SET settings = $3 WHERE id = $1 AND settings = $2`, session, old, settings) == 1
 	})
+	return swapped, err
 }
 
 // Delete removes an idle session and all that belongs to it.

@@ -1,0 +1,89 @@
+package reins
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/store"
+)
+
+// lookAgain is how often a process looks in the store although nobody has rung.
+const lookAgain = time.Second
+
+// Events yields the stored events whose Seq is greater than after.
+func (s *Session) Events(ctx context.Context, after int64) iter.Seq2[event.Event, error] {
+	return s.rt.store.Events(ctx, s.id, store.Range{After: after})
+}
+
+// Follow is like [Session.Events], but goes on to yield new events as they are
+// stored, by any process, until ctx ends.
+func (s *Session) Follow(ctx context.Context, after int64) iter.Seq2[event.Event, error] {
+	return s.follow(ctx, store.Range{After: after})
+}
+
+// Expand returns e with its whole payload, if it has only a preview.
+func (s *Session) Expand(ctx context.Context, e event.Event) (event.Event, error) {
+	e, err := s.rt.store.Expand(ctx, e)
+	return e, s.wrap(err)
+}
+
+// Attachment returns the data of a file that was sent with a prompt.
+func (s *Session) Attachment(ctx context.Context, a event.Attachment) ([]byte, error) {
+	data, err := s.rt.store.Blob(ctx, s.id, a.Blob)
+	return data, s.wrap(err)
+}
+
+func (s *Session) follow(ctx context.Context, span store.Range) iter.Seq2[event.Event, error] {
+	return func(yield func(event.Event, error) bool) {
+		span := span
+		err := s.await(ctx, func() (bool, error) {
+			// Noting the end first lets the cursor pass the events that span leaves out.
+			end, err := s.rt.store.LastSeq(ctx, s.id)
+			if err != nil || end <= span.After {
+				return false, s.wrap(err)
+			}
+			span.Through = end
+			for e, err := range s.rt.store.Events(ctx, s.id, span) {
+				if err != nil || !yield(e, nil) {
+					return true, err
+				}
+			}
+			span.After = end
+			return false, nil
+		})
+		if err != nil {
+			yield(event.Event{}, err)
+		}
+	}
+}
+
+// await calls look now and whenever the session may have changed, until it is
+// done or fails. If the session's owner dies meanwhile, await cleans up after it.
+func (s *Session) await(ctx context.Context, look func() (done bool, err error)) error {
+	ticker := time.NewTicker(lookAgain)
+	defer ticker.Stop()
+	for {
+		changed, fault := s.bell.Changed(), s.faulted()
+		if done, err := look(); err != nil && s.rt.open.Err() != nil {
+			return ErrClosed
+		} else if done || err != nil {
+			return err
+		}
+		if fault != nil {
+			return fault
+		}
+		if err := s.reap(ctx); err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-ticker.C:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-s.rt.open.Done():
+			return ErrClosed
+		}
+	}
+}

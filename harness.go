@@ -1,0 +1,182 @@
+package reins
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/launch"
+)
+
+// A Harness defines an agent CLI, as a [harness.NAME] table of config.toml does.
+type Harness struct {
+	// Driver may be left out if the harness has a built-in name.
+	Driver string
+	// Command replaces the driver's program. Args are passed on to it.
+	Command, Args []string
+	// Model and Effort are the defaults of its sessions.
+	Model, Effort string
+	Endpoint      Endpoint
+	// Env is laid over the runtime's environment, once UnsetEnv is taken out.
+	Env      map[string]string
+	UnsetEnv []string
+	// Options are the harness's own settings, passed on.
+	Options map[string]any
+}
+
+// An Endpoint is a model service that speaks the harness's own API.
+type Endpoint struct {
+	URL string
+	// APIKeyEnv names the variable that holds the key, if the service needs one.
+	APIKeyEnv string
+}
+
+func (rt *Runtime) register(opts Options) (*launch.Registry, error) {
+	registry, err := launch.NewRegistry(opts.Drivers, opts.Env, rt.dataDir)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(rt.config.Harness)) {
+		// An embedder with few drivers shares a config that was written for all.
+		if err := registry.Define(name, rt.config.Harness[name]); err != nil {
+			registry.Reject(name, rt.config.Errorf([]string{"harness", name, err.Key}, "%w", err))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(opts.Harnesses)) {
+		h := opts.Harnesses[name]
+		if h.Endpoint.URL != "" {
+			if h.Endpoint.URL, err = config.BaseURL(h.Endpoint.URL); err != nil {
+				return nil, fmt.Errorf("harness %q: %w", name, err)
+			}
+		}
+		if err := registry.Define(name, config.Harness{
+			Driver: h.Driver, Command: h.Command, Args: h.Args, Model: h.Model, Effort: h.Effort,
+			Endpoint: config.Endpoint(h.Endpoint), Env: h.Env, UnsetEnv: h.UnsetEnv, Options: h.Options,
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return registry, nil
+}
+
+func (rt *Runtime) harness(name string) (*launch.Harness, error) {
+	h, err := rt.harnesses.Get(name)
+	if err != nil {
+		return nil, invalidError{err}
+	}
+	return h, nil
+}
+
+// Harnesses returns the names of the harnesses, built-in ones first.
+func (rt *Runtime) Harnesses() []string { return rt.harnesses.Names() }
+
+// HarnessStatus says whether a harness could run a turn now.
+type HarnessStatus struct {
+	Name   string `json:"name"`
+	Driver string `json:"driver,omitzero"`
+	Title  string `json:"title,omitzero"`
+	// Path is the program that would run.
+	Path string `json:"path,omitzero"`
+	driver.Status
+}
+
+// Probe checks the named harnesses, or all of them, without calling a model.
+func (rt *Runtime) Probe(ctx context.Context, names ...string) ([]HarnessStatus, error) {
+	if len(names) == 0 {
+		names = rt.Harnesses()
+	}
+	for _, name := range names {
+		if !slices.Contains(rt.Harnesses(), name) {
+			_, err := rt.harness(name)
+			return nil, err
+		}
+	}
+	statuses := make([]HarnessStatus, len(names))
+	var probing sync.WaitGroup
+	for i, name := range names {
+		probing.Go(func() { statuses[i] = rt.probe(ctx, name) })
+	}
+	probing.Wait()
+	return statuses, ctx.Err()
+}
+
+func (rt *Runtime) probe(ctx context.Context, name string) HarnessStatus {
+	h, err := rt.harness(name)
+	if err != nil {
+		return HarnessStatus{Name: name, Status: driver.Status{State: driver.Broken, Problem: err.Error()}}
+	}
+	ctx, cancel := context.WithTimeout(ctx, rt.limits.Start)
+	defer cancel()
+	path, _ := h.Find() // the status says why there is none
+	return HarnessStatus{Name: name, Driver: h.About.Name, Title: h.About.Title, Path: path, Status: h.Probe(ctx)}
+}
+
+// defaultHarness returns the one that config names, or else the first that is ready.
+func (rt *Runtime) defaultHarness(ctx context.Context) (string, error) {
+	if name := rt.config.DefaultHarness; name != "" {
+		if _, err := rt.harnesses.Get(name); err != nil && !slices.Contains(rt.Harnesses(), name) {
+			return "", invalidError{rt.config.Errorf([]string{"default_harness"}, "%w", err)}
+		}
+		return name, nil
+	}
+	if len(rt.Harnesses()) == 0 {
+		return "", invalid("there is no harness; open the runtime with drivers, such as harness.All()")
+	}
+	code := event.CodeNotInstalled
+	var report strings.Builder
+	for _, name := range rt.Harnesses() {
+		status := rt.probe(ctx, name)
+		switch status.State {
+		case driver.Ready:
+			return name, nil
+		case driver.NotInstalled:
+			status.Problem = "not installed"
+		case driver.NeedsLogin:
+			code = event.CodeNeedsLogin
+		}
+		fmt.Fprintf(&report, "\n  %s: %s", name, strings.TrimRight(status.Problem, "."))
+		if status.Fix != "" {
+			fmt.Fprintf(&report, "; run `%s`", status.Fix)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	return "", &Error{code, "No harness is ready." + report.String()}
+}
+
+// Models returns the models that a harness offers. It starts the harness to ask.
+func (rt *Runtime) Models(ctx context.Context, harness string) ([]driver.Model, error) {
+	h, err := rt.harness(harness)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, rt.limits.Start)
+	defer cancel()
+	models, err := h.Models(ctx)
+	if err != nil {
+		return nil, &Error{launch.Code(err), h.Explain(err)}
+	}
+	return models, nil
+}
+
+// Install puts the maker's npm package for a harness in the home, at the
+// version that its driver is tested on. A copy on PATH still comes first.
+// Progress, which may be nil, gets lines for a person.
+func (rt *Runtime) Install(ctx context.Context, harness string, progress io.Writer) error {
+	h, err := rt.harness(harness)
+	if err != nil {
+		return err
+	}
+	if h.About.Package.Name == "" {
+		return invalid("harness %q has no npm package; install it as its maker says", harness)
+	}
+	return h.Install(ctx, progress)
+}

@@ -1,0 +1,15 @@
+// Package harness is the registry of built-in drivers. A program that wants
+// only some of them imports those from the packages below this one.
+package harness
+
+import (
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/acp"
+	"github.com/reins/reins/harness/claude"
+	"github.com/reins/reins/harness/codex"
+)
+
+// All returns the built-in drivers, in the order in which a default is looked for.
+func All() []driver.Driver {
+	return []driver.Driver{claude.New(), codex.New(), acp.Gemini(), acp.New()}
+}

@@ -1,0 +1,141 @@
+package launch
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/install"
+	"github.com/reins/reins/internal/proc"
+)
+
+// A Harness is a driver with a definition.
+type Harness struct {
+	Name       string
+	About      driver.Description
+	Definition config.Harness
+
+	driver   *served
+	registry *Registry
+}
+
+// Native reports whether the harness itself provides a feature.
+func (h *Harness) Native(f driver.Feature) bool { return h.About.Claims[f].Reach == driver.Native }
+
+func (h *Harness) command() []string {
+	if len(h.Definition.Command) > 0 {
+		return h.Definition.Command
+	}
+	return h.About.Command
+}
+
+func (h *Harness) environ() []string {
+	var set []string
+	for _, key := range slices.Sorted(maps.Keys(h.Definition.Env)) {
+		set = append(set, key+"="+h.Definition.Env[key])
+	}
+	return proc.Environ(h.registry.env, h.Definition.UnsetEnv, set)
+}
+
+// Fingerprint is equal in two processes that would start the harness alike.
+func (h *Harness) Fingerprint() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %#v", proc.Fingerprint(h.environ()), h.Definition))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// Find returns the path of the harness's program: the user's own, or else ours.
+func (h *Harness) Find() (string, error) {
+	ours := install.BinDir(InstallRoot(h.registry.dataDir), h.About.Name)
+	path, err := proc.Find(h.command()[0], h.environ(), ours)
+	if err != nil {
+		return "", &driver.Error{Code: event.CodeNotInstalled, Err: err}
+	}
+	return path, nil
+}
+
+// Install puts the maker's package in our own folder.
+func (h *Harness) Install(ctx context.Context, progress io.Writer) error {
+	return install.Install(ctx, InstallRoot(h.registry.dataDir), h.About.Name, h.About.Package, progress)
+}
+
+// An Instance is one use of a harness, with the processes that it has started.
+type Instance struct {
+	driver.Scope
+
+	mu        sync.Mutex
+	processes []*proc.Process
+}
+
+// Exited reports whether the instance had processes, and all have ended.
+func (i *Instance) Exited() bool {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	for _, p := range i.processes {
+		select {
+		case <-p.Done():
+		default:
+			return false
+		}
+	}
+	return len(i.processes) > 0
+}
+
+// Connect returns an unopened Conn whose processes belong to instance. They
+// hold lock, unless it is empty, for as long as they live.
+func (h *Harness) Connect(instance *Instance, lock string, cfg driver.Config) (conn driver.Conn, err error) {
+	if cfg.Harness, err = h.bind(instance, lock); err != nil {
+		return nil, err
+	}
+	cfg.Scope, cfg.DriverScope = &instance.Scope, &h.driver.scope
+	return h.driver.New(cfg), nil
+}
+
+func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) {
+	path, err := h.Find()
+	if err != nil {
+		return driver.Harness{}, err
+	}
+	bound := driver.Harness{
+		Name:     h.Name,
+		Args:     h.Definition.Args,
+		Options:  h.Definition.Options,
+		Endpoint: driver.Endpoint{URL: h.Definition.Endpoint.URL},
+		Env:      h.environ(),
+		DataDir:  filepath.Join(h.registry.dataDir, "drivers", h.About.Name),
+	}
+	if variable := h.Definition.Endpoint.APIKeyEnv; variable != "" {
+		if bound.Endpoint.APIKey = bound.Getenv(variable); bound.Endpoint.APIKey == "" {
+			return bound, driver.Errorf(event.CodeNeedsLogin, "%s is not set", variable)
+		}
+	}
+	bound.Start = func(ctx context.Context, c driver.Command) (driver.Process, error) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		p, err := proc.Start(proc.Spec{
+			Path: path, Args: slices.Concat(h.command()[1:], c.Args),
+			Env: proc.Environ(bound.Env, c.Env), Dir: c.Dir, Lock: lock,
+		})
+		if errors.Is(err, exec.ErrNotFound) {
+			return nil, &driver.Error{Code: event.CodeNotInstalled, Err: err}
+		} else if err != nil {
+			return nil, err
+		}
+		instance.mu.Lock()
+		instance.processes = append(instance.processes, p)
+		instance.mu.Unlock()
+		instance.Defer(p.Stop)
+		return p, nil
+	}
+	return bound, nil
+}

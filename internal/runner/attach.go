@@ -1,0 +1,56 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+)
+
+// MaxAttachments is how many a turn carries.
+const MaxAttachments = 20
+
+// attach gives the turn the attachments that its harness takes, and returns
+// text that points to the rest. Of the earlier turns', only images go inline.
+func (j *Job) attach(ctx context.Context, turn *driver.Turn, earlier []event.Attachment) (string, error) {
+	attachments := slices.Concat(earlier, j.order.Attachments)
+	var references []string
+	for i, a := range attachments {
+		file, err := j.materialise(ctx, a)
+		if err != nil {
+			return "", err
+		}
+		image, recent := isImage(a.MediaType), len(attachments)-i <= MaxAttachments
+		switch {
+		case image && recent && j.harness.Native(driver.ImageInput):
+			turn.Images = append(turn.Images, file)
+		case !image && i >= len(earlier) && j.harness.Native(driver.FileInput):
+			turn.Files = append(turn.Files, file)
+		default:
+			references = append(references, fmt.Sprintf("The user attached %s (%s). Read it at %s", a.Name, a.MediaType, file.Path))
+		}
+	}
+	return strings.Join(references, "\n"), nil
+}
+
+// isImage reports whether models take that type as a picture.
+func isImage(mediaType string) bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
+}
+
+func (j *Job) materialise(ctx context.Context, a event.Attachment) (driver.File, error) {
+	file := driver.File{Name: a.Name, MediaType: a.MediaType, Path: filepath.Join(j.FilesDir, a.Blob, a.Name)}
+	var err error
+	if file.Data, err = j.Store.Blob(ctx, j.Session, a.Blob); err != nil {
+		return file, err
+	}
+	if err := os.MkdirAll(filepath.Dir(file.Path), 0o700); err != nil {
+		return file, err
+	}
+	return file, os.WriteFile(file.Path, file.Data, 0o600)
+}

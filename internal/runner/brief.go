@@ -1,0 +1,134 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/handover"
+	"github.com/reins/reins/internal/store"
+)
+
+// A brief is a turn to send, and what the native session will know once it has it.
+type brief struct {
+	turn driver.Turn
+	// learn records that in a binding.
+	learn func(*store.Binding)
+}
+
+// brief puts together the prompt and all that the harness must hear before it.
+func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
+	bound := l.bound()
+	h, err := j.handover(ctx, bound)
+	if err != nil {
+		return brief{}, err
+	}
+	var blocks []string
+	if injector, ok := l.conn.(driver.Injector); ok && h.Turns > 0 {
+		inject := func(ctx context.Context) error { return injector.Inject(ctx, h.Messages()) }
+		if err := j.withinStart(ctx, l, inject); err != nil {
+			j.unbind(bound) // there is no knowing how much it took
+			return brief{}, err
+		}
+		l.update(func(b *store.Binding) { b.Seen, b.AlsoSeen = j.firstSeq-1, nil })
+	} else if h.Turns > 0 {
+		blocks = append(blocks, h.Block())
+	}
+
+	turn := driver.Turn{Text: j.order.Text}
+	if isCommand(turn.Text) && j.order.Schema == nil && len(j.order.Attachments) == 0 {
+		turn.Command = true
+		if len(blocks) > 0 {
+			j.notice("handover", "A slash command goes alone. %s gets the turns it has missed with the next prompt.", j.harness.Name)
+			return brief{turn, func(b *store.Binding) { b.AlsoSeen = append(slices.Clip(b.AlsoSeen), j.firstSeq) }}, nil
+		}
+		return brief{turn, func(b *store.Binding) { b.Seen, b.AlsoSeen = j.firstSeq, nil }}, nil
+	}
+
+	instructions, err := j.instructions(l)
+	if err != nil {
+		return brief{}, err
+	}
+	if instructions != bound.Told {
+		blocks = slices.Insert(blocks, 0, handover.Fence("instructions", restate(bound.Told, instructions)))
+	}
+	references, err := j.attach(ctx, &turn, h.Attachments)
+	if err != nil {
+		return brief{}, err
+	}
+	if references != "" {
+		blocks = append(blocks, handover.Fence("attachments", references))
+	}
+	if j.order.Guidance != "" {
+		blocks = append(blocks, handover.Fence("note", j.order.Guidance))
+	}
+	if j.order.Schema != nil && !l.shaped {
+		blocks = append(blocks, j.askForShape())
+	}
+	turn.Context = strings.Join(blocks, "\n")
+	return brief{turn, func(b *store.Binding) { b.Seen, b.AlsoSeen, b.Told = j.firstSeq, nil, instructions }}, nil
+}
+
+// handover returns the turns that a binding has not seen, and logs a switch.
+func (j *Job) handover(ctx context.Context, bound store.Binding) (handover.Handover, error) {
+	last, err := j.Store.LastTurn(ctx, j.Session)
+	if err != nil || last.ID == "" {
+		return handover.Handover{}, err
+	}
+	missed, err := j.Store.Turns(ctx, j.Session, bound)
+	if err != nil {
+		return handover.Handover{}, err
+	}
+	h, err := handover.Build(len(missed), func(i int) iter.Seq2[event.Event, error] {
+		return j.settled(ctx, missed[i])
+	}, bound.Window)
+	if err != nil {
+		return h, err
+	}
+	if last.Harness != j.harness.Name && !j.switched {
+		j.switched = j.out.Record(event.HarnessSwitched{
+			From: last.Harness, To: j.harness.Name, Resumed: bound.Seen > 0, Turns: h.Turns, Omitted: h.Omitted,
+		})
+	}
+	if h.Omitted > 0 {
+		j.notice("handover", "Of the %d turns that %s had not seen, %d did not fit whole in a quarter of its context. The log keeps them all.",
+			h.Turns, j.harness.Name, h.Omitted)
+	}
+	return h, nil
+}
+
+// settled yields a past run's events but for its deltas, with messages whole.
+func (j *Job) settled(ctx context.Context, run store.Run) iter.Seq2[event.Event, error] {
+	r := run.Range()
+	r.Settled = true
+	return func(yield func(event.Event, error) bool) {
+		for e, err := range j.Store.Events(ctx, j.Session, r) {
+			switch e.Data.(type) {
+			case event.MessageUser, event.MessageCompleted:
+				e, err = j.Store.Expand(ctx, e)
+			}
+			if !yield(e, err) {
+				return
+			}
+		}
+	}
+}
+
+func restate(told, instructions string) string {
+	if told == "" {
+		return instructions
+	}
+	return "These replace the project's and the user's earlier instructions.\n\n" + cmp.Or(instructions, "(none)")
+}
+
+// isCommand tells "/review main" from "/etc/hosts is wrong".
+func isCommand(text string) bool {
+	rest, ok := strings.CutPrefix(text, "/")
+	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_:"
+	after := strings.TrimLeft(rest, nameCharacters)
+	return ok && after != rest && (after == "" || after[0] <= ' ')
+}

@@ -1,0 +1,170 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/launch"
+	"github.com/reins/reins/internal/normalize"
+	"github.com/reins/reins/internal/store"
+)
+
+// A Job is a run in progress.
+type Job struct {
+	ID string
+
+	*Runner
+	order    Order
+	harness  *launch.Harness
+	out      *normalize.Run
+	firstSeq int64
+	gate     *gate
+	scope    driver.Scope
+	done     chan struct{}
+
+	// interrupt ends the run with a cause, and gives the harness its grace.
+	interrupt context.CancelCauseFunc
+	// patience ends when the harness is to be killed without one.
+	patience context.Context
+	kill     context.CancelFunc
+
+	// sent is set once a harness has the prompt, and spoke once it has shown output.
+	sent  bool
+	spoke atomic.Bool
+	// switched is set once a change of harness has been logged.
+	switched bool
+}
+
+// stopped is the cause of a run that was cancelled.
+type stopped string
+
+func (s stopped) Error() string { return string(s) }
+
+// Start begins a run on h. No other may be running.
+func (r *Runner) Start(run string, o Order, h *launch.Harness) *Job {
+	j := &Job{ID: run, Runner: r, order: o, harness: h, done: make(chan struct{})}
+	j.patience, j.kill = context.WithCancel(context.Background())
+	var ctx context.Context
+	ctx, j.interrupt = context.WithCancelCause(j.patience)
+	go j.run(ctx)
+	return j
+}
+
+// Stop tells the run to end.
+func (j *Job) Stop(how store.Stop, reason string) {
+	j.interrupt(stopped(reason))
+	if how >= store.Kill {
+		j.kill()
+	}
+}
+
+// Done is closed when the run's last event has been given to the log.
+func (j *Job) Done() <-chan struct{} { return j.done }
+
+func (j *Job) run(ctx context.Context) {
+	defer close(j.done)
+	defer j.kill()
+	if limit := time.Duration(j.order.TimeoutNS); limit > 0 {
+		defer time.AfterFunc(limit, func() {
+			j.interrupt(&driver.Error{
+				Code: event.CodeTimeout,
+				Err:  fmt.Errorf("did not finish within %v", limit),
+				Fix:  "Allow more time, or send another prompt to carry on.",
+			})
+		}).Stop()
+	}
+	j.out, j.firstSeq = j.begin(j.ID, j.order)
+	output, err := j.work(ctx)
+	if cause := context.Cause(ctx); cause != nil {
+		err = cause
+	}
+	j.interrupt(nil) // from here on the gate denies
+
+	cleanup, cancel := context.WithTimeout(j.patience, j.Limits.Grace)
+	defer cancel()
+	if err := j.scope.Close(cleanup); err != nil {
+		j.Logger.Warn("releasing a run's resources", "run", j.ID, "error", err)
+	}
+	if l := j.links[j.harness.Name]; l != nil {
+		l.idleSince = time.Now()
+	}
+	ending := j.ending(output, err)
+	j.out.End(ending)
+	j.Logger.Info("run ended", "run", j.ID, "harness", j.harness.Name, "outcome", ending.Type())
+}
+
+func (j *Job) ending(output json.RawMessage, err error) event.Data {
+	if reason, ok := errors.AsType[stopped](err); ok {
+		return event.RunCancelled{Reason: string(reason), Unsent: !j.sent}
+	}
+	if err != nil {
+		return event.RunFailed{Code: launch.Code(err), Message: j.harness.Explain(err), Unsent: !j.sent}
+	}
+	return event.RunCompleted{Output: output}
+}
+
+// work does the run. A native session that turns out to be lost is replaced
+// once, provided that nothing has been shown.
+func (j *Job) work(ctx context.Context) (output json.RawMessage, err error) {
+	if j.gate, err = j.newGate(ctx); err != nil {
+		return nil, err
+	}
+	if err := j.Log.Flush(); err != nil {
+		return nil, err
+	}
+	bindings, err := j.Store.Bindings(ctx, j.Session)
+	if err != nil {
+		return nil, err
+	}
+	binding := bindings[j.harness.Name]
+	output, err = j.attempt(ctx, binding)
+	if !errors.Is(err, driver.ErrSessionGone) || j.spoke.Load() || ctx.Err() != nil {
+		return output, err
+	}
+	j.notice("session_lost", "%s no longer has its own copy of this conversation. It starts anew from the log.", j.harness.Name)
+	j.sent = false
+	return j.attempt(ctx, j.unbind(binding))
+}
+
+func (j *Job) attempt(ctx context.Context, binding store.Binding) (json.RawMessage, error) {
+	if j.order.Compact {
+		return nil, j.compact(ctx, binding)
+	}
+	l, err := j.connect(ctx, binding)
+	if err != nil {
+		return nil, err
+	}
+	b, err := j.brief(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	structured, err := j.prompt(ctx, l, b)
+	if err != nil || j.order.Schema == nil {
+		return nil, err
+	}
+	return j.shape(ctx, l, structured)
+}
+
+// unbind forgets the harness's native session, and returns the empty binding.
+func (j *Job) unbind(old store.Binding) store.Binding {
+	if l := j.links[j.harness.Name]; l != nil {
+		j.drop(j.patience, l)
+	}
+	empty := j.emptyBinding(old)
+	j.Log.Bind(empty)
+	return empty
+}
+
+func (j *Job) emptyBinding(old store.Binding) store.Binding {
+	return store.Binding{Harness: j.harness.Name, Driver: j.harness.About.Name, Window: old.Window}
+}
+
+func (j *Job) notice(topic, format string, args ...any) {
+	j.out.Emit(event.Notice{Topic: topic, Text: fmt.Sprintf(format, args...)})
+}

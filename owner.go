@@ -1,0 +1,188 @@
+package reins
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reins/reins/internal/proc"
+	"github.com/reins/reins/internal/runner"
+	"github.com/reins/reins/internal/store"
+)
+
+// An owner is this process's hold on a session. It alone writes the log and
+// runs harnesses; all others commit commands and ring.
+type owner struct {
+	*Session
+	lock     *flock.Flock
+	runner   *runner.Runner
+	job      *runner.Job // nil between runs
+	released chan struct{}
+	// keep is the idle time that [Session.Keep] asks for, or zero.
+	keep atomic.Int64
+}
+
+// take returns nil if the session has an owner already.
+func (s *Session) take(ctx context.Context) (*owner, error) {
+	if err := os.MkdirAll(s.home(), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(s.home(), "owner.lock"))
+	if free, err := lock.TryLock(); !free {
+		return nil, err
+	}
+	log, err := s.rt.store.Own(ctx, s.id, s.bell.Announce)
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	s.bell.Host()
+	o := &owner{Session: s, lock: lock, released: make(chan struct{}), runner: &runner.Runner{
+		Session: s.id, Dir: s.dir,
+		FilesDir: filepath.Join(s.home(), "files"), GuardLock: filepath.Join(s.home(), "guard.lock"),
+		Store: s.rt.store, Log: log, Bell: s.bell, Limits: s.rt.limits, Logger: s.rt.logger.With("session", s.id),
+	}}
+	s.mu.Lock()
+	s.owner = o
+	s.mu.Unlock()
+
+	// Two harnesses must never write one native session.
+	ctx, cancel := context.WithTimeout(ctx, s.rt.limits.Start)
+	defer cancel()
+	if err := proc.AwaitGuards(ctx, o.runner.GuardLock); err != nil {
+		return nil, errors.Join(fmt.Errorf("the harness of a dead process is still running: %w", err), o.release())
+	}
+	return o, nil
+}
+
+func (o *owner) release() error {
+	if o.job != nil {
+		o.job.Stop(store.Kill, "the log cannot be written")
+		<-o.job.Done()
+	}
+	o.runner.Release(0)
+	err := o.runner.Log.Close()
+	o.mu.Lock()
+	o.owner = nil
+	o.mu.Unlock()
+	o.bell.Leave()
+	err = errors.Join(err, o.lock.Close())
+	o.bell.Announce()
+	close(o.released)
+	return err
+}
+
+// serve does runs until nothing is left to do or to keep warm, or until the
+// next run is one that its own process should do.
+func (o *owner) serve(ctx context.Context) error {
+	ticker := time.NewTicker(min(lookAgain, o.rt.limits.Idle))
+	defer ticker.Stop()
+	for closing := o.rt.open.Done(); ; {
+		called := o.bell.Called()
+		next, err := o.review(ctx)
+		if err != nil {
+			return err
+		}
+		if o.job == nil {
+			if stay, err := o.advance(ctx, next); !stay {
+				return err
+			}
+		}
+		var ended <-chan struct{}
+		if o.job != nil {
+			ended = o.job.Done()
+		}
+		select {
+		case <-ended:
+			o.job = nil
+		case <-called:
+		case <-ticker.C:
+			o.bell.Call() // in case a ring was lost
+		case <-closing:
+			closing = nil
+		case <-o.runner.Log.Stopped():
+			return nil // release has the error
+		}
+	}
+}
+
+// review acts on the commands in the queue, and returns the next run to start.
+func (o *owner) review(ctx context.Context) (next *store.Entry, err error) {
+	log := o.runner.Log
+	if err := log.Flush(); err != nil {
+		return nil, err
+	}
+	queue, err := o.rt.store.Queue(ctx, o.id)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range queue {
+		how, reason := o.verdict(e)
+		switch {
+		case o.job != nil && e.Run == o.job.ID:
+			if how != 0 {
+				o.job.Stop(how, reason)
+			}
+		case e.FirstSeq > 0:
+			err = o.runner.Bury(ctx, e)
+		case o.job != nil && e.Steers == o.job.ID: // the job sees to it
+		case how != 0:
+			err = o.runner.Dismiss(ctx, e.Run, reason)
+		default:
+			if e.Steers != "" && (o.job != nil || next == nil || next.Run != e.Steers) {
+				log.Steered(e.Run, false)
+			}
+			next = cmp.Or(next, &e)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return next, log.Flush()
+}
+
+// verdict says whether a run is to be stopped, and why.
+func (o *owner) verdict(e store.Entry) (store.Stop, string) {
+	running := o.job != nil && e.Run == o.job.ID
+	switch {
+	case e.Stop != 0:
+		return e.Stop, e.StopReason
+	case o.rt.open.Err() != nil && (running || e.Client == o.rt.client.id):
+		return store.Interrupt, "Reins was closed"
+	case o.rt.client.gone(e.Client):
+		return store.Interrupt, "the process that submitted it has gone"
+	}
+	return 0, ""
+}
+
+// advance starts the next run if there is one, and reports whether to stay the owner.
+func (o *owner) advance(ctx context.Context, next *store.Entry) (stay bool, err error) {
+	keep := time.Duration(o.keep.Load())
+	switch {
+	case o.rt.open.Err() != nil:
+		return false, nil
+	case next == nil:
+		_, err := o.rt.store.LastSeq(ctx, o.id) // fails once the session is deleted
+		return err == nil && o.runner.Release(cmp.Or(keep, o.rt.limits.Idle)), nil
+	case next.Client != o.rt.client.id && keep == 0:
+		return false, nil // this process may end at any time, and the run with it
+	}
+	order, err := o.runner.Order(ctx, next.Run)
+	if err != nil {
+		return false, err
+	}
+	h, err := o.rt.harnesses.Get(order.Harness)
+	if next.Client != o.rt.client.id && (err != nil || h.Fingerprint() != order.Fingerprint) {
+		return false, nil
+	}
+	if err == nil {
+		o.job = o.runner.Start(next.Run, order, h)
+	}
+	return err == nil, err
+}

@@ -1,0 +1,162 @@
+package reins
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/launch"
+	"github.com/reins/reins/internal/store"
+)
+
+// Options configure a [Runtime]. Only Drivers is needed to run a prompt.
+type Options struct {
+	// Drivers are the protocols to speak; harness.All returns the built-in ones.
+	Drivers []driver.Driver
+	// Home holds config.toml and the store. If it is empty, REINS_HOME does, or
+	// else the platform's folders, which the reins command uses too.
+	Home string
+	// Harnesses add to those of config.toml, and replace any of the same name.
+	Harnesses map[string]Harness
+	// Env is what harnesses inherit, as KEY=VALUE. Nil is this process's.
+	Env []string
+	// Approve answers the approvals of the runs that this runtime submits. Its
+	// context ends if the request is settled some other way. Without it they
+	// are denied, unless [Prompt.Wait] is set.
+	Approve func(context.Context, event.RequestOpened) event.Decision
+	// Limits that are not zero replace those of config.toml.
+	Limits Limits
+	// Logger gets diagnostics, and never prompts or secrets. Nil discards them.
+	Logger *slog.Logger
+}
+
+// Limits bound the waits of a run.
+type Limits struct {
+	// Start is for a harness to start and open its session.
+	Start time.Duration
+	// Silence is for a turn to send nothing. It is six times as long while a
+	// tool runs, and paused while a person decides.
+	Silence time.Duration
+	// Retry is for a harness to repeat a failing model request. It is twelve
+	// times as long when the service is only overloaded.
+	Retry time.Duration
+	// Grace is for a harness to stop when asked, before it is killed.
+	Grace time.Duration
+	// Idle is how long an unused harness stays warm.
+	Idle time.Duration
+}
+
+// A Runtime runs sessions. It is safe for concurrent use.
+type Runtime struct {
+	dataDir   string
+	config    *config.File
+	limits    config.Limits
+	store     *store.Store
+	harnesses *launch.Registry
+	client    *client
+	approve   func(context.Context, event.RequestOpened) event.Decision
+	logger    *slog.Logger
+
+	// open ends when Close is called, which then waits for working.
+	open    context.Context
+	shut    context.CancelFunc
+	working sync.WaitGroup
+	closing sync.Once
+
+	mu       sync.Mutex
+	sessions map[string]*Session // by id
+}
+
+// Open reads the config and opens the store. It starts no harness.
+func Open(ctx context.Context, opts Options) (*Runtime, error) {
+	if opts.Env == nil {
+		opts.Env = os.Environ()
+	}
+	dirs, err := config.Locate(opts.Home, opts.Env)
+	if err != nil {
+		return nil, invalidError{err}
+	}
+	rt := &Runtime{
+		dataDir:  dirs.Data,
+		approve:  opts.Approve,
+		logger:   cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
+		sessions: map[string]*Session{},
+	}
+	if rt.config, err = config.Load(dirs.Config); err != nil {
+		return nil, invalidError{err}
+	}
+	if rt.limits, err = opts.Limits.over(rt.config.Limits); err != nil {
+		return nil, err
+	}
+	if rt.harnesses, err = rt.register(opts); err != nil {
+		return nil, invalidError{err}
+	}
+	if err := os.MkdirAll(rt.runDir(), 0o700); err != nil {
+		return nil, fmt.Errorf("%w; set REINS_HOME to a folder that you can write", err)
+	}
+	if rt.store, err = store.Open(ctx, filepath.Join(dirs.Data, "reins.db")); err != nil {
+		return nil, err
+	}
+	rt.client = newClient(rt.runDir())
+	rt.open, rt.shut = context.WithCancel(context.Background())
+	return rt, nil
+}
+
+func (l Limits) over(base config.Limits) (config.Limits, error) {
+	if min(l.Start, l.Silence, l.Retry, l.Grace, l.Idle) < 0 {
+		return base, invalid("a limit is negative in %+v; leave it zero for the default", l)
+	}
+	return config.Limits{
+		Start:   cmp.Or(l.Start, base.Start),
+		Silence: cmp.Or(l.Silence, base.Silence),
+		Retry:   cmp.Or(l.Retry, base.Retry),
+		Grace:   cmp.Or(l.Grace, base.Grace),
+		Idle:    cmp.Or(l.Idle, base.Idle),
+	}, nil
+}
+
+// runDir holds the sockets and locks of live processes.
+func (rt *Runtime) runDir() string { return filepath.Join(rt.dataDir, "run") }
+
+// spawn runs work in a goroutine that Close waits for, unless it has been called.
+func (rt *Runtime) spawn(work func()) bool {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	if rt.open.Err() != nil {
+		return false
+	}
+	rt.working.Go(work)
+	return true
+}
+
+// Close cancels the runs that this runtime submitted or is running, stops its
+// harnesses and closes the store. Later calls do nothing.
+func (rt *Runtime) Close() (err error) {
+	rt.closing.Do(func() {
+		rt.mu.Lock()
+		rt.shut()
+		rt.mu.Unlock()
+		rt.working.Wait()
+
+		// Other owners must find this client gone when they hear it hang up.
+		err = rt.client.leave()
+		rt.mu.Lock()
+		defer rt.mu.Unlock()
+		for _, s := range rt.sessions {
+			s.bell.Close()
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), rt.limits.Grace)
+		defer cancel()
+		err = errors.Join(err, rt.harnesses.Close(ctx), rt.store.Close())
+	})
+	return err
+}

@@ -1,0 +1,134 @@
+package reins
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/reins/reins/internal/bell"
+	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/internal/wire"
+)
+
+// A Session is one conversation. It is safe for concurrent use, and needs no
+// closing: an idle harness is released, and resumed at the next prompt.
+type Session struct {
+	rt      *Runtime
+	id, dir string
+	bell    *bell.Bell
+
+	mu sync.Mutex
+	// tending is set while a goroutine sees to this runtime's runs, and nudged
+	// when it must look again before it stops.
+	tending, nudged bool
+	// fault is why that goroutine gave up.
+	fault error
+	owner *owner
+}
+
+// ID returns the session's id.
+func (s *Session) ID() string { return s.id }
+
+// home is the session's own folder.
+func (s *Session) home() string { return filepath.Join(s.rt.dataDir, "sessions", s.id) }
+
+func (s *Session) wrap(err error) error {
+	if err != nil {
+		err = fmt.Errorf("session %s: %w", s.id, err)
+	}
+	return err
+}
+
+// Info describes the session as it is now.
+func (s *Session) Info(ctx context.Context) (SessionInfo, error) {
+	if err := s.reap(ctx); err != nil {
+		return SessionInfo{}, err
+	}
+	record, err := s.rt.store.Session(ctx, s.id)
+	if err != nil {
+		return SessionInfo{}, s.wrap(err)
+	}
+	return describe(record)
+}
+
+// Configure changes the settings of the runs submitted from now on.
+func (s *Session) Configure(ctx context.Context, change func(*Settings)) error {
+	_, err := s.save(ctx, func(v *saved) (err error) {
+		next := v.Settings
+		change(&next)
+		if next, err = s.rt.check(next); err != nil {
+			return err
+		}
+		// A model that was not changed along with the harness is the old one's.
+		picked := Settings{Harness: next.Harness}
+		if next.Harness != v.Harness {
+			if next.Model != v.Model {
+				picked.Model = next.Model
+			}
+			if next.Effort != v.Effort {
+				picked.Effort = next.Effort
+			}
+			v.choose(picked)
+			next.Harness, next.Model, next.Effort = v.Harness, v.Model, v.Effort
+		}
+		v.Settings = next
+		return nil
+	})
+	return err
+}
+
+// save changes the stored settings, and returns them.
+func (s *Session) save(ctx context.Context, change func(*saved) error) (Settings, error) {
+	for {
+		record, err := s.rt.store.Session(ctx, s.id)
+		if err != nil {
+			return Settings{}, s.wrap(err)
+		}
+		var v saved
+		if err := wire.Unmarshal([]byte(record.Settings), &v); err != nil {
+			return Settings{}, s.wrap(err)
+		}
+		if err := change(&v); err != nil {
+			return Settings{}, err
+		}
+		text, err := wire.Marshal(v)
+		if err != nil || string(text) == record.Settings {
+			return v.Settings, err
+		}
+		if swapped, err := s.rt.store.Configure(ctx, s.id, record.Settings, string(text)); swapped || err != nil {
+			return v.Settings, s.wrap(err)
+		}
+	}
+}
+
+// Fork returns a new session that begins with a copy of this one's finished
+// runs, its settings and its grants. The name may be empty.
+func (s *Session) Fork(ctx context.Context, name string) (*Session, error) {
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
+	id := store.NewID(sessionPrefix)
+	if err := s.rt.store.Fork(ctx, s.id, id, name); err != nil {
+		return nil, fmt.Errorf("forking %s as %q: %w", s.id, name, err)
+	}
+	return s.rt.handle(id, s.dir), nil
+}
+
+// Delete removes the session and its log. It fails with [ErrBusy] until every
+// run has ended. The harnesses' own copies stay, as they are the user's.
+func (s *Session) Delete(ctx context.Context) error {
+	if err := s.reap(ctx); err != nil {
+		return err
+	}
+	if err := s.rt.store.Delete(ctx, s.id); errors.Is(err, ErrBusy) {
+		return fmt.Errorf("%w; cancel it first", s.wrap(err))
+	} else if err != nil {
+		return s.wrap(err)
+	}
+	s.bell.Call() // an idle owner lets go
+	s.bell.Announce()
+	return os.RemoveAll(s.home())
+}

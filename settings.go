@@ -1,0 +1,134 @@
+package reins
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/policy"
+)
+
+// A Permission is a promise about side effects, the same on every harness.
+type Permission = driver.Permission
+
+// The permission modes.
+const (
+	Ask      = driver.Ask      // edits, commands and fetches need an approval or an allow rule
+	Auto     = driver.Auto     // all but deny rules goes ahead
+	NoShell  = driver.NoShell  // no command runs, and edits ask
+	ReadOnly = driver.ReadOnly // no file of the user's changes
+)
+
+// A Mode is the kind of work that is asked for.
+type Mode string
+
+// The modes. Plan and Answer are read-only, whatever the permission.
+const (
+	Agent  Mode = "agent"
+	Plan   Mode = "plan"
+	Answer Mode = "answer"
+)
+
+var guidance = map[Mode]string{
+	Agent:  "",
+	Plan:   "For this prompt, look into the task and answer with a plan. Change nothing.",
+	Answer: "For this prompt, only answer. Change nothing.",
+}
+
+// Settings say how runs are done. What is left empty comes from config.
+type Settings struct {
+	Harness string `json:"harness,omitzero"`
+	// Model and Effort are in the harness's own words.
+	Model  string `json:"model,omitzero"`
+	Effort string `json:"effort,omitzero"`
+
+	Permission Permission `json:"permission,omitzero"`
+	Mode       Mode       `json:"mode,omitzero"`
+	// Allow and Deny are rules of the form KIND or KIND:PATTERN. Deny wins.
+	Allow []string `json:"allow,omitzero"`
+	Deny  []string `json:"deny,omitzero"`
+	// AddDirs widen the workspace.
+	AddDirs []string `json:"add_dirs,omitzero"`
+	// Trust lets the project's hooks, plugins and MCP commands run.
+	Trust bool `json:"trust,omitzero"`
+	// BestEffort runs even where the harness cannot keep the permission or a deny rule.
+	BestEffort bool `json:"best_effort,omitzero"`
+
+	// Instructions are added to the harness's own.
+	Instructions string `json:"instructions,omitzero"`
+	// NoUserConfig leaves out the user's harness settings, but not their login.
+	NoUserConfig bool `json:"no_user_config,omitzero"`
+	// Raw logs each of the harness's messages as it came, as well.
+	Raw bool `json:"raw,omitzero"`
+}
+
+// over lays s over base: values replace, and lists and switches add.
+func (s Settings) over(base Settings) Settings {
+	return Settings{
+		Harness:      cmp.Or(s.Harness, base.Harness),
+		Model:        cmp.Or(s.Model, base.Model),
+		Effort:       cmp.Or(s.Effort, base.Effort),
+		Permission:   cmp.Or(s.Permission, base.Permission),
+		Mode:         cmp.Or(s.Mode, base.Mode),
+		Allow:        slices.Concat(base.Allow, s.Allow),
+		Deny:         slices.Concat(base.Deny, s.Deny),
+		AddDirs:      slices.Concat(base.AddDirs, s.AddDirs),
+		Trust:        s.Trust || base.Trust,
+		BestEffort:   s.BestEffort || base.BestEffort,
+		Instructions: cmp.Or(s.Instructions, base.Instructions),
+		NoUserConfig: s.NoUserConfig || base.NoUserConfig,
+		Raw:          s.Raw || base.Raw,
+	}
+}
+
+// check returns s with its folders made absolute, or what is wrong with it.
+func (rt *Runtime) check(s Settings) (_ Settings, err error) {
+	if s.Harness != "" {
+		if _, err := rt.harness(s.Harness); err != nil {
+			return s, err
+		}
+	}
+	if s.Permission != "" {
+		if s.Permission, err = policy.ParsePermission(string(s.Permission)); err != nil {
+			return s, invalidError{err}
+		}
+	}
+	if _, known := guidance[cmp.Or(s.Mode, Agent)]; !known {
+		return s, invalid("unknown mode %q; use %s, %s or %s", s.Mode, Agent, Plan, Answer)
+	}
+	if _, err := policy.ParseRules(slices.Concat(s.Allow, s.Deny)...); err != nil {
+		return s, invalidError{err}
+	}
+	s.AddDirs = slices.Clone(s.AddDirs)
+	for i, dir := range s.AddDirs {
+		if s.AddDirs[i], err = folder(dir); err != nil {
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+// saved are a session's settings as they are stored.
+type saved struct {
+	Settings
+	// Left remembers the model and effort of the harnesses that it has left.
+	Left map[string]choice `json:"left,omitzero"`
+}
+
+type choice struct {
+	Model  string `json:"model,omitzero"`
+	Effort string `json:"effort,omitzero"`
+}
+
+// choose keeps the harness, model and effort of s for later runs. A model never
+// goes with the session to another harness.
+func (v *saved) choose(s Settings) {
+	if s.Harness != "" && s.Harness != v.Harness {
+		if v.Left == nil {
+			v.Left = map[string]choice{}
+		}
+		v.Left[v.Harness] = choice{v.Model, v.Effort}
+		v.Harness, v.Model, v.Effort = s.Harness, v.Left[s.Harness].Model, v.Left[s.Harness].Effort
+	}
+	v.Model, v.Effort = cmp.Or(s.Model, v.Model), cmp.Or(s.Effort, v.Effort)
+}

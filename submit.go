@@ -1,0 +1,187 @@
+package reins
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"mime"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/runner"
+	"github.com/reins/reins/internal/shape"
+	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/internal/wire"
+)
+
+// The limits of a prompt. One that is over them fails with [event.CodeTooLarge].
+const (
+	MaxPromptBytes     = 8 << 20
+	MaxAttachments     = runner.MaxAttachments
+	MaxAttachmentBytes = 20 << 20
+)
+
+// A Prompt asks for one run.
+type Prompt struct {
+	Text        string
+	Attachments []Attachment
+	// Schema is a JSON Schema for [Result.Output] to fit.
+	Schema json.RawMessage
+	// Timeout, unless zero, fails the run that long after it starts.
+	Timeout time.Duration
+	// Wait leaves requests open for [Session.Answer], from any process.
+	Wait bool
+	// Settings are laid over the session's, for this run. The harness, the model
+	// and the effort stay chosen: naming another harness is a switch.
+	Settings Settings
+}
+
+// An Attachment is an image or a file that goes with a prompt.
+type Attachment struct {
+	Name string
+	// MediaType is worked out from the data if it is empty.
+	MediaType string
+	Data      []byte
+}
+
+// Check returns the error with which any session would refuse p.
+func (rt *Runtime) Check(p Prompt) error {
+	_, err := rt.checkPrompt(p)
+	return err
+}
+
+func (rt *Runtime) checkPrompt(p Prompt) (Settings, error) {
+	tooLarge := func(format string, args ...any) (Settings, error) {
+		return Settings{}, &Error{event.CodeTooLarge, fmt.Sprintf(format, args...)}
+	}
+	switch {
+	case strings.TrimSpace(p.Text) == "":
+		return Settings{}, invalid("the prompt is empty; say what you want done")
+	case p.Timeout < 0:
+		return Settings{}, invalid("the timeout is negative; leave it zero for none")
+	case len(p.Text) > MaxPromptBytes:
+		return tooLarge("The prompt is over the limit of %d MiB. Put the text in a file and name that.", MaxPromptBytes>>20)
+	case len(p.Attachments) > MaxAttachments:
+		return tooLarge("%d attachments are over the limit of %d. Send them in several prompts.", len(p.Attachments), MaxAttachments)
+	}
+	for _, a := range p.Attachments {
+		if len(a.Data) > MaxAttachmentBytes {
+			return tooLarge("The attachment %q is over the limit of %d MiB. Put it in the workspace and name it.", a.Name, MaxAttachmentBytes>>20)
+		}
+	}
+	if len(p.Schema) > 0 {
+		if _, err := shape.Compile(p.Schema); err != nil {
+			return Settings{}, invalidError{err}
+		}
+	}
+	return rt.check(p.Settings)
+}
+
+// Submit queues a prompt and returns at once. A session does one run at a time,
+// in order. The context bounds this call, not the run.
+func (s *Session) Submit(ctx context.Context, p Prompt) (*Run, error) {
+	settings, err := s.rt.checkPrompt(p)
+	if err != nil {
+		return nil, err
+	}
+	order, err := s.order(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	order.Text, order.TimeoutNS, order.Attended = p.Text, int64(p.Timeout), p.Wait || s.rt.approve != nil
+	if len(p.Schema) > 0 {
+		order.Schema = p.Schema
+	}
+	blobs := map[string][]byte{}
+	for _, a := range p.Attachments {
+		stored := a.describe()
+		order.Attachments, blobs[stored.Blob] = append(order.Attachments, stored), a.Data
+	}
+	return s.enqueue(ctx, order, "", blobs)
+}
+
+func (a Attachment) describe() event.Attachment {
+	name := filepath.Base(a.Name)
+	if !filepath.IsLocal(name) || name == "." {
+		name = "attachment"
+	}
+	mediaType, _, _ := mime.ParseMediaType(cmp.Or(a.MediaType, http.DetectContentType(a.Data)))
+	return event.Attachment{
+		Name: name, MediaType: cmp.Or(mediaType, "application/octet-stream"), Size: int64(len(a.Data)), Blob: store.NewID("blob"),
+	}
+}
+
+// Compact queues a run that shortens what the session's harness remembers. The
+// log stays whole.
+func (s *Session) Compact(ctx context.Context) (*Run, error) {
+	order, err := s.order(ctx, Settings{})
+	if err != nil {
+		return nil, err
+	}
+	order.Compact = true
+	return s.enqueue(ctx, order, "", nil)
+}
+
+// order works out all that a run needs from its settings, the session's and the config.
+func (s *Session) order(ctx context.Context, settings Settings) (runner.Order, error) {
+	own, err := s.save(ctx, func(v *saved) error {
+		v.choose(settings)
+		return nil
+	})
+	if err != nil {
+		return runner.Order{}, err
+	}
+	settings = settings.over(own)
+	h, err := s.rt.harness(settings.Harness)
+	if err != nil {
+		return runner.Order{}, err
+	}
+	file := s.rt.config
+	settings = settings.over(Settings{
+		Model: h.Definition.Model, Effort: h.Definition.Effort,
+		Permission: cmp.Or(file.Permission, Ask), Mode: Agent, Allow: file.Allow, Deny: file.Deny,
+	})
+	if settings.Mode != Agent {
+		if settings.Permission == NoShell { // which a read-only shell would loosen
+			settings.Deny = append(settings.Deny, string(event.Shell))
+		}
+		settings.Permission = ReadOnly
+	}
+	slices.Sort(settings.AddDirs)
+	return runner.Order{
+		Harness: h.Name, Fingerprint: h.Fingerprint(), Model: settings.Model, Effort: settings.Effort,
+		Permission: settings.Permission, Mode: string(settings.Mode), Guidance: guidance[settings.Mode],
+		Allow: settings.Allow, Deny: settings.Deny, Safe: file.SafeCommands, Dirs: slices.Compact(settings.AddDirs),
+		Trust: settings.Trust, BestEffort: settings.BestEffort, NoUserConfig: settings.NoUserConfig, Raw: settings.Raw,
+		Instructions: settings.Instructions,
+	}, nil
+}
+
+// enqueue commits an order, which may be meant to steer another run.
+func (s *Session) enqueue(ctx context.Context, order runner.Order, steers string, blobs map[string][]byte) (*Run, error) {
+	if s.rt.open.Err() != nil {
+		return nil, ErrClosed
+	}
+	text, err := wire.Marshal(order)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.rt.client.arrive(); err != nil {
+		return nil, err
+	}
+	run := &Run{s, store.NewID("run")}
+	entry := store.Entry{Run: run.id, Client: s.rt.client.id, Steers: steers}
+	if err := s.rt.store.Enqueue(ctx, s.id, entry, string(text), blobs); err != nil {
+		return nil, s.wrap(err)
+	}
+	s.tend()
+	if s.rt.approve != nil {
+		s.rt.spawn(run.attend)
+	}
+	return run, nil
+}

@@ -1,0 +1,126 @@
+package reins
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/reins/reins/internal/store"
+)
+
+// tend sees to it that this runtime's runs in the session get done: by the
+// present owner, or else by becoming the owner.
+func (s *Session) tend() {
+	s.mu.Lock()
+	s.nudged, s.fault = true, nil
+	s.tending = s.tending || s.rt.spawn(s.contend)
+	s.mu.Unlock()
+	s.bell.Call()
+}
+
+func (s *Session) contend() {
+	for again := true; again; {
+		s.mu.Lock()
+		s.nudged = false
+		s.mu.Unlock()
+
+		err := s.ownWhenDue()
+		if err != nil {
+			s.rt.logger.Error("running a session", "session", s.id, "error", err)
+		}
+
+		s.mu.Lock()
+		again = s.nudged && s.rt.open.Err() == nil
+		if s.tending = again; !again {
+			s.fault = s.wrap(err)
+		}
+		s.mu.Unlock()
+	}
+	s.bell.Announce()
+}
+
+func (s *Session) faulted() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.fault
+}
+
+// ownWhenDue returns when this runtime has no run left in the queue. Whenever
+// the next one is its own and nobody holds the session, it does the work.
+func (s *Session) ownWhenDue() error {
+	ctx := context.WithoutCancel(s.rt.open)
+	mine := func(e store.Entry) bool { return e.Client == s.rt.client.id }
+	for {
+		changed, closing := s.bell.Changed(), s.rt.open.Err() != nil
+		queue, err := s.rt.store.Queue(ctx, s.id)
+		if err != nil || !slices.ContainsFunc(queue, mine) {
+			return err
+		}
+		if closing || mine(queue[0]) || slices.ContainsFunc(queue, s.needsOwner) {
+			o, err := s.take(ctx)
+			if err != nil {
+				return err
+			}
+			if o != nil {
+				if err := errors.Join(o.serve(ctx), o.release()); err != nil {
+					return err
+				}
+				continue
+			}
+		}
+		if closing {
+			return nil // the owner will find this client gone
+		}
+		select {
+		case <-changed:
+		case <-time.After(lookAgain):
+		case <-s.rt.open.Done():
+		}
+	}
+}
+
+// needsOwner reports whether an entry must be ended if nobody holds the session.
+func (s *Session) needsOwner(e store.Entry) bool {
+	return e.FirstSeq > 0 || e.Stop != 0 || s.rt.client.gone(e.Client)
+}
+
+// reap ends the runs that nobody is left to end. It does nothing while the
+// session has an owner.
+func (s *Session) reap(ctx context.Context) error {
+	if s.bell.Hosting() {
+		return nil
+	}
+	queue, err := s.rt.store.Queue(ctx, s.id)
+	if err != nil || !slices.ContainsFunc(queue, s.needsOwner) {
+		return s.wrap(err)
+	}
+	o, err := s.take(ctx)
+	if o != nil {
+		_, err = o.review(ctx)
+		err = errors.Join(err, o.release())
+	}
+	return s.wrap(err)
+}
+
+// Keep holds the session's harness warm, and does the runs that other processes
+// submit, so that they skip its start. Call it once a run of this runtime's has
+// ended. It returns when the harness has been idle for that long, when another
+// process needs it started differently, or at once if none is warm here.
+func (s *Session) Keep(ctx context.Context, idle time.Duration) error {
+	s.mu.Lock()
+	o := s.owner
+	s.mu.Unlock()
+	if o == nil || idle <= 0 {
+		return nil
+	}
+	o.keep.Store(int64(idle))
+	defer o.keep.Store(0)
+	s.bell.Call()
+	select {
+	case <-o.released:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

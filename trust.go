@@ -1,0 +1,40 @@
+package reins
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/reins/reins/internal/workspace"
+)
+
+// Trust lets harnesses run the hooks, plugins and MCP commands of the project
+// that holds dir. It returns the project's folder.
+func (rt *Runtime) Trust(ctx context.Context, dir string) (project string, err error) {
+	if dir, err = folder(dir); err != nil {
+		return "", err
+	}
+	project = workspace.Root(dir)
+	return project, rt.store.Trust(ctx, project)
+}
+
+// Distrust undoes [Runtime.Trust], and forgets what was always allowed there.
+func (rt *Runtime) Distrust(ctx context.Context, dir string) (project string, err error) {
+	if dir, err = folder(dir); err != nil {
+		return "", err
+	}
+	project = workspace.Root(dir)
+	return project, rt.store.Distrust(ctx, project)
+}
+
+// folder returns the real path of a folder. An empty name is the current one.
+func folder(name string) (string, error) {
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return "", invalid("%s is not a folder; name one that exists", path)
+	}
+	return filepath.EvalSymlinks(path)
+}
