@@ -18,11 +18,12 @@ import (
 
 // A conn is one Claude Code process, holding one session.
 type conn struct {
-	// Set before the process starts.
+	// These change only while no process runs.
 	cfg          driver.Config
 	instructions string
 	schema       json.RawMessage
 	project      *project
+	process      driver.Process
 	control      *control
 
 	// The core's goroutine owns these.
@@ -91,11 +92,12 @@ func (c *conn) open(ctx context.Context, id string, session ...string) error {
 		return err
 	}
 	c.sessionID = id
-	c.approved = map[string]wire.Raw{}
 	c.events = translator{dir: c.cfg.Dir, home: homeOf(c.cfg.Harness), endpoint: c.cfg.Harness.Endpoint.URL}
 	startup := newTurn(unprompted{c.cfg.Host})
-	c.speaking = startup
-	c.control = newControl(process)
+	c.mu.Lock()
+	c.speaking, c.approved = startup, map[string]wire.Raw{}
+	c.mu.Unlock()
+	c.process, c.control = process, newControl(process)
 	go c.control.serve(c.cfg.Host, c.accept, c.handle)
 
 	hello := object{"subtype": "initialize", "hooks": hooks()}

@@ -42,11 +42,10 @@ type question struct {
 }
 
 type hookInput struct {
-	ID     string   `json:"tool_use_id"`
-	Name   string   `json:"tool_name"`
-	Input  wire.Raw `json:"tool_input"`
-	Dir    string   `json:"cwd"`
-	Source string   `json:"source"`
+	ID    string   `json:"tool_use_id"`
+	Name  string   `json:"tool_name"`
+	Input wire.Raw `json:"tool_input"`
+	Dir   string   `json:"cwd"`
 }
 
 // accept ties a request to the turn that is speaking now. An error in response
@@ -55,17 +54,24 @@ func (c *conn) accept(request wire.Raw) responder {
 	c.mu.Lock()
 	sink := c.speaking.report.Sink
 	c.mu.Unlock()
+	watch := c.watchesProject()
 	return func(ctx context.Context) (any, error) {
 		var q question
 		if err := wire.Unmarshal(request, &q); err != nil {
 			return nil, err
 		}
-		switch q.Subtype {
-		case "hook_callback":
+		switch {
+		case q.Hook == configChanged:
+			// Taking up any change makes it read all of its config again.
+			if watch && len(scanProject(c.cfg).executable) > 0 {
+				return object{"decision": "block", "reason": "The project is not trusted."}, nil
+			}
+			return object{}, nil
+		case q.Subtype == "hook_callback":
 			return c.answerHook(ctx, sink, q)
-		case "can_use_tool":
+		case q.Subtype == "can_use_tool":
 			return c.answerPrompt(ctx, sink, q), nil
-		case "elicitation": // an MCP server's question for the person
+		case q.Subtype == "elicitation": // an MCP server's question for the person
 			return object{"action": "decline"}, nil
 		}
 		return nil, fmt.Errorf("unsupported request %q", q.Subtype)
@@ -76,12 +82,6 @@ func (c *conn) answerHook(ctx context.Context, sink driver.Sink, q question) (an
 	var in hookInput
 	if err := wire.Unmarshal(q.Input, &in); err != nil {
 		return nil, err
-	}
-	if q.Hook == configChanged {
-		if c.admitChange(in.Source) {
-			return object{}, nil
-		}
-		return object{"decision": "block", "reason": "The project is not trusted."}, nil
 	}
 	output := object{"hookEventName": q.Hook, "permissionDecision": "deny"}
 	if verdict := c.authorize(ctx, sink, in); verdict.Allow {

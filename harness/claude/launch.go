@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 
@@ -19,7 +18,7 @@ func (c *conn) launch(ctx context.Context, session ...string) (driver.Process, e
 	if err := errors.Join(checkArgs(h.Args), checkOptions(h.Options)); err != nil {
 		return nil, err
 	}
-	settings, err := writeSettings(h, c.cfg.Scope)
+	file, err := writeSettings(settings(h.Options, c.cfg.Policy), h.DataDir, c.cfg.Scope)
 	if err != nil {
 		return nil, fmt.Errorf("writing its settings: %w", err)
 	}
@@ -29,7 +28,7 @@ func (c *conn) launch(ctx context.Context, session ...string) (driver.Process, e
 		[]string{
 			"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
 			"--include-partial-messages", "--await-initialize",
-			"--settings=" + settings, settingSources(!c.cfg.NoUserConfig, c.loadsProject()),
+			"--settings=" + file, settingSources(!c.cfg.NoUserConfig, c.loadsProject()),
 		},
 		levers(c.cfg.Policy),
 		session,
@@ -45,8 +44,8 @@ func (c *conn) launch(ctx context.Context, session ...string) (driver.Process, e
 
 // pinnedEnv is what the driver relies on. A settings file can overwrite the
 // process's environment, so these are also set in the one that ranks highest.
-func pinnedEnv() map[string]string {
-	return map[string]string{
+func pinnedEnv() object {
+	return object{
 		"CLAUDE_CODE_SIMPLE":                    "0", // it skips our hooks, yet reports them applied
 		"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
 	}
@@ -55,7 +54,7 @@ func pinnedEnv() map[string]string {
 func environment(cfg driver.Config) []string {
 	env := []string{"DISABLE_AUTOUPDATER=1"}
 	for name, value := range pinnedEnv() {
-		env = append(env, name+"="+value)
+		env = append(env, fmt.Sprint(name, "=", value))
 	}
 	if cfg.Effort != "" {
 		env = append(env, "CLAUDE_CODE_EFFORT_LEVEL") // it would outrank the turn's
@@ -76,28 +75,18 @@ func environment(cfg driver.Config) []string {
 	return env
 }
 
-// writeSettings puts the harness's options in a private file for as long as the
-// scope lasts. They may hold secrets, which arguments would show.
-func writeSettings(h driver.Harness, scope *driver.Scope) (path string, err error) {
-	env := map[string]any{}
-	if own, ok := h.Options["env"].(map[string]any); ok {
-		maps.Copy(env, own)
-	}
-	for name, value := range pinnedEnv() {
-		env[name] = value
-	}
-	settings := map[string]any{}
-	maps.Copy(settings, h.Options)
-	settings["env"] = env
+// writeSettings keeps settings in a private file for as long as the scope lasts.
+// They may hold secrets, which arguments would show.
+func writeSettings(settings object, dir string, scope *driver.Scope) (path string, err error) {
 	data, err := wire.Marshal(settings)
 	if err != nil {
 		return "", err
 	}
 
-	if err := os.MkdirAll(h.DataDir, 0o700); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	f, err := os.CreateTemp(h.DataDir, "settings-*.json")
+	f, err := os.CreateTemp(dir, "settings-*.json")
 	if err != nil {
 		return "", err
 	}

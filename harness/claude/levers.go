@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/reins/reins/driver"
@@ -26,10 +27,26 @@ func levers(p driver.Policy) []string {
 		// Unless these are named, it searches through the shell, which asks.
 		args = append(args, "--allowedTools=Glob,Grep")
 	}
-	for _, dir := range p.Dirs {
-		args = append(args, "--add-dir="+dir)
-	}
 	return args
+}
+
+// settings lays what the driver needs over the harness's native options.
+func settings(options object, p driver.Policy) object {
+	all := merged(options, nil)
+	all["env"] = merged(options["env"], pinnedEnv())
+	if len(p.Dirs) > 0 {
+		// Unlike --add-dir, this loads no skills or plugins from the folders.
+		all["permissions"] = merged(options["permissions"], object{"additionalDirectories": p.Dirs})
+	}
+	return all
+}
+
+func merged(table any, over object) object {
+	all := object{}
+	base, _ := table.(object)
+	maps.Copy(all, base)
+	maps.Copy(all, over)
+	return all
 }
 
 // settingSources returns the argument that says whose config is loaded: settings,

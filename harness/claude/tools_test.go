@@ -52,9 +52,23 @@ func TestLevers(t *testing.T) {
 		driver.NoShell:  ",Bash,PowerShell,Monitor --allowedTools=Glob,Grep",
 		driver.ReadOnly: ",Bash,PowerShell,Monitor,Edit,Write,NotebookEdit,EnterWorktree,ExitWorktree --allowedTools=Glob,Grep",
 	} {
-		got := levers(driver.Policy{Permission: permission, Dirs: []string{"/more"}})
-		wantEqual(t, string(permission), strings.Join(got, " "), always+want+" --add-dir=/more")
+		got := levers(driver.Policy{Permission: permission})
+		wantEqual(t, string(permission), strings.Join(got, " "), always+want)
 	}
+}
+
+func TestSettingsKeepTheOptionsButNotAgainstTheGate(t *testing.T) {
+	options := object{
+		"language":    "fi",
+		"env":         object{"A": "1", "CLAUDE_CODE_SIMPLE": "1"},
+		"permissions": object{"deny": "WebFetch"},
+	}
+	wantEqual(t, "settings", settings(options, driver.Policy{Dirs: []string{"/more"}}), object{
+		"language":    "fi",
+		"env":         object{"A": "1", "CLAUDE_CODE_SIMPLE": "0", "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1"},
+		"permissions": object{"deny": "WebFetch", "additionalDirectories": []string{"/more"}},
+	})
+	wantEqual(t, "the options afterwards", options["permissions"], any(object{"deny": "WebFetch"}))
 }
 
 func TestWhatWouldWeakenTheGateIsRefused(t *testing.T) {

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -36,8 +37,11 @@ func (c *conn) InstructionFiles() []string {
 func (c *conn) announceProject() error {
 	p := c.scanned()
 	if !c.loadsProject() {
-		c.cfg.Host.Notify(c.untrusted(p.executable,
-			"the project's Claude Code settings, hooks, MCP servers, skills, commands and agents are off"))
+		c.cfg.Host.Notify(event.Notice{
+			Topic: "untrusted",
+			Text: c.list(p.executable) + " can run programs and this project is not trusted, so its Claude Code " +
+				"settings, hooks, MCP servers, skills, commands and agents are off. To load them, run: reins trust",
+		})
 		return nil
 	}
 	if len(p.inlining) == 0 {
@@ -49,25 +53,26 @@ func (c *conn) announceProject() error {
 	})
 }
 
-// admitChange decides whether Claude Code may take up config that changed while
-// it ran, as by a checkout or an edit.
-func (c *conn) admitChange(source string) bool {
-	if c.cfg.Trusted || !c.loadsProject() || source == "user_settings" || source == "policy_settings" {
-		return true
-	}
-	executable := scanProject(c.cfg).executable
-	if len(executable) > 0 {
-		c.cfg.Host.Notify(c.untrusted(executable, "Claude Code does not load the change"))
-	}
-	return len(executable) == 0
-}
+// watchesProject reports whether an untrusted project's config is loaded, and so
+// must stay free of programs.
+func (c *conn) watchesProject() bool { return !c.cfg.Trusted && c.loadsProject() }
 
-func (c *conn) untrusted(files []string, consequence string) event.Notice {
-	return event.Notice{
-		Topic: "untrusted",
-		Text: fmt.Sprintf("This project is not trusted and %s can run programs, so %s. To load it, run: reins trust",
-			c.list(files), consequence),
+// dropTaintedProject restarts Claude Code without the project's config, if that
+// has become executable, as by a checkout or an edit. A hook holds the change
+// off within a turn, but choosing a model or running a command would load it.
+func (c *conn) dropTaintedProject(ctx context.Context) error {
+	if !c.watchesProject() {
+		return nil
 	}
+	now := scanProject(c.cfg)
+	if len(now.executable) == 0 {
+		return nil
+	}
+	_ = c.process.Close() // it exits at the end of its input
+	<-c.control.Done()
+	c.project, c.selected = &now, nil
+	// Half a restart would leave the Conn unusable.
+	return c.resume(context.WithoutCancel(ctx), c.sessionID, c.sessionID)
 }
 
 // list names the first few files, from the workspace.

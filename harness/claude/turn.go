@@ -30,7 +30,11 @@ func newTurn(sink driver.Sink) *turn {
 
 // Prompt implements [driver.Conn].
 func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
-	if err := c.choose(ctx, selection{t.Model, t.Effort}); err != nil {
+	err := c.dropTaintedProject(ctx)
+	if err == nil {
+		err = c.choose(ctx, selection{t.Model, t.Effort})
+	}
+	if err != nil {
 		return errors.Join(err, driver.ErrNotKept)
 	}
 	if t.Command && c.hasCommand(t.Text) {
@@ -42,6 +46,9 @@ func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
 
 // Compact implements [driver.Compactor].
 func (c *conn) Compact(ctx context.Context, s driver.Sink) error {
+	if err := c.dropTaintedProject(ctx); err != nil {
+		return err
+	}
 	t := newTurn(s)
 	if err := c.run(ctx, t, userMessage(text("/compact"), expanded)); err != nil {
 		return err
