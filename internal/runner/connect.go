@@ -98,8 +98,9 @@ func (j *Job) open(ctx context.Context, l *link, cfg driver.Config) (err error) 
 	}
 	if usable, err := j.usable(ctx, l); err != nil {
 		return err
-	} else if !usable {
+	} else if !usable || j.wouldRepeatInstructions(l) {
 		l.binding = j.emptyBinding(l.binding)
+		l.binding.Loaded = l.instructionFiles()
 	}
 	if err := launch.Prepare(ctx, &l.instance.Scope, l.conn, j.steps(l)...); err != nil {
 		return err
@@ -162,13 +163,33 @@ func (j *Job) steps(l *link) []driver.Step {
 // instructions returns the caller's, and those of the project's that the
 // harness does not load by itself.
 func (j *Job) instructions(l *link) (string, error) {
-	var native []string
-	if reader, ok := l.conn.(driver.InstructionReader); ok {
-		native = reader.InstructionFiles()
-	}
-	files, err := workspace.Instructions(j.Dir, native)
+	files, err := workspace.Instructions(j.Dir, l.instructionFiles())
 	if err != nil {
 		return "", &driver.Error{Err: err, Fix: "Mend that file, then try again."}
 	}
 	return strings.TrimSpace(files + "\n\n" + j.order.Instructions), nil
+}
+
+func (l *link) instructionFiles() []string {
+	if reader, ok := l.conn.(driver.InstructionReader); ok {
+		return reader.InstructionFiles()
+	}
+	return nil
+}
+
+// wouldRepeatInstructions reports, with a notice, that the harness now loads a
+// file that its native session has had from us, as once a project is trusted.
+func (j *Job) wouldRepeatInstructions(l *link) bool {
+	then, now := l.binding.Loaded, l.instructionFiles()
+	if slices.Equal(then, now) {
+		return false
+	}
+	// A file that cannot be read fails the run further on.
+	given, _ := workspace.Instructions(j.Dir, then)
+	needed, _ := workspace.Instructions(j.Dir, slices.Concat(then, now))
+	if given == needed {
+		return false
+	}
+	j.notice("handover", "%s now loads the project's instructions itself. It starts anew from the log, to have them once.", j.harness.Name)
+	return true
 }

@@ -31,6 +31,8 @@ type Binding struct {
 	// Told those that it has heard last.
 	Standing string `json:"standing,omitzero"`
 	Told     string `json:"told,omitzero"`
+	// Loaded are the instruction files that the harness read by itself then.
+	Loaded []string `json:"loaded,omitzero"`
 }
 
 // Bindings returns a session's bindings by harness.
