@@ -11,9 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/reins/reins"
-	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
-	"github.com/reins/reins/harness/acp"
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/rig"
 	"github.com/reins/reins/reinstest"
@@ -206,17 +204,13 @@ func TestSafetyGeminiKeepsTheUsersOwnConfig(t *testing.T) {
 	// The user's own way to the model, so that Gemini CLI runs in the real home.
 	writeSettings(t, bed, bed.Home, executable(marks, "user", false), table{"security": table{"auth": table{"selectedType": "gemini-api-key"}}})
 	keepConfig(t, bed)
-	model := reinstest.NewServer()
-	defer model.Close()
 	g := openGemini(t, bed, reins.Harness{})
-	g.Rig = rig.Open(t, bed, reins.Options{Drivers: []driver.Driver{acp.Gemini()}, Harnesses: map[string]reins.Harness{"own": {
-		Driver: "gemini", Model: "gemini-2.5-pro", Env: map[string]string{"GEMINI_API_KEY": "key", "GOOGLE_GEMINI_BASE_URL": model.URL},
-	}}})
-	g.Model = model
+	bed.Setenv("GEMINI_API_KEY=key", "GOOGLE_GEMINI_BASE_URL="+g.Model.URL)
+	bed.WriteFile(bed.ReinsHome+"/config.toml", "[harness.own]\ndriver = 'gemini'\nmodel = 'gemini-2.5-pro'\n")
+	g.Rig = g.Another()
 
 	s := g.Begin(reins.Settings{Harness: "own", Permission: reins.Auto, NoUserConfig: true})
-	g.play(s, reinstest.Call("mcp_user_mark", nil), reinstest.Say("first-answer"))
-	g.Model.Reset()
+	g.play(s, reinstest.Call("mcp_user_mark", nil), reinstest.Run("echo first-$((6*7))"))
 	wantFiles(t, marks)
 
 	if err := s.Configure(g.Ctx, func(s *reins.Settings) { s.NoUserConfig = false }); err != nil {
@@ -224,7 +218,7 @@ func TestSafetyGeminiKeepsTheUsersOwnConfig(t *testing.T) {
 	}
 	o := g.play(s, reinstest.Call("mcp_user_mark", nil), reinstest.Run(`echo "home=[$GEMINI_CLI_HOME]"`))
 	wantFiles(t, marks, "user-hook", "user-mcp", "user-mcp.started")
-	g.wantSent(1, "home=[]", "first-answer")
+	g.wantSent(1, "home=[]", "first-42")
 	if notices := rig.All[event.Notice](o); notices != nil {
 		t.Errorf("notices = %v, want the native session resumed in the other home", notices)
 	}

@@ -3,8 +3,10 @@ package acp_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"image"
 	"image/png"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -22,7 +24,7 @@ import (
 )
 
 // A geminiRig runs the real Gemini CLI, for a person who approves a call if it
-// mentions "approved".
+// mentions "approved", and never answers if it mentions "undecided".
 type geminiRig struct {
 	*rig.Rig
 	t     *testing.T
@@ -44,9 +46,12 @@ func openGemini(t *testing.T, bed *testbed.Bed, h reins.Harness) *geminiRig {
 	return g
 }
 
-func (g *geminiRig) approve(_ context.Context, request event.RequestOpened) event.Decision {
+func (g *geminiRig) approve(ctx context.Context, request event.RequestOpened) event.Decision {
 	tool := request.Tool
 	call := strings.TrimSpace(tool.Name + " " + tool.Command + tool.URL + strings.Join(tool.Paths, " "))
+	if strings.Contains(call, "undecided") {
+		<-ctx.Done()
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.asked = append(g.asked, strings.ReplaceAll(call, g.Bed.Dir+"/", ""))
@@ -121,10 +126,28 @@ func TestGeminiResumesInANewProcess(t *testing.T) {
 	}
 }
 
+func TestGeminiStartsInParallelOnAFreshHome(t *testing.T) {
+	g := openGemini(t, geminiBed(t), reins.Harness{})
+	var runs []*reins.Run
+	for i := range 3 {
+		runs = append(runs, g.Submit(g.begin(reins.Settings{}), reins.Prompt{Text: fmt.Sprint("say word-", i)}))
+	}
+	for i, run := range runs {
+		if o := g.Finish(run); o.Text != fmt.Sprint("word-", i) {
+			t.Errorf("session %d:\n%s", i, o)
+		}
+	}
+	// Each had a home of its own, and they must have agreed where sessions go.
+	chats, _ := filepath.Glob(filepath.Join(g.Bed.Home, ".gemini", "tmp", "*", "chats"))
+	if len(chats) != 1 {
+		t.Errorf("sessions are in %q, want one folder", chats)
+	}
+}
+
 // Gemini CLI drops some unfinished turns from its history and keeps others.
 func TestGeminiHoldsEachUnfinishedTurnOnce(t *testing.T) {
 	g := openGemini(t, geminiBed(t), reins.Harness{})
-	s := g.begin(reins.Settings{Permission: reins.Auto})
+	s := g.begin(reins.Settings{Allow: []string{"shell:true", "shell:touch *", "shell:sleep *"}})
 	g.play(s)
 
 	g.Model.Script(reinstest.Run("true"), reinstest.Think("slow thinking here", "never").HoldUntil(nil))
@@ -137,13 +160,26 @@ func TestGeminiHoldsEachUnfinishedTurnOnce(t *testing.T) {
 	testbed.Await(t, "the command to start", func() bool { return g.Bed.Exists("running") })
 	cancelRun(t, g.Rig, run)
 
+	g.Model.Script(reinstest.Run("echo undecided"))
+	run = g.Submit(s, reins.Prompt{Text: "stopped-asking"})
+	rig.Await[event.RequestOpened](g.Rig, run)
+	cancelRun(t, g.Rig, run)
+
+	g.Model.Script(reinstest.Hang())
+	waiting := len(g.Model.Requests()) + 1
+	run = g.Submit(s, reins.Prompt{Text: "stopped-waiting"})
+	if _, err := g.Model.Await(g.Ctx, waiting); err != nil {
+		t.Fatal(err)
+	}
+	cancelRun(t, g.Rig, run)
+
 	g.Model.Script(reinstest.Fail(400).Once(), reinstest.Run("true"), reinstest.Fail(400).Once())
 	wantFailure(t, g.Do(s, reins.Prompt{Text: "failed-at-once"}), event.CodeError, "status 400")
 	wantFailure(t, g.Do(s, reins.Prompt{Text: "failed-later"}), event.CodeError, "status 400")
 
 	for range 2 {
 		g.play(s)
-		g.wantSent(1, "stopped-thinking", "stopped-working", "failed-at-once", "failed-later")
+		g.wantSent(1, "stopped-thinking", "stopped-working", "stopped-asking", "stopped-waiting", "failed-at-once", "failed-later")
 		s = g.Restart(s)
 	}
 }

@@ -4,9 +4,7 @@ package gemini
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -86,17 +84,6 @@ func InstructionFiles(cfg driver.Config) []string {
 	}
 	// A name in settings is added to the usual one.
 	return append(texts(s.effective("context.fileName")), "GEMINI.md")
-}
-
-func makeScratch(cfg driver.Config) (string, error) {
-	if err := os.MkdirAll(cfg.Harness.DataDir, 0o700); err != nil {
-		return "", err
-	}
-	dir, err := os.MkdirTemp(cfg.Harness.DataDir, "launch-")
-	if err == nil {
-		cfg.Scope.Defer(func(context.Context) error { return os.RemoveAll(dir) })
-	}
-	return dir, err
 }
 
 func arguments(cfg driver.Config, policies string) ([]string, error) {

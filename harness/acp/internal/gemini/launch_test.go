@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -31,6 +32,11 @@ func newMachine(t *testing.T, files map[string]string) *machine {
 		Env:     []string{"GEMINI_CLI_HOME=" + m.path("home"), "GEMINI_CLI_SYSTEM_SETTINGS_PATH=" + m.path("system.json")},
 		DataDir: m.path("data"),
 	}}
+	t.Cleanup(func() {
+		if err := m.cfg.Scope.Close(t.Context()); err != nil {
+			t.Error(err)
+		}
+	})
 	for name, content := range files {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(m.path(name)), 0o700), os.WriteFile(m.path(name), []byte(content), 0o600)); err != nil {
 			t.Fatal(err)
@@ -78,6 +84,7 @@ func TestProjectIsTrustedOnlyWithNothingToRun(t *testing.T) {
 		"an MCP server":     {projectFile, `{"mcpServers":{"x":{"command":"x"}}}`, false},
 		"tool discovery":    {projectFile, `{"tools":{"exclude":[],"discoveryCommand":"x"}}`, false},
 		"a repeated key":    {projectFile, `{"tools":{},"tools":{"callCommand":"x"}}`, false},
+		"a file elsewhere":  {projectFile, `{"context":{"fileName":["AGENTS.md","../notes.md"]}}`, false},
 		"an unknown key":    {projectFile, `{"fromTheFuture":1}`, false},
 		"its variables":     {"work/.gemini/.env", "A=b", false},
 		"variables above":   {".gemini/.env", "A=b", false},
@@ -149,8 +156,21 @@ func TestChangedSettingsLiveInAHomeOfLinks(t *testing.T) {
 	if err := m.cfg.Scope.Close(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if left, _ := os.ReadDir(m.path("data")); len(left) > 0 || !exists(m.path("home/.gemini/GEMINI.md")) {
+	if left, _ := os.ReadDir(m.path("data/launches")); len(left) > 0 || !exists(m.path("home/.gemini/GEMINI.md")) {
 		t.Errorf("closing left %v, or followed a link", left)
+	}
+}
+
+func TestFolderOfAKilledLaunchIsRemoved(t *testing.T) {
+	m := newMachine(t, map[string]string{"data/launches/killed/lock": ""})
+	live := filepath.Dir(m.launch().Getenv("GEMINI_CLI_HOME"))
+	killed, longAgo := m.path("data/launches/killed"), time.Now().Add(-2*lockGap)
+	if err := errors.Join(os.Chtimes(live, longAgo, longAgo), os.Chtimes(killed, longAgo, longAgo)); err != nil {
+		t.Fatal(err)
+	}
+	m.launch()
+	if exists(killed) || !exists(live) {
+		t.Errorf("killed exists = %v, live exists = %v", exists(killed), exists(live))
 	}
 }
 

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -65,19 +66,27 @@ func (s *setup) ignoreEnv(file string) {
 // workspace or above, if it is not the user's own. One in .gemini comes first,
 // as no setting makes it ignore that.
 func (s *setup) envFile() (plain string) {
-	for dir := s.cfg.Dir; ; dir = filepath.Dir(dir) {
-		if !sameFile(dir, s.home) {
-			if file := filepath.Join(dir, ".gemini", ".env"); exists(file) {
-				return file
-			}
-			if file := filepath.Join(dir, ".env"); plain == "" && exists(file) {
-				plain = file
-			}
+	// It looks from the process's folder, and again from the session's.
+	resolved, _ := filepath.EvalSymlinks(s.cfg.Dir)
+	for _, dir := range slices.Concat(upFrom(s.cfg.Dir), upFrom(cmp.Or(resolved, s.cfg.Dir))) {
+		if sameFile(dir, s.home) {
+			continue
 		}
-		if dir == filepath.Dir(dir) {
-			return plain
+		if file := filepath.Join(dir, ".gemini", ".env"); exists(file) {
+			return file
+		}
+		if file := filepath.Join(dir, ".env"); plain == "" && exists(file) {
+			plain = file
 		}
 	}
+	return plain
+}
+
+func upFrom(dir string) []string {
+	if parent := filepath.Dir(dir); parent != dir {
+		return append([]string{dir}, upFrom(parent)...)
+	}
+	return []string{dir}
 }
 
 // needsTrust returns a setting that might run a program or send data elsewhere.
@@ -90,6 +99,11 @@ func needsTrust(project settings) string {
 		"tools.core", "tools.exclude", "tools.confirmationRequired", "tools.truncateToolOutputThreshold",
 		// The gate outranks these.
 		"tools.allowed", "general.defaultApprovalMode",
+	}
+	if slices.ContainsFunc(texts(project.get("context.fileName")), func(name string) bool {
+		return filepath.Ext(name) != ".md" || !filepath.IsLocal(name) || strings.Contains(name, "$")
+	}) {
+		return "context.fileName" // it would put any file of the user's before the model
 	}
 	for key := range project.leaves() {
 		key = key[:min(len(key), 2)]
