@@ -81,17 +81,16 @@ func (s *speech) last() *passage { return s.passages[len(s.passages)-1] }
 // say writes text as the next piece of the open message.
 func (r *Run) say(nativeID, text string) {
 	s := &r.speech
+	if !s.open || s.last().nativeID != nativeID {
+		s.passages = append(s.passages[max(0, len(s.passages)-remembered):], &passage{nativeID: nativeID})
+	}
 	if !s.open {
-		s.passages = append(s.passages[max(0, len(s.passages)-remembered):], &passage{})
 		s.open, r.thought.id = true, ""
 		if !r.ended {
 			s.id, s.text = r.newID("m"), r.log.NewText()
 		}
 	}
 	p := s.last()
-	if nativeID != "" {
-		p.nativeID = nativeID
-	}
 	for i := range len(text) {
 		p.add(text[i])
 	}
@@ -154,7 +153,7 @@ func (r *Run) closeMessage() {
 	if s.open && !r.ended {
 		text, blob := s.text.Close()
 		r.write(event.MessageCompleted{ID: s.id, Text: text}, blob)
-		if s.last().length > 0 {
+		if strings.TrimSpace(text) != "" || blob != "" {
 			s.answer, s.answerBlob = text, blob
 		}
 	}
