@@ -53,16 +53,6 @@ func (h *Harness) Fingerprint() string {
 	return fmt.Sprintf("%x", sum[:16])
 }
 
-// Find returns the path of the harness's program: the user's own, or else ours.
-func (h *Harness) Find() (string, error) {
-	ours := install.BinDir(InstallRoot(h.registry.dataDir), h.About.Name)
-	path, err := proc.Find(h.command()[0], h.environ(), ours)
-	if err != nil {
-		return "", &driver.Error{Code: event.CodeNotInstalled, Err: err}
-	}
-	return path, nil
-}
-
 // Install puts the maker's package in our own folder.
 func (h *Harness) Install(ctx context.Context, progress io.Writer) error {
 	return install.Install(ctx, InstallRoot(h.registry.dataDir), h.About.Name, h.About.Package, progress)
@@ -101,7 +91,7 @@ func (h *Harness) Connect(instance *Instance, lock string, cfg driver.Config) (c
 }
 
 func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) {
-	path, err := h.Find()
+	path, env, err := h.find()
 	if err != nil {
 		return driver.Harness{}, err
 	}
@@ -110,7 +100,7 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 		Args:     h.Definition.Args,
 		Options:  h.Definition.Options,
 		Endpoint: driver.Endpoint{URL: h.Definition.Endpoint.URL},
-		Env:      h.environ(),
+		Env:      env,
 		DataDir:  filepath.Join(h.registry.dataDir, "drivers", h.About.Name),
 	}
 	if variable := h.Definition.Endpoint.APIKeyEnv; variable != "" {
