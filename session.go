@@ -36,10 +36,13 @@ func (s *Session) ID() string { return s.id }
 func (s *Session) home() string { return filepath.Join(s.rt.dataDir, "sessions", s.id) }
 
 func (s *Session) wrap(err error) error {
-	if err != nil {
-		err = fmt.Errorf("session %s: %w", s.id, err)
+	switch {
+	case err == nil:
+		return nil
+	case s.rt.open.Err() != nil:
+		return ErrClosed
 	}
-	return err
+	return fmt.Errorf("session %s: %w", s.id, err)
 }
 
 // Info describes the session as it is now.

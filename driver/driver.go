@@ -122,8 +122,8 @@ type Host interface {
 	// error, which the caller must return before any prompt is sent.
 	Disclose(Leak) error
 
-	// Native offers one JSON message as the harness sent it. It does not keep
-	// the slice.
+	// Native offers one message as the harness sent it. It ignores one that is
+	// not JSON, and does not keep the slice.
 	Native(message []byte)
 }
 

@@ -32,7 +32,7 @@ func NewStream(p driver.Process) *Stream {
 
 // Serve calls handle for each line in order, until the process ends. The line is
 // valid only during the call. One that handle rejects is skipped, and kept to
-// explain a later crash. Every JSON line is offered to host, if there is one.
+// explain a later crash. Every line is offered to host, if there is one.
 func (s *Stream) Serve(host driver.Host, handle func(line []byte) error) {
 	defer close(s.done)
 	var skipped []byte
