@@ -1,0 +1,153 @@
+// Package drivertest is the conformance suite that every driver passes.
+//
+// [Check] runs the driver's real harness through package reins, on a scripted
+// model and in folders of its own. What is checked follows from the driver's
+// claims: a feature that it claims must work, and a permission mode that it
+// does not claim must be refused or kept all the same.
+//
+//	report, err := drivertest.Check(ctx, mine.New(), drivertest.Options{})
+//	if err = cmp.Or(err, report.Err()); err != nil {
+//		t.Fatal(err)
+//	}
+//
+// The commands that it has the harness run need a POSIX shell.
+package drivertest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
+)
+
+// Options say how to run a harness. The zero value suits a driver whose
+// program is on the PATH and takes an endpoint.
+type Options struct {
+	// Env is the harness's environment, in which the suite replaces the home
+	// and the temporary folder. Nil is this process's PATH alone.
+	Env []string
+	// Harness is its definition. The suite sets the driver and the endpoint.
+	Harness reins.Harness
+	// EndpointEnv names the variable in which the harness looks for its model's
+	// URL, for a driver that does not claim [driver.OwnEndpoint].
+	EndpointEnv string
+	// UserConfig is copied into the empty home, and must stay as it is. Make it
+	// as permissive as the harness allows. Without it, there is no evidence for
+	// [driver.ConfigUntouched].
+	UserConfig fs.FS
+	// SlashCommand is one that the harness has, such as "/help". Without it,
+	// there is no evidence for [driver.SlashCommands].
+	SlashCommand string
+	// Limits that are not zero replace the suite's, which suit a slow machine.
+	Limits reins.Limits
+}
+
+// A Report has a result for each feature, in the order of [driver.Catalogue].
+type Report []Result
+
+// A Result is what the suite found of one feature.
+type Result struct {
+	Feature driver.Feature
+	// Stage is how far its check got. It is empty if there was none.
+	Stage driver.Stage
+	// Answer is the driver's claim, weighed against Stage.
+	Answer driver.Answer
+	// Violation says how the driver broke its claim, or is nil.
+	Violation error
+}
+
+// Err joins the violations, each under its feature's name.
+func (r Report) Err() error {
+	var errs []error
+	for _, result := range r {
+		if result.Violation != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", result.Feature, result.Violation))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checks are in the order that starts the harness least often. Those that share
+// a conversation come after all that rely on what they change.
+var checks = []struct {
+	feature driver.Feature
+	run     func(*trial)
+}{
+	{driver.AuthStatus, checkAuthStatus},
+	{driver.ModelList, checkModelList},
+
+	{driver.OwnEndpoint, checkEndpoint},
+	{driver.Instructions, checkInstructions},
+	{driver.TextStream, checkTextStream},
+	{driver.ReasoningStream, checkReasoningStream},
+	{driver.ToolEvents, checkToolEvents},
+	{driver.Usage, checkUsage},
+	{driver.Cost, checkCost},
+	{driver.ContextWindow, checkContextWindow},
+	{driver.ImageInput, checkImageInput},
+	{driver.FileInput, checkFileInput},
+	{driver.Steer, checkSteer},
+	{driver.Interrupt, checkInterrupt},
+	{driver.Fork, checkFork},
+	{driver.HistoryInject, checkHistoryInject},
+	{driver.Resume, checkResume},
+	{driver.Compaction, checkCompaction},
+	{driver.Subagents, checkSubagents},
+	{driver.SlashCommands, checkSlashCommands},
+	{driver.Cleanup, checkCleanup},
+
+	{driver.ModelSelect, checkModelSelect},
+	{driver.ReasoningEffort, checkReasoningEffort},
+	{driver.StructuredOutput, checkStructuredOutput},
+	{driver.PermissionAsk, checkAsk},
+	{driver.PermissionAuto, checkAuto},
+	{driver.PermissionNoShell, checkNoShell},
+	{driver.PermissionReadOnly, checkReadOnly},
+	{driver.ConfigUntouched, checkConfigUntouched},
+}
+
+// Check runs the suite on d. Its error says why the suite could not run, as
+// when the harness is not installed; what the driver got wrong is in the report.
+func Check(ctx context.Context, d driver.Driver, opts Options) (_ Report, err error) {
+	if err := CheckClaims(d); err != nil {
+		return nil, err
+	}
+	s, err := newSuite(d, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, s.close()) }()
+	if err := s.start(ctx); err != nil {
+		return nil, err
+	}
+
+	trials := map[driver.Feature]trial{}
+	for _, check := range checks {
+		t := trial{suite: s, ctx: ctx, claim: s.claims[check.feature]}
+		if t.claim.Reach == "" && !isPermission(check.feature) {
+			continue
+		}
+		t.conduct(check.run)
+		if ctx.Err() != nil {
+			return nil, fmt.Errorf("drivertest: checking %s: %w", check.feature, context.Cause(ctx))
+		}
+		trials[check.feature] = t
+	}
+
+	var report Report
+	for _, feature := range features() {
+		t := trials[feature]
+		report = append(report, Result{feature, t.stage, s.claims[feature].Answer(t.stage), t.violation})
+	}
+	return report, nil
+}
+
+func features() (all []driver.Feature) {
+	for _, group := range driver.Catalogue() {
+		all = append(all, group.Features...)
+	}
+	return all
+}

@@ -1,0 +1,49 @@
+package drivertest
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+)
+
+// A spy notes the two things about a driver that the log does not show.
+type spy struct {
+	driver.Driver
+	// conns counts the times that the harness was started.
+	conns atomic.Int64
+
+	mu sync.Mutex
+	// leaks are the kinds of call that the latest Conn cannot gate at all.
+	leaks []event.Kind
+}
+
+func (s *spy) New(cfg driver.Config) driver.Conn {
+	s.conns.Add(1)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.leaks, cfg.Host = nil, spyHost{cfg.Host, s}
+	return s.Driver.New(cfg)
+}
+
+func (s *spy) disclosed(kind event.Kind) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Contains(s.leaks, kind)
+}
+
+type spyHost struct {
+	driver.Host
+	spy *spy
+}
+
+func (h spyHost) Disclose(leak driver.Leak) error {
+	if len(leak.Programs) == 0 {
+		h.spy.mu.Lock()
+		h.spy.leaks = append(h.spy.leaks, leak.Kinds...)
+		h.spy.mu.Unlock()
+	}
+	return h.Host.Disclose(leak)
+}
