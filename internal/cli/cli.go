@@ -1,0 +1,135 @@
+// Package cli is the reins command.
+package cli
+
+import (
+	"context"
+	"path/filepath"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/cli/console"
+)
+
+// An app is one invocation of the command.
+type app struct {
+	*console.Console
+	// insisted is closed by the second signal. The first ends the command's context.
+	insisted <-chan struct{}
+	// parsed is set once the command line has been accepted.
+	parsed bool
+	// scripted puts the scripted model behind the runtime's harnesses.
+	scripted bool
+}
+
+// Main runs the command with these arguments, and returns its exit code.
+func Main(args []string) int {
+	ctx, insisted := trapSignals()
+	a := &app{Console: console.Standard(), insisted: insisted}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.parsed {
+		err = misuse(cmd, err)
+	}
+	if unwritten := a.Flush(); err == nil {
+		err = unwritten
+	}
+	return a.report(ctx, err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "reins",
+		Short: "One conversation across coding agents",
+		Long: `Reins runs coding agents such as Claude Code, Codex and Gemini CLI behind one
+interface. A conversation can move between them, under one set of permissions
+and in one log.`,
+		Example: `  reins demo                                # see it work, with no account
+  reins run "why does TestParse fail?"
+  reins run -c --harness codex "now fix it" # same conversation, another agent`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.Out)
+	root.SetErr(a.Err)
+	root.SetVersionTemplate("reins {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlag)
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Work:", a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand())
+	group("Look back:", a.eventsCommand())
+	group("Set up:", a.harnessesCommand(), a.modelsCommand(), a.installCommand(), a.trustCommand())
+	root.AddCommand(a.keeperCommand())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+type runE = func(*cobra.Command, []string) error
+
+// withRuntime makes a command's action of work, which gets an open runtime.
+func (a *app) withRuntime(work func(ctx context.Context, rt *reins.Runtime, args []string) error) runE {
+	return func(cmd *cobra.Command, args []string) error {
+		a.parsed = true
+		return a.open(cmd.Context(), func(rt *reins.Runtime) error { return work(cmd.Context(), rt, args) })
+	}
+}
+
+// withSession is [app.withRuntime] for a command whose first argument names a
+// session. Work gets the other arguments.
+func (a *app) withSession(work func(ctx context.Context, s *session, args []string) error) runE {
+	return a.withRuntime(func(ctx context.Context, rt *reins.Runtime, args []string) error {
+		s, err := findSession(ctx, rt, args[0])
+		if err != nil {
+			return err
+		}
+		return work(ctx, s, args[1:])
+	})
+}
+
+// open calls work with the user's runtime.
+func (a *app) open(ctx context.Context, work func(*reins.Runtime) error) error {
+	if !a.scripted {
+		return a.openWith(ctx, reins.Options{}, work)
+	}
+	data, err := dataDir()
+	if err != nil {
+		return err
+	}
+	// The home lasts, so that a harness can resume its own sessions.
+	stage, err := newStage(data, filepath.Join(data, "scripted"))
+	if err != nil {
+		return err
+	}
+	defer stage.model.Close()
+	return a.openWith(ctx, reins.Options{Harnesses: stage.harnesses}, work)
+}
+
+func (a *app) openWith(ctx context.Context, opts reins.Options, work func(*reins.Runtime) error) error {
+	opts.Drivers = harness.All()
+	rt, err := reins.Open(ctx, opts)
+	if err != nil {
+		return err
+	}
+	err = work(rt)
+	_ = a.Flush() // a harness may be slow to stop; Main has the error
+	if closing := rt.Close(); err == nil {
+		return closing
+	}
+	return err
+}

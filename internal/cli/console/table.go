@@ -1,0 +1,35 @@
+package console
+
+import "strings"
+
+// Table writes rows in columns, each cell on one line. On a terminal, the last
+// column is cut to fit.
+func (s *Stream) Table(header []string, rows [][]Span) {
+	const gutter, narrowest = 2, 20
+	top := make([]Span, len(header))
+	for i, name := range header {
+		top[i] = Dim(name)
+	}
+	rows = append([][]Span{top}, rows...)
+	widths := make([]int, len(header))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], textWidth(OneLine(cell.Text))+gutter)
+		}
+	}
+	for _, row := range rows {
+		var line []Span
+		start, end := 0, 0 // of this column, and of the text so far
+		for i, cell := range row {
+			if cell.Text = OneLine(cell.Text); cell.Text != "" {
+				if i == len(header)-1 && s.Terminal() {
+					cell.Text = Clip(cell.Text, max(s.Width()-start, narrowest))
+				}
+				line = append(line, Plain(strings.Repeat(" ", start-end)), cell)
+				end = start + textWidth(cell.Text)
+			}
+			start += widths[i]
+		}
+		s.Line(line...)
+	}
+}

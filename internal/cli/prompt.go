@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/textfile"
+)
+
+// prompt gathers a prompt from flags, arguments and stdin, and checks it.
+func (a *app) prompt(ctx context.Context, rt *reins.Runtime, f *runFlags, args []string) (p reins.Prompt, err error) {
+	p = reins.Prompt{Settings: f.settings, Timeout: time.Duration(f.timeout)}
+	if path, ok := strings.CutPrefix(p.Settings.Instructions, "@"); ok {
+		if p.Settings.Instructions, err = textfile.Read(path); err != nil {
+			return p, usagef("--instructions: %v; give the text, or @ and a file that holds it", err)
+		}
+	}
+	if p.Schema, err = readSchema(f.schema); err != nil {
+		return p, usagef("--schema: %v; give a file, or the JSON itself", err)
+	}
+	for _, path := range f.attach {
+		data, err := readAttachment(path)
+		if err != nil {
+			return p, usagef("--attach: %v; name a file that you can read", err)
+		}
+		p.Attachments = append(p.Attachments, reins.Attachment{Name: path, Data: data})
+	}
+	if p.Text, err = a.promptText(ctx, args); err != nil {
+		return p, err
+	}
+	if err := rt.Check(p); err != nil {
+		return p, usagef("%v", err)
+	}
+	return p, nil
+}
+
+func (a *app) promptText(ctx context.Context, args []string) (string, error) {
+	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" })
+	text := strings.Join(words, " ")
+	patience := pipePatience
+	switch {
+	case len(words) < len(args):
+		patience = forever
+	case text == "":
+		patience = solePipePatience
+	}
+	piped, err := a.readStdin(ctx, patience)
+	switch {
+	case err != nil:
+		return "", err
+	case text == "" && piped == "":
+		return "", usagef(`there is no prompt; give one, as in: reins run "explain this project"`)
+	case text == "" || piped == "":
+		return text + piped, nil
+	}
+	return text + "\n\n" + piped, nil
+}
+
+func readSchema(value string) ([]byte, error) {
+	switch {
+	case value == "":
+		return nil, nil
+	case strings.HasPrefix(strings.TrimSpace(value), "{"):
+		return []byte(value), nil
+	}
+	text, err := textfile.Read(value)
+	if err == nil && text == "" {
+		err = fmt.Errorf("%s is empty", value)
+	}
+	return []byte(text), err
+}
+
+// readAttachment reads enough of a file that is too large for it to be refused.
+func readAttachment(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, reins.MaxAttachmentBytes+1))
+}

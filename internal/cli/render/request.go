@@ -1,0 +1,78 @@
+package render
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/cli/console"
+)
+
+// Request shows all that a person would approve, with nothing cut or hidden.
+func (t *Transcript) Request(r event.RequestOpened) {
+	if t.calls == nil { // it is shown apart from its run
+		t.calls = map[string]*call{}
+	}
+	tool := r.Tool
+	c := t.headline(tool)
+	var lines []console.Span
+	for _, subject := range t.subjects(tool) {
+		if console.Reveal(subject) == c.headline {
+			continue
+		}
+		for line := range strings.SplitSeq(subject, "\n") {
+			lines = append(lines, console.Plain(line))
+		}
+	}
+	if c.diffShown = tool.Diff != ""; c.diffShown {
+		lines = append(lines, diff(tool.Diff, len(tool.Paths) > 1)...)
+	}
+	for _, line := range lines {
+		line.Text = console.Reveal(line.Text)
+		t.Activity.Line(console.Yellow("  │ "), line)
+	}
+	if len(lines) > diffLines { // the start may have scrolled away
+		t.Activity.Line(console.Yellow("  └ " + console.Count(len(lines), "line") + " in all"))
+	}
+	if len(r.Grants) > 0 {
+		rules := strings.ReplaceAll(console.Reveal(strings.Join(r.Grants, ", ")), "\n", `\n`)
+		t.Activity.Line(console.Dim("  session or always would allow " + rules))
+	}
+}
+
+// subjects returns what a call acts on, or failing that its whole input.
+func (t *Transcript) subjects(tool event.Tool) (subjects []string) {
+	for _, subject := range append([]string{tool.Command, tool.URL}, t.paths(tool)...) {
+		if subject != "" {
+			subjects = append(subjects, subject)
+		}
+	}
+	if len(subjects) == 0 || tool.Kind == event.Other || tool.Kind == event.Edit && tool.Diff == "" {
+		if whole := cmp.Or(string(tool.Input), tool.Title); whole != "" {
+			subjects = append(subjects, whole)
+		}
+	}
+	return subjects
+}
+
+func (t *Transcript) verdict(d event.RequestResolved) {
+	c := t.headline(t.requests[d.ID])
+	delete(t.requests, d.ID)
+	c.denied = !d.Decision.Allows()
+	verdict := console.Red("✗ denied")
+	switch {
+	case d.Unattended:
+		verdict.Text += ": nobody to ask"
+	case d.Decision == event.Deny && d.Reason != "":
+		verdict.Text += ": " + console.OneLine(d.Reason)
+	case d.Decision == event.Expired:
+		verdict = console.Dim("not answered")
+	case d.Decision == event.AllowOnce:
+		verdict = console.Green("✓ allowed once")
+	case d.Decision == event.AllowSession:
+		verdict = console.Green("✓ allowed for this session")
+	case d.Decision == event.AllowAlways:
+		verdict = console.Green("✓ always allowed in this project")
+	}
+	t.Activity.Line(console.Plain("  "), verdict)
+}

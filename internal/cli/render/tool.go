@@ -1,0 +1,133 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/cli/console"
+)
+
+// How much of a finished call is shown.
+const (
+	outputLines = 4
+	diffLines   = 16
+)
+
+// A call is what has been shown of a tool call that is still open.
+type call struct {
+	headline          string
+	diffShown, denied bool
+}
+
+// headline names a call, unless the last output was about it already.
+func (t *Transcript) headline(tool event.Tool) *call {
+	c := cmp.Or(t.calls[tool.ID], &call{})
+	t.calls[tool.ID] = c
+	verb, object := t.describe(tool)
+	if t.enter(block{toolCall, tool.ID}) {
+		c.headline = console.Clip(console.OneLine(object), t.Activity.Width()-len(verb)-3)
+		t.Activity.Line(console.Cyan("• "), console.Bold(verb), console.Plain(strings.TrimRight(" "+c.headline, " ")))
+	}
+	return c
+}
+
+func (t *Transcript) describe(tool event.Tool) (verb, object string) {
+	switch paths := strings.Join(t.paths(tool), ", "); {
+	case tool.Command != "":
+		return "Run", tool.Command
+	case tool.URL != "":
+		return "Fetch", tool.URL
+	case tool.Kind == event.Edit && paths != "":
+		return "Edit", paths
+	case tool.Kind == event.Read && paths != "":
+		return "Read", paths
+	case tool.Name == "" || tool.Name == tool.Title:
+		return "Call", tool.Title
+	}
+	return console.OneLine(tool.Name), cmp.Or(tool.Title, string(tool.Input))
+}
+
+func (t *Transcript) paths(tool event.Tool) []string {
+	paths := make([]string, len(tool.Paths))
+	for i, path := range tool.Paths {
+		if relative, err := filepath.Rel(t.Dir, path); err == nil && filepath.IsLocal(relative) {
+			path = relative
+		}
+		paths[i] = path
+	}
+	return paths
+}
+
+func (t *Transcript) finish(tool event.Tool, failed bool) {
+	defer delete(t.calls, tool.ID)
+	seen := cmp.Or(t.calls[tool.ID], &call{})
+	var lines []console.Span
+	switch {
+	case seen.denied:
+	case failed:
+		lines = tail(tool.Output)
+		if tool.ExitCode != nil {
+			lines = append(lines, console.Red(fmt.Sprint("✗ exit status ", *tool.ExitCode)))
+		} else {
+			lines = append(lines, console.Red("✗ failed"))
+		}
+	case tool.Diff != "" && !seen.diffShown:
+		if lines = diff(tool.Diff, len(tool.Paths) > 1); len(lines) > diffLines+1 {
+			lines = append(lines[:diffLines], console.Dim("… "+console.Count(len(lines)-diffLines, "more line")))
+		}
+	case tool.Kind != event.Read && tool.Kind != event.Edit:
+		lines = tail(tool.Output)
+	}
+	if len(lines) > 0 {
+		t.headline(tool)
+	}
+	for _, line := range lines {
+		line.Text = console.Clip(console.Clean(strings.ReplaceAll(line.Text, "\t", "    ")), t.Activity.Width()-2)
+		t.Activity.Line(console.Plain("  "), line)
+	}
+}
+
+// decoration matches a command's colours, and the lines that it has overwritten.
+var decoration = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b\[[0-9;]*[mK]|^.*\r`)
+})
+
+// tail returns the end of a tool's output, where the outcome usually is.
+func tail(output string) (spans []console.Span) {
+	if output = strings.TrimRight(output, " \r\n"); output == "" {
+		return nil
+	}
+	lines := strings.Split(output, "\n")
+	if left := len(lines) - outputLines; left > 1 {
+		spans, lines = append(spans, console.Dim("… "+console.Count(left, "earlier line"))), lines[left:]
+	}
+	for _, line := range lines {
+		spans = append(spans, console.Dim(decoration().ReplaceAllString(strings.TrimRight(line, "\r"), "")))
+	}
+	return spans
+}
+
+// diff colours a unified diff. Unless named is set, it leaves out the header of
+// the first file, which the headline stands for.
+func diff(text string, named bool) (spans []console.Span) {
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	if !named && len(lines) > 2 && strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ") {
+		lines = lines[2:]
+	}
+	for _, line := range lines {
+		style := console.Dim
+		switch {
+		case strings.HasPrefix(line, "+"):
+			style = console.Green
+		case strings.HasPrefix(line, "-"):
+			style = console.Red
+		}
+		spans = append(spans, style(strings.TrimSuffix(line, "\r")))
+	}
+	return spans
+}

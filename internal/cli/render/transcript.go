@@ -1,0 +1,213 @@
+// Package render shows a session's events to a person.
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/cli/console"
+)
+
+// A Transcript shows events as they come.
+type Transcript struct {
+	// Answers gets the model's messages, and Activity all else.
+	Answers, Activity *console.Stream
+	// Dir is the workspace, from which paths are given.
+	Dir string
+	// Replay also shows the prompts and the failures, which a live run leaves
+	// to the person who typed them and to its caller.
+	Replay bool
+
+	started time.Time
+	// block is the message, thought or call that the last output belongs to.
+	block block
+	calls map[string]*call
+	// requests are the calls that wait for approval, by the request's id.
+	requests map[string]event.Tool
+}
+
+type block struct {
+	kind blockKind
+	id   string
+}
+
+type blockKind int
+
+const (
+	remark blockKind = iota
+	message
+	thought
+	toolCall
+)
+
+// Show renders one event.
+func (t *Transcript) Show(e event.Event) {
+	switch d := e.Data.(type) {
+	case event.RunStarted:
+		t.started, t.block, t.calls, t.requests = e.Time, block{}, map[string]*call{}, map[string]event.Tool{}
+		t.Activity.Line(console.Cyan(e.Source.Harness), console.Dim(" · "+setting(e.Source, d)))
+	case event.MessageUser:
+		t.prompt(d)
+	case event.MessageDelta:
+		t.enter(block{message, d.ID})
+		_ = t.Answers.Data(d.Text) // the console keeps the error
+	case event.MessageCompleted:
+		if t.block == (block{message, d.ID}) {
+			t.Answers.EndLine()
+		}
+	case event.ThoughtDelta:
+		t.enter(block{thought, d.ID})
+		t.Activity.Print(console.Dim(d.Text))
+	case event.ToolStarted:
+		t.headline(event.Tool(d))
+	case event.ToolCompleted:
+		t.finish(event.Tool(d), false)
+	case event.ToolFailed:
+		t.finish(event.Tool(d), true)
+	case event.RequestOpened:
+		t.requests[d.ID] = d.Tool
+	case event.RequestResolved:
+		t.verdict(d)
+	case event.PlanUpdated:
+		t.plan(d)
+	case event.HarnessSwitched:
+		t.remark(console.Cyan("⇄ "), console.Plain(switched(d)))
+	case event.ContextCompacted:
+		t.remark(console.Dim(compacted(d)))
+	case event.Progress:
+		t.remark(console.Dim("… " + console.OneLine(d.Text)))
+	case event.Notice:
+		t.remark(console.Yellow("! "), console.Dim(hang(d.Text)))
+	case event.RunCompleted:
+		t.close(e, console.Green("✓ "), "Done in", d.Usage)
+	case event.RunCancelled:
+		t.close(e, console.Yellow("■ "), "Cancelled after", d.Usage)
+	case event.RunFailed:
+		if t.close(e, console.Red("✗ "), "Failed after", d.Usage); t.Replay {
+			t.Activity.Line(console.Plain("  " + hang(d.Message)))
+		}
+	}
+}
+
+// enter reports whether b is a new block, and if so sets it off from the last.
+func (t *Transcript) enter(b block) bool {
+	last := t.block
+	if t.block = b; b == last {
+		return false
+	}
+	if last.kind == message {
+		t.Answers.EndLine()
+	}
+	if t.Activity.EndLine(); (t.Replay || t.Answers.Terminal()) && (b.kind != last.kind || b.kind != toolCall) {
+		t.Activity.Gap()
+	}
+	return true
+}
+
+func (t *Transcript) remark(spans ...console.Span) {
+	t.enter(block{})
+	t.Activity.Line(spans...)
+}
+
+// hang indents all lines but the first.
+func hang(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n  ") }
+
+func setting(source event.Source, d event.RunStarted) string {
+	text := d.Permission
+	if d.Mode != "agent" {
+		text = d.Mode + " mode"
+	}
+	if source.Model != "" {
+		text = source.Model + " · " + text
+	}
+	return text
+}
+
+func (t *Transcript) prompt(d event.MessageUser) {
+	if !t.Replay {
+		return
+	}
+	t.remark(console.Bold("› " + hang(d.Text)))
+	for _, a := range d.Attachments {
+		t.remark(console.Dim("  attached " + console.OneLine(a.Name)))
+	}
+}
+
+func (t *Transcript) plan(d event.PlanUpdated) {
+	for _, step := range d.Steps {
+		switch text := console.OneLine(step.Text); step.Status {
+		case "completed":
+			t.remark(console.Dim("[x] " + text))
+		case "in_progress":
+			t.remark(console.Bold("[>] " + text))
+		default:
+			t.remark(console.Plain("[ ] " + text))
+		}
+	}
+}
+
+func switched(d event.HarnessSwitched) string {
+	text := fmt.Sprintf("%s → %s: handed over %s", d.From, d.To, console.Count(d.Turns, "turn"))
+	if d.Omitted > 0 {
+		text += fmt.Sprintf(", %d of them cut short", d.Omitted)
+	}
+	if d.Resumed {
+		text += "; it resumed its own session"
+	}
+	return text
+}
+
+func compacted(d event.ContextCompacted) string {
+	if d.Before > 0 && d.After > 0 {
+		return fmt.Sprintf("Compacted the context from %s to %s tokens.", short(d.Before), short(d.After))
+	}
+	return "Compacted the context."
+}
+
+func (t *Transcript) close(e event.Event, mark console.Span, outcome string, u event.Usage) {
+	took := e.Time.Sub(t.started)
+	if took >= time.Second {
+		took = took.Round(100 * time.Millisecond)
+	}
+	parts := append([]string{fmt.Sprint(outcome, " ", took.Round(time.Millisecond))}, usage(u)...)
+	t.remark(mark, console.Dim(strings.Join(parts, " · ")))
+}
+
+// usage words what is known of u.
+func usage(u event.Usage) (parts []string) {
+	known := func(n *int64) int64 { return *cmp.Or(n, new(int64)) }
+	if u.Input != nil {
+		text := short(*u.Input+known(u.CacheRead)+known(u.CacheWrite)) + " tokens in"
+		if known(u.CacheRead) > 0 {
+			text += " (" + short(*u.CacheRead) + " cached)"
+		}
+		parts = append(parts, text)
+	}
+	if u.Output != nil {
+		parts = append(parts, short(*u.Output)+" out")
+	}
+	if u.CostUSD != nil {
+		text := fmt.Sprintf("$%.2f", *u.CostUSD)
+		if 0 < *u.CostUSD && *u.CostUSD < 0.01 {
+			text = "<$0.01"
+		}
+		if u.Notional {
+			text += " (covered by your plan)"
+		}
+		parts = append(parts, text)
+	}
+	return parts
+}
+
+func short(n int64) string {
+	switch {
+	case n >= 999_950:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	case n >= 1000:
+		return fmt.Sprintf("%.1fk", float64(n)/1e3)
+	}
+	return fmt.Sprint(n)
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/cli/console"
+)
+
+// The values of --on-request.
+const (
+	onRequestDeny = "deny"
+	onRequestWait = "wait"
+)
+
+// runFlags are the flags of `reins run`.
+type runFlags struct {
+	target
+	settings          reins.Settings
+	schema            string
+	attach            []string
+	format, onRequest string
+	timeout, keep     duration
+	detach            bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [PROMPT...]",
+		Short: "Send a prompt to an agent",
+		Long: `Send a prompt to an agent. The answer goes to stdout, and all else to stderr.
+
+Piped input joins the prompt. Give - as an argument to wait for a slow pipe.
+Ctrl-C cancels the run, and a second one kills it.
+
+A session keeps its harness, model, effort, mode, instructions, added folders
+and permission, unless that is auto. Other flags hold for one run.
+
+Exit codes: 0 done, 1 failed, 2 usage or config, 3 timed out, 4 harness missing
+or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
+		Example: `  reins run "why does TestParse fail?"
+  git diff | reins run --permission readonly "review this"
+  reins run -s fix --allow edit --allow 'shell:go test *' "fix the test"
+  reins run -s fix --harness codex "check that fix"   # switch agents
+  reins run --scripted "write hello.txt hi"           # needs no account`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.withRuntime(func(ctx context.Context, rt *reins.Runtime, args []string) error {
+			return a.run(ctx, rt, &f, args)
+		}),
+	}
+	flags, s := cmd.Flags(), &f.settings
+	flags.SortFlags = false
+	flags.StringVarP(&s.Harness, "harness", "H", "", "the agent's `name`; on an existing session, a switch")
+	flags.StringVarP(&f.name, "session", "s", "", "the session's `name` or id; a name is created if absent")
+	flags.BoolVarP(&f.latest, "continue", "c", false, "continue the latest session in this folder")
+	flags.StringVarP(&s.Model, "model", "m", "", "the model's `name`, as reins models lists it")
+	flags.StringVar(&s.Effort, "effort", "", "the reasoning `level`, in the harness's own words")
+	flags.StringVarP(&f.dir, "dir", "C", "", "the `folder` to work in, instead of this one")
+	flags.StringArrayVar(&s.AddDirs, "add-dir", nil, "add a `folder` to the workspace (repeatable)")
+
+	enumFlag(cmd, &s.Permission, "permission", "p", "the permission `mode`",
+		string(reins.Ask), string(reins.Auto), string(reins.NoShell), string(reins.ReadOnly))
+	enumFlag(cmd, &s.Mode, "mode", "", "the `kind` of work", string(reins.Agent), string(reins.Plan), string(reins.Answer))
+	flags.StringArrayVar(&s.Allow, "allow", nil, "allow a `rule`, KIND or KIND:PATTERN (repeatable)")
+	flags.StringArrayVar(&s.Deny, "deny", nil, "deny a `rule`, which wins over --allow (repeatable)")
+	enumFlag(cmd, &f.onRequest, "on-request", "", "the `action` on an approval", onRequestDeny, onRequestWait)
+	flags.BoolVar(&s.Trust, "trust", false, "let the project's hooks, plugins and MCP commands run")
+	flags.BoolVar(&s.BestEffort, "best-effort", false, "run even if the harness cannot keep the permissions")
+
+	flags.StringArrayVarP(&f.attach, "attach", "a", nil, "send an image or a `file` (repeatable)")
+	flags.StringVar(&s.Instructions, "instructions", "", "add `text`, or @FILE, to the agent's instructions")
+	flags.StringVar(&f.schema, "schema", "", "answer in JSON that fits this schema: a `file`, or JSON")
+	formatFlag(cmd, &f.format, formatText, formatJSON, formatQuiet)
+	flags.BoolVar(&s.Raw, "raw", false, "log the harness's own messages too")
+	flags.BoolVar(&s.NoUserConfig, "no-user-config", false, "leave out your harness settings, but not your login")
+
+	flags.VarP(&f.timeout, "timeout", "t", "fail the run after this long")
+	flags.BoolVarP(&f.detach, "detach", "d", false, "run in the background; print the session and run ids")
+	flags.Var(&f.keep, "keep", "keep the harness warm until it has been idle this long")
+	a.scriptedFlag(cmd)
+
+	completeFlag(cmd, "harness", a.completeHarnesses)
+	completeFlag(cmd, "session", a.completeSessions)
+	completeFlag(cmd, "dir", completeFolders)
+	completeFlag(cmd, "add-dir", completeFolders)
+	cmd.Args = func(cmd *cobra.Command, _ []string) error {
+		switch {
+		case flags.Changed("session") && f.name == "":
+			return errors.New("--session is empty; give it a name, or leave it out")
+		case f.latest && f.name != "":
+			return errors.New("--session and --continue both choose the session; keep one")
+		case a.scripted && f.keep > 0:
+			return errors.New("a scripted harness cannot be reused; leave out --keep")
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, rt *reins.Runtime, f *runFlags, args []string) error {
+	p, err := a.prompt(ctx, rt, f, args)
+	if err != nil {
+		return err
+	}
+	s, err := f.find(ctx, rt)
+	if err != nil {
+		return err
+	}
+	if a.scripted {
+		if p.Settings.Harness, err = a.castHarness(ctx, p.Settings.Harness, s); err != nil {
+			return err
+		}
+	}
+	if s, err = f.prepare(ctx, rt, s, p.Settings); err != nil {
+		return err
+	}
+
+	w := a.newWatcher(s, f.format, p.Schema != nil)
+	if f.onRequest != onRequestDeny && !f.detach {
+		w.askOnTerminal()
+	}
+	p.Wait = w.decide != nil || f.onRequest == onRequestWait || f.detach && f.onRequest == ""
+	w.waits = p.Wait
+	if !f.detach && f.keep == 0 {
+		run, err := s.Submit(ctx, p)
+		if err != nil {
+			return err
+		}
+		return w.watchToEnd(ctx, run)
+	}
+
+	id, release, err := a.delegate(ctx, errand{Session: s.ID(), Prompt: p, Keep: time.Duration(f.keep), Tied: !f.detach})
+	if err != nil {
+		return err
+	}
+	defer release()
+	if f.detach {
+		return a.announce(s, id, f.format)
+	}
+	return w.watchToEnd(ctx, s.Run(id))
+}
+
+// announce says where a detached run can be found.
+func (a *app) announce(s *session, run, format string) error {
+	if format == formatJSON {
+		return a.printJSON(struct {
+			Session string `json:"session"`
+			Run     string `json:"run"`
+		}{s.ID(), run})
+	}
+	a.Out.Line(console.Plain(s.ID() + " " + run))
+	if format == formatText {
+		a.hint("Running in the background. Follow it: reins sessions show --follow " + s.ref())
+	}
+	return nil
+}
+
+// hint tells the person something that a script has no use for.
+func (a *app) hint(text string) { a.Err.Line(console.Dim(text)) }
+
+// warn tells the person that something is not as they may expect.
+func (a *app) warn(text string) { a.Err.Line(console.Yellow("! "), console.Plain(text)) }

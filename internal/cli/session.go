@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/cli/console"
+)
+
+// A session is one with its description, as of when it was found.
+type session struct {
+	*reins.Session
+	info reins.SessionInfo
+}
+
+// ref returns how to name the session in a suggested command.
+func (s *session) ref() string { return reference(s.info) }
+
+func reference(info reins.SessionInfo) string {
+	if strings.HasPrefix(info.Name, "-") { // it would be taken for a flag
+		return info.ID
+	}
+	return console.Quote(cmp.Or(info.Name, info.ID))
+}
+
+func describe(ctx context.Context, s *reins.Session) (*session, error) {
+	info, err := s.Info(ctx)
+	return &session{s, info}, err
+}
+
+// findSession returns the session with that name or id, or suggests the nearest.
+func findSession(ctx context.Context, rt *reins.Runtime, name string) (*session, error) {
+	s, err := rt.Session(ctx, name)
+	if err == nil {
+		return describe(ctx, s)
+	} else if !errors.Is(err, reins.ErrNotFound) {
+		return nil, err
+	}
+	infos, err := rt.Sessions(ctx, reins.Query{})
+	if err != nil {
+		return nil, err
+	}
+	var known []string
+	for _, info := range infos {
+		if isID(name) {
+			known = append(known, info.ID)
+		} else if info.Name != "" {
+			known = append(known, info.Name)
+		}
+	}
+	return nil, usagef("there is no session %q%s", name, suggest(name, known, "`reins sessions` lists them"))
+}
+
+func isID(name string) bool { return strings.HasPrefix(name, "ses_") }

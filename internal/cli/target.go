@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/reins/reins"
+)
+
+// A target says which session a prompt goes to.
+type target struct {
+	name, dir string
+	latest    bool
+}
+
+// find returns the session, or nil if it is yet to be created.
+func (t target) find(ctx context.Context, rt *reins.Runtime) (*session, error) {
+	switch {
+	case t.latest:
+		infos, err := rt.Sessions(ctx, reins.Query{Dir: cmp.Or(t.dir, "."), Limit: 1})
+		if err != nil {
+			return nil, err
+		}
+		if len(infos) == 0 {
+			return nil, usagef("there is no session in this folder to continue; leave out --continue to start one")
+		}
+		return findSession(ctx, rt, infos[0].ID)
+	case t.name == "":
+		return nil, nil
+	}
+	if _, err := rt.Session(ctx, t.name); errors.Is(err, reins.ErrNotFound) && !isID(t.name) {
+		return nil, nil
+	}
+	return findSession(ctx, rt, t.name)
+}
+
+// prepare creates the session if s is nil, and saves those of a run's settings that last.
+func (t target) prepare(ctx context.Context, rt *reins.Runtime, s *session, run reins.Settings) (*session, error) {
+	if s == nil {
+		opts := reins.SessionOptions{Name: t.name, Dir: t.dir, Settings: reins.Settings{Harness: run.Harness}}
+		keepLasting(&opts.Settings, run)
+		created, err := rt.NewSession(ctx, opts)
+		if err == nil {
+			return describe(ctx, created)
+		} else if !errors.Is(err, reins.ErrNameTaken) {
+			return nil, err
+		}
+		if s, err = findSession(ctx, rt, t.name); err != nil { // another process was quicker
+			return nil, err
+		}
+	}
+	if t.dir != "" && !sameFolder(t.dir, s.info.Dir) {
+		return nil, usagef("session %s works in %s; leave out --dir, or start another session", s.ref(), s.info.Dir)
+	}
+	if !keepLasting(new(s.info.Settings), run) {
+		return s, nil
+	}
+	return s, s.Configure(ctx, func(saved *reins.Settings) { keepLasting(saved, run) })
+}
+
+// keepLasting copies the settings that a session keeps, and reports whether
+// there were any. What loosens permissions must be asked for each time.
+func keepLasting(saved *reins.Settings, run reins.Settings) bool {
+	if run.Permission == reins.Auto {
+		run.Permission = ""
+	}
+	saved.Permission = cmp.Or(run.Permission, saved.Permission)
+	saved.Mode = cmp.Or(run.Mode, saved.Mode)
+	saved.Instructions = cmp.Or(run.Instructions, saved.Instructions)
+	for _, dir := range run.AddDirs {
+		if !slices.ContainsFunc(saved.AddDirs, func(known string) bool { return sameFolder(known, dir) }) {
+			saved.AddDirs = append(saved.AddDirs, dir)
+		}
+	}
+	return run.Permission != "" || run.Mode != "" || run.Instructions != "" || len(run.AddDirs) > 0
+}
+
+func sameFolder(a, b string) bool {
+	infoA, _ := os.Stat(filepath.Clean(a))
+	infoB, _ := os.Stat(filepath.Clean(b))
+	return os.SameFile(infoA, infoB)
+}
