@@ -142,5 +142,12 @@ type Conn interface {
 	// yet sent, asks the harness to stop, waits until it has, and returns
 	// ctx.Err(), leaving the Conn usable. If that takes too long, the core
 	// releases the Conn's scope, and Prompt must return once the harness is gone.
+	//
+	// The core counts the turn as held by the native session, whatever its
+	// outcome, unless the error joins [ErrNotKept], or is a crash or
+	// [ErrSessionGone] before any output. So join ErrNotKept if the prompt was
+	// never sent, as after an early cancel or a failed change of model, or if
+	// the harness rolled it back. Do not for a prompt that the user's own hook
+	// blocked: a handover would take it around the hook.
 	Prompt(ctx context.Context, t *Turn) error
 }

@@ -17,6 +17,12 @@ func (t *translator) failure(m *message) error {
 	switch {
 	case m.Reason == "structured_output_retry_exhausted":
 		return nil // the core validates, and says what is wrong
+	case m.Ending.Kind == "blocked_by_hook": // a notice has given its reason
+		return &driver.Error{
+			Code: event.CodeError,
+			Err:  errors.New("a hook blocked the prompt"),
+			Fix:  "Change the prompt, or the hook in Claude Code's settings.",
+		}
 	case !m.IsError:
 		return nil
 	}

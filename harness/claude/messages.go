@@ -60,6 +60,9 @@ type message struct {
 	APIStatus  int                   `json:"api_error_status"`
 	Structured wire.Raw              `json:"structured_output"`
 	Usage      map[string]modelUsage `json:"model_usage_since_last_result"`
+	Ending     struct {
+		Kind string `json:"kind"`
+	} `json:"prompt_ending"`
 }
 
 // A streamEvent is one of the Messages API's.
