@@ -2,12 +2,15 @@ package claude
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/rig"
 	"github.com/reins/reins/reinstest"
 )
@@ -39,6 +42,25 @@ func TestRetriesAreCutShort(t *testing.T) {
 	wantEqual(t, "the answer afterwards", s.Ask(session, "say fine").Text, "fine")
 	s.Model.Close()
 	s.wantFailure(s.Do(session, reins.Prompt{Text: "hi"}), event.CodeError, "cannot reach "+s.Model.URL)
+}
+
+func TestStrayKeyIsReportedAndCanBeUnset(t *testing.T) {
+	testbed.Real(t, New())
+	t.Parallel()
+	bed := testbed.New(t)
+	bed.WriteFile(filepath.Join(bed.Home, ".claude/.credentials.json"), madeUpLogin)
+	bed.Setenv("ANTHROPIC_API_KEY=stray", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	r := rig.Open(t, bed, reins.Options{Drivers: []driver.Driver{New()}, Harnesses: map[string]reins.Harness{
+		"inherits": {Driver: "claude"},
+		"unsets":   {Driver: "claude", UnsetEnv: []string{"ANTHROPIC_API_KEY"}},
+	}})
+	for name, want := range map[string]string{"inherits": "ANTHROPIC_API_KEY", "unsets": "subscription"} {
+		status, err := r.Probe(r.Ctx, name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantEqual(t, "what pays for "+name, status[0].Auth, want)
+	}
 }
 
 func TestSilenceAfterAToolEndsTheRun(t *testing.T) {
