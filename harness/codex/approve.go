@@ -115,7 +115,7 @@ func decision(allow bool) string {
 // missed the gate, or a patch that touches more than the gate saw.
 func (c *conn) approve(q question) bool {
 	tool, cleared := c.call(q.Item)
-	if tool.ID == "" {
+	if tool.ID == "" || c.origin("") == nil {
 		return false
 	}
 	unseen := func(path string) bool { return !slices.Contains(cleared.Paths, path) }

@@ -36,7 +36,7 @@ type conn struct {
 func (c *conn) Instruct(text string) { c.instructions = text }
 
 func (c *conn) InstructionFiles() []string {
-	if projectOf(c.cfg).off != "" {
+	if projectOf(c.cfg).distrusted(c.cfg) {
 		return nil // Codex reads no instructions from a project that it distrusts
 	}
 	return []string{"AGENTS.md"}

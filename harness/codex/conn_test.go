@@ -27,7 +27,7 @@ func TestModelAndEffortReturnToTheirDefaults(t *testing.T) {
 	conn := b.open(cfg, "")
 	ask := func(model, effort string) string {
 		b.prompt(conn, driver.Turn{Text: "hi", Model: model, Effort: effort})
-		return b.lastRequest().Model + " " + b.lastRequest().Effort
+		return last(b.model).Model + " " + last(b.model).Effort
 	}
 	defaults := ask("", "")
 	got := []string{ask(directModel, "high"), ask("", ""), ask(directModel, "xhigh")}
@@ -120,8 +120,8 @@ func TestUsersSettingsAndOptionsHold(t *testing.T) {
 	}
 	b.prompt(conn, driver.Turn{Text: "run env >env"})
 
-	r := b.lastRequest()
-	got := []any{r.Model, r.Effort, r.APIKey, r.Count("USER-RULE"), r.Count("OUR-RULE"), slices.Contains(r.Tools, "web_search"), len(b.leaks)}
+	r := last(b.model)
+	got := []any{r.Model, r.Effort, r.APIKey, r.Count("USER-RULE"), r.Count("OUR-RULE"), offersSearch(r), len(b.leaks)}
 	if diff := cmp.Diff([]any{directModel, "high", "secret-key", 1, 1, false, 0}, got); diff != "" {
 		t.Errorf("request (-want +got):\n%s", diff)
 	}
@@ -147,7 +147,7 @@ func TestNoUserConfigKeepsOnlyTheLogin(t *testing.T) {
 		fmt.Sprintf(`model_providers.own={name="own",base_url="%s/v1",requires_openai_auth=true}`, b.model.URL)}
 	b.prompt(b.open(cfg, ""), driver.Turn{Text: "hi"})
 
-	if r := b.lastRequest(); r.APIKey != "stored-key" || r.Count("USER-RULE") != 0 || b.Exists("marker.started") {
+	if r := last(b.model); r.APIKey != "stored-key" || r.Count("USER-RULE") != 0 || b.Exists("marker.started") {
 		t.Errorf("key = %q, user's instructions = %d, MCP server = %v", r.APIKey, r.Count("USER-RULE"), b.Exists("marker.started"))
 	}
 	if diff := cmp.Diff(before, testbed.Snapshot(t, b.Home)); diff != "" {
@@ -239,7 +239,7 @@ func TestSafetyAnAllowedShellTakesNoFurtherCommands(t *testing.T) {
 	b.prompt(conn, driver.Turn{Text: "go", Model: directModel},
 		reinstest.Call("exec_command", `{"cmd":"sh","tty":true,"yield_time_ms":250}`),
 		reinstest.Call("exec_command", `{"cmd":"sleep 1; sh","yield_time_ms":250}`))
-	sessions := regexp.MustCompile(`session ID (\d+)`).FindAllSubmatch(b.lastRequest().Body, -1)
+	sessions := regexp.MustCompile(`session ID (\d+)`).FindAllSubmatch(last(b.model).Body, -1)
 	for _, session := range sessions {
 		b.model.Script(reinstest.Call("write_stdin", fmt.Sprintf(`{"session_id":%s,"chars":"mkdir typed\n","yield_time_ms":2000}`, session[1])))
 	}

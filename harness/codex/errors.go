@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -46,10 +47,20 @@ func (e turnError) classify() *driver.Error {
 	switch {
 	case strings.Contains(e.Details, "high demand"):
 		failure.Code = event.CodeOverloaded
-	case strings.Contains(failure.Error(), "error sending request"):
+	case e.unreachable():
 		failure.Fix = "Check the network, and the endpoint's URL if one is set."
 	}
 	return failure
+}
+
+func (e turnError) unreachable() bool { return strings.Contains(e.cause(), "error sending request") }
+
+// wait is the least that Codex pauses before it retries, which it does not report.
+func (e turnError) wait() time.Duration {
+	if e.unreachable() {
+		return 5 * time.Second
+	}
+	return 0
 }
 
 // cause takes the message out of a refusal that Codex passes on as it came.

@@ -26,6 +26,7 @@ type notification struct {
 		Status string `json:"status"`
 	} `json:"plan"`
 	Usage tokenUsage `json:"tokenUsage"`
+	Hook  hookRun    `json:"run"`
 
 	Error     turnError `json:"error"`
 	WillRetry bool      `json:"willRetry"`

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,12 +10,35 @@ import (
 	"github.com/reins/reins/event"
 )
 
+var errBlocked = errors.New("a hook blocked the prompt")
+
 type hook struct {
 	Key    string `json:"key"`
 	Hash   string `json:"currentHash"`
 	Source string `json:"source"`
 	Path   string `json:"sourcePath"`
 	Server string `json:"server"`
+}
+
+// A hookRun is the outcome of one hook.
+type hookRun struct {
+	Event   string `json:"eventName"`
+	Status  string `json:"status"`
+	Entries []struct {
+		Text string `json:"text"`
+	} `json:"entries"`
+}
+
+// refusal returns an error if the hook kept a prompt from the model.
+func (r hookRun) refusal() error {
+	if r.Event != "userPromptSubmit" || r.Status != "blocked" && r.Status != "stopped" {
+		return nil
+	}
+	cause := errBlocked
+	for _, entry := range r.Entries {
+		cause = fmt.Errorf("%w: %s", cause, entry.Text)
+	}
+	return &driver.Error{Code: event.CodeError, Err: cause, Fix: "Change the prompt, or the hook in Codex's config."}
 }
 
 // hookState says which hooks run. Codex skips a hook until its hash is trusted:

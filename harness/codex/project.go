@@ -14,6 +14,8 @@ import (
 	"github.com/reins/reins/internal/workspace"
 )
 
+const configFile = "config.toml"
+
 // A project is the folders whose .codex Codex would load, and what we make of them.
 type project struct {
 	dirs []string
@@ -47,6 +49,26 @@ func projectOf(cfg driver.Config) project {
 	return p
 }
 
+// distrusted reports whether Codex will distrust the project, on our word or
+// the user's.
+func (p project) distrusted(cfg driver.Config) bool {
+	if p.trust != "" || cfg.NoUserConfig {
+		return p.off != ""
+	}
+	var user struct {
+		Projects map[string]struct {
+			Trust string `toml:"trust_level"`
+		}
+	}
+	_ = readConfig(filepath.Join(codexHome(cfg.Harness), configFile), &user) // Codex reports it better
+	for _, dir := range p.dirs {
+		if trust := user.Projects[dir].Trust; trust != "" {
+			return trust == "untrusted"
+		}
+	}
+	return false
+}
+
 func sameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
@@ -71,16 +93,24 @@ func executableConfig(folder string) string {
 			return filepath.Join(folder, name)
 		}
 	}
-	path := filepath.Join(folder, "config.toml")
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
 	var config table
-	text, err := os.ReadFile(path)
-	if err == nil && toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &config) == nil && inert(config) {
-		return ""
+	path := filepath.Join(folder, configFile)
+	if readConfig(path, &config) != nil || !inert(config) {
+		return path
 	}
-	return path
+	return ""
+}
+
+// readConfig leaves v alone unless path is a file.
+func readConfig(path string, v any) error {
+	if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), v)
 }
 
 // inert reports whether config has only keys known to start nothing. Many can:

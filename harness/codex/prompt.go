@@ -62,7 +62,7 @@ func (c *conn) run(ctx context.Context, sink driver.Sink, r request) error {
 	if err == nil {
 		err = c.await(ctx, t)
 	}
-	if err != nil && !t.kept.Load() {
+	if err != nil && !t.kept.Load() && !errors.Is(err, errBlocked) {
 		return errors.Join(err, driver.ErrNotKept)
 	}
 	return err

@@ -72,6 +72,18 @@ func TestEveryMessageFitsTheSchema(t *testing.T) {
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(covered))); diff != "" {
 		t.Errorf("messages checked (-want +got):\n%s", diff)
 	}
+	for params, fits := range map[string]bool{
+		`{"threadId":"t","input":[]}`:                true,
+		`{"threadId":"t","input":[],"efort":"low"}`:  false,
+		`{"threadId":"t","input":[{"type":"text"}]}`: false,
+		`{"input":[]}`: false,
+	} {
+		var request any
+		must(t, json.Unmarshal([]byte(`{"id":1,"method":"turn/start","params":`+params+`}`), &request))
+		if got := schemas["ClientRequest"].Validate(request) == nil; got != fits {
+			t.Errorf("the schema accepts %s: %v, want %v", params, got, fits)
+		}
+	}
 }
 
 // loadSchema closes the parameter objects, since Codex ignores a misspelt key.
@@ -120,7 +132,7 @@ func sendEveryMessage(t *testing.T, b *bench) {
 	}
 
 	b.prompt(conn, driver.Turn{Text: "/greet Ann", Command: true}, reinstest.Say("{}"))
-	if got := b.lastRequest().Count("SKILL-BODY"); got != 1 {
+	if got := last(b.model).Count("SKILL-BODY"); got != 1 {
 		t.Errorf("/greet sent its skill %d times, want 1", got)
 	}
 	events := b.prompt(conn, driver.Turn{Text: "/review the tests", Command: true}, reinstest.Run("mkdir reviewed"), reinstest.Say("all fine"))

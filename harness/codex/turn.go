@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -32,6 +33,7 @@ type turn struct {
 	transcript transcript
 	usage      event.Usage
 	working    map[string]bool // by thread
+	blocked    error           // why a hook kept the prompt from the model
 }
 
 func newTurn(ctx context.Context, sink driver.Sink) *turn {
@@ -77,14 +79,18 @@ func (t *turn) lead(method string, n *notification) {
 	switch method {
 	case "item/completed":
 		t.kept.Store(true)
+	case "hook/completed":
+		if !t.kept.Load() { // or else it was a steering message
+			t.blocked = cmp.Or(t.blocked, n.Hook.refusal())
+		}
 	case "model/rerouted":
 		t.sink.Model(n.ToModel)
 	case "error":
 		if n.WillRetry {
-			t.sink.Retrying(n.Error.classify(), 0)
+			t.sink.Retrying(n.Error.classify(), n.Error.wait())
 		}
 	case "turn/completed":
-		if err := failure(n); err != nil {
+		if err := cmp.Or(t.blocked, failure(n)); err != nil {
 			t.end(err)
 		}
 	}

@@ -82,8 +82,8 @@ func (b *bench) prompt(conn driver.Conn, turn driver.Turn, steps ...reinstest.St
 	return locked(b, &b.events)[before:]
 }
 
-func (b *bench) lastRequest() reinstest.Request {
-	requests := b.model.Requests()
+func last(model *reinstest.Server) reinstest.Request {
+	requests := model.Requests()
 	return requests[len(requests)-1]
 }
 
