@@ -25,7 +25,7 @@ func (w *watcher) attend(ctx context.Context, opened event.Event) error {
 		return nil
 	}
 	if w.transcript.Request(request); w.decide == nil {
-		w.Err.Line(answerHint(w.session, request)...)
+		w.transcript.Activity.Line(answerHint(w.session, request)...)
 		return nil
 	}
 

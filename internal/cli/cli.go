@@ -67,8 +67,8 @@ and in one log.`,
 		}
 	}
 	group("Work:", a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand())
-	group("Look back:", a.eventsCommand())
-	group("Set up:", a.harnessesCommand(), a.modelsCommand(), a.installCommand(), a.trustCommand())
+	group("Look back:", a.sessionsCommand(), a.eventsCommand())
+	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.modelsCommand(), a.installCommand(), a.trustCommand())
 	root.AddCommand(a.keeperCommand())
 	return root
 }

@@ -86,10 +86,8 @@ func (a *app) steer(ctx context.Context, s *session, text, format string) error 
 	if len(runs) == 0 {
 		return fmt.Errorf("nothing is running in session %s; send the text with `reins run -s %[1]s`", s.ref())
 	}
-	if a.scripted {
-		if _, err := a.castHarness(ctx, "", s); err != nil {
-			return err
-		}
+	if _, err := a.castHarness(ctx, "", s); err != nil {
+		return err
 	}
 	queued, release, err := a.delegate(ctx, errand{Session: s.ID(), Steers: runs[0].ID(), Prompt: reins.Prompt{Text: text}})
 	if err != nil {

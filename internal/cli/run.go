@@ -111,10 +111,8 @@ func (a *app) run(ctx context.Context, rt *reins.Runtime, f *runFlags, args []st
 	if err != nil {
 		return err
 	}
-	if a.scripted {
-		if p.Settings.Harness, err = a.castHarness(ctx, p.Settings.Harness, s); err != nil {
-			return err
-		}
+	if p.Settings.Harness, err = a.castHarness(ctx, p.Settings.Harness, s); err != nil {
+		return err
 	}
 	if s, err = f.prepare(ctx, rt, s, p.Settings); err != nil {
 		return err

@@ -93,7 +93,11 @@ func newStage(data, home string) (*stage, error) {
 
 // castHarness returns the harness for a scripted run, installed: the one named,
 // else the session's if there is one, else the first that is there already.
+// For any other run it returns name.
 func (a *app) castHarness(ctx context.Context, name string, s *session) (string, error) {
+	if !a.scripted {
+		return name, nil
+	}
 	data, err := dataDir()
 	if err != nil {
 		return "", err
@@ -112,7 +116,8 @@ func (a *app) castHarness(ctx context.Context, name string, s *session) (string,
 	if err := a.installOwn(ctx, data, about); err != nil {
 		return "", err
 	}
-	a.warn(about.Title + " is real, but the model is scripted. It obeys: say TEXT, run COMMAND, write PATH TEXT.")
+	a.warn(about.Title + " is real, but the model is scripted.")
+	a.hint("  It obeys: say TEXT, run COMMAND, read PATH, write PATH TEXT, hang.")
 	return about.Name, nil
 }
 

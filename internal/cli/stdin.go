@@ -19,7 +19,7 @@ import (
 // How long stdin may stay silent before its first byte. Many programs start
 // others with a pipe that they neither write to nor close.
 const (
-	pipePatience     = 250 * time.Millisecond
+	pipePatience     = 100 * time.Millisecond
 	solePipePatience = 5 * time.Second // when the arguments hold no prompt
 	forever          = time.Duration(1<<63 - 1)
 )

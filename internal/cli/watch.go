@@ -50,14 +50,18 @@ func (w *watcher) watchToEnd(ctx context.Context, run *reins.Run) error {
 	if !sameFolder(".", w.session.info.Dir) {
 		w.hint("Working in " + w.session.info.Dir)
 	}
-	if w.session.info.State != "idle" {
+	if w.session.busy() {
 		w.hint("Queued behind the session's current run.")
 	}
 	err := w.watch(ctx, run)
 	if err == nil || exitCode(err) == exitCancelled {
-		w.hint(fmt.Sprintf(`  Continue: reins run%s -s %s "…"`, w.scriptedArg(), w.session.ref()))
+		w.hint("  " + w.continueHint(w.session))
 	}
 	return err
+}
+
+func (a *app) continueHint(s *session) string {
+	return fmt.Sprintf(`Continue: reins run%s -s %s "…"`, a.scriptedArg(), s.ref())
 }
 
 // watch returns the run's outcome once it has ended. If ctx ends first, or stdout

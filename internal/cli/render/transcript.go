@@ -48,6 +48,9 @@ func (t *Transcript) Show(e event.Event) {
 	switch d := e.Data.(type) {
 	case event.RunStarted:
 		t.started, t.block, t.calls, t.requests = e.Time, block{}, map[string]*call{}, map[string]event.Tool{}
+		if t.Replay {
+			t.Activity.Gap()
+		}
 		t.Activity.Line(console.Cyan(e.Source.Harness), console.Dim(" · "+setting(e.Source, d)))
 	case event.MessageUser:
 		t.prompt(d)

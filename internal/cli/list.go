@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/cli/console"
+)
+
+// listing makes cmd list the sessions whose messages hold its arguments.
+func (a *app) listing(cmd *cobra.Command) *cobra.Command {
+	var dir, format string
+	var limit uint
+	cmd.Args, cmd.ValidArgsFunction = arguments, cobra.NoFileCompletions
+	cmd.RunE = a.withRuntime(func(ctx context.Context, rt *reins.Runtime, words []string) error {
+		query := reins.Query{Dir: dir, Search: strings.Join(words, " "), Limit: int(min(limit, math.MaxInt32))}
+		infos, err := rt.Sessions(ctx, query)
+		switch {
+		case err != nil:
+			return err
+		case format == formatJSON:
+			return a.printJSON(infos)
+		case len(infos) > 0:
+			a.listSessions(infos)
+		case dir != "" || len(words) > 0:
+			a.hint("No session matches.")
+		default:
+			a.hint(`There are no sessions yet. Start one: reins run "explain this project"`)
+		}
+		return nil
+	})
+	cmd.Flags().StringVarP(&dir, "dir", "C", "", "only those that work in this `folder`")
+	cmd.Flags().UintVarP(&limit, "limit", "n", 0, "at most this `number` of them")
+	formatFlag(cmd, &format, formatText, formatJSON)
+	completeFlag(cmd, "dir", completeFolders)
+	return cmd
+}
+
+func (a *app) listSessions(infos []reins.SessionInfo) {
+	var rows [][]console.Span
+	for _, info := range infos {
+		state := console.Dim(info.State)
+		if info.State != stateIdle {
+			state = console.Yellow(info.State)
+		}
+		rows = append(rows, []console.Span{
+			console.Bold(cmp.Or(info.Name, info.ID)), state, console.Plain(info.Settings.Harness),
+			console.Plain(ago(time.Since(info.Updated))), console.Plain(filepath.Base(info.Dir)), console.Plain(info.Title),
+		})
+	}
+	a.Out.Table([]string{"SESSION", "STATE", "HARNESS", "USED", "FOLDER", "FIRST PROMPT"}, rows)
+}
+
+func ago(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		return fmt.Sprintf("%dm ago", d/time.Minute)
+	case d < day:
+		return fmt.Sprintf("%dh ago", d/time.Hour)
+	}
+	return fmt.Sprintf("%dd ago", d/day)
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/cli/console"
+)
+
+func (a *app) sessionsCommand() *cobra.Command {
+	cmd := a.listing(&cobra.Command{
+		Use:   "sessions",
+		Short: "List, show, search, fork, compact, export or delete sessions",
+		Long:  "Work with sessions, each known by its name or its id. With no command, list them.",
+		Example: `  reins sessions
+  reins sessions show fix
+  reins sessions export fix >fix.md`,
+	})
+	cmd.AddCommand(
+		a.listing(&cobra.Command{Use: "list", Short: "List sessions, the latest first"}),
+		a.showCommand(),
+		a.listing(&cobra.Command{Use: "search WORD...", Short: "List the sessions whose messages hold every word"}),
+		a.forkCommand(), a.compactCommand(), a.exportCommand(), a.deleteCommand(),
+	)
+	return cmd
+}
+
+func (a *app) forkCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:               "fork SESSION [NAME]",
+		Short:             "Copy a session, to take it another way",
+		Long:              "Copy a session's finished runs, settings and approvals, and print the copy's id.\nBoth work on the same files.",
+		Example:           "  reins sessions fork fix other-way",
+		Args:              arguments,
+		ValidArgsFunction: byPosition(a.completeSessions),
+		RunE: a.withSession(func(ctx context.Context, s *session, args []string) error {
+			name := strings.Join(args, "")
+			copied, err := s.Fork(ctx, name)
+			if errors.Is(err, reins.ErrNameTaken) {
+				return usagef("there is a session %q already; choose another name", name)
+			} else if err != nil {
+				return err
+			}
+			fork, err := describe(ctx, copied)
+			if err != nil {
+				return err
+			}
+			if format == formatJSON {
+				return a.printJSON(fork.info)
+			}
+			a.Out.Line(console.Plain(fork.ID()))
+			a.hint(a.continueHint(fork))
+			return nil
+		}),
+	}
+	formatFlag(cmd, &format, formatText, formatJSON)
+	return cmd
+}
+
+func (a *app) compactCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:               "compact SESSION",
+		Short:             "Shorten what the agent remembers; the log stays whole",
+		Example:           "  reins sessions compact fix",
+		Args:              arguments,
+		ValidArgsFunction: byPosition(a.completeSessions),
+		RunE: a.withSession(func(ctx context.Context, s *session, _ []string) error {
+			if _, err := a.castHarness(ctx, "", s); err != nil {
+				return err
+			}
+			run, err := s.Compact(ctx)
+			if err != nil {
+				return err
+			}
+			return a.newWatcher(s, format, false).watchToEnd(ctx, run)
+		}),
+	}
+	formatFlag(cmd, &format, formatText, formatJSON)
+	a.scriptedFlag(cmd)
+	return cmd
+}
+
+func (a *app) deleteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "delete SESSION...",
+		Short:             "Delete sessions and their logs",
+		Long:              "Delete sessions and their logs, for good. The agents' own copies stay.",
+		Example:           "  reins sessions delete fix other-way",
+		Args:              arguments,
+		ValidArgsFunction: a.completeSessions,
+		RunE: a.withRuntime(func(ctx context.Context, rt *reins.Runtime, names []string) error {
+			var doomed []*session
+			seen := map[string]bool{}
+			for _, name := range names { // a mistake in any deletes none
+				s, err := findSession(ctx, rt, name)
+				switch {
+				case err != nil:
+					return err
+				case s.busy():
+					return fmt.Errorf("session %s is %s; stop it first with `reins cancel %[1]s`", s.ref(), s.info.State)
+				case !seen[s.ID()]:
+					doomed, seen[s.ID()] = append(doomed, s), true
+				}
+			}
+			for _, s := range doomed {
+				if err := s.Delete(ctx); err != nil {
+					return err
+				}
+				a.tell("Deleted %s.", s.ref())
+			}
+			return nil
+		}),
+	}
+}
