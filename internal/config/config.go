@@ -24,7 +24,9 @@ type File struct {
 	// Allow, Deny and SafeCommands are text that [policy.ParseRule] accepts.
 	Allow, Deny, SafeCommands []string
 	Harness                   map[string]Harness
+	MCP                       map[string]MCP
 	Limits                    Limits
+	Subagents                 Subagents
 
 	text string // to find a key's line
 }
@@ -47,6 +49,9 @@ type Endpoint struct{ URL, APIKeyEnv string }
 // Limits bound the waits of a run. Each is positive.
 type Limits struct{ Start, Silence, Retry, Grace, Idle time.Duration }
 
+// Subagents bound the tree of a session: how deep it goes, and how many run at once.
+type Subagents struct{ Depth, AtOnce int }
+
 // Load reads config.toml in configDir. A missing file is the defaults. Any error
 // is an [*Error].
 func Load(configDir string) (*File, error) {
@@ -61,6 +66,7 @@ func Load(configDir string) (*File, error) {
 			Grace:   3 * time.Second,
 			Idle:    5 * time.Minute,
 		},
+		Subagents: Subagents{Depth: 3, AtOnce: 8},
 	}
 	var err error
 	switch f.text, err = textfile.Read(f.Path); {

@@ -126,6 +126,27 @@ func text[T any](to *T, parse func(string) (T, error)) decoder {
 	}
 }
 
+func count(to *int) decoder {
+	return func(v value) error {
+		n, ok := v.data.(int64)
+		if !ok || n < 0 {
+			return v.mismatch("a whole number, zero or more")
+		}
+		*to = int(n)
+		return nil
+	}
+}
+
+func boolean(to *bool) decoder {
+	return func(v value) error {
+		var ok bool
+		if *to, ok = v.data.(bool); !ok {
+			return v.mismatch("true or false, without quotes")
+		}
+		return nil
+	}
+}
+
 func list(to *[]string, parse func(string) (string, error)) decoder {
 	return func(v value) error {
 		items, ok := v.data.([]any)

@@ -20,6 +20,11 @@ func (f *File) decoder() decoder {
 		"deny":            list(&f.Deny, rule),
 		"safe_commands":   list(&f.SafeCommands, commandRule),
 		"harness":         named(&f.Harness, (*Harness).decoder),
+		"mcp":             named(&f.MCP, (*MCP).decoder),
+		"subagents": table(keys{
+			"depth":   count(&f.Subagents.Depth),
+			"at_once": count(&f.Subagents.AtOnce),
+		}),
 		"limits": table(keys{
 			"start":   text(&f.Limits.Start, duration),
 			"silence": text(&f.Limits.Silence, duration),
