@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -19,8 +20,10 @@ type conn struct {
 	profile *profile
 	cfg     driver.Config
 
-	// These are set by Open.
+	// These are set by Open, and again by relaunch.
+	opened    bool
 	launch    launch
+	process   driver.Process
 	rpc       *wire.RPC
 	agent     initializeResponse
 	sessionID string
@@ -43,7 +46,31 @@ func (c *conn) Open(ctx context.Context, nativeID string) error {
 		return err
 	}
 	c.cfg.Host.Identify(c.sessionID)
+	c.opened = true
 	return nil
+}
+
+// exitWait is how long an agent has to exit at the end of its input.
+const exitWait = 10 * time.Second
+
+// relaunch resumes the session in a new process that has the turn's effort.
+func (c *conn) relaunch(ctx context.Context, t *driver.Turn) error {
+	if err := c.profile.checkEffort(t.Effort); err != nil {
+		return err
+	}
+	c.opened = false
+	_ = c.process.Close() // if it is gone, so much the better
+	select {
+	case <-c.rpc.Done():
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(exitWait):
+		return driver.Errorf(event.CodeCrashed, "did not exit, to start again with another effort")
+	}
+	c.turn.Store(nil)
+	c.settings.forget()
+	c.cfg.Model, c.cfg.Effort = t.Model, t.Effort
+	return c.Open(ctx, c.sessionID)
 }
 
 func (c *conn) InstructionFiles() []string {
@@ -55,6 +82,9 @@ func (c *conn) InstructionFiles() []string {
 
 // start runs the agent and shakes hands.
 func (c *conn) start(ctx context.Context) (err error) {
+	if err := c.profile.checkEffort(c.cfg.Effort); err != nil {
+		return err
+	}
 	if c.launch, err = c.profile.launch(c.cfg); err != nil {
 		return err
 	}
@@ -62,7 +92,7 @@ func (c *conn) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	c.rpc = wire.NewRPC(process, c.handle)
+	c.process, c.rpc = process, wire.NewRPC(process, c.handle)
 	go c.rpc.Serve(c.cfg.Host, c.read)
 
 	// With no fs or terminal on offer, the agent uses its own.
@@ -149,7 +179,8 @@ func (c *conn) handle(m wire.Message) {
 	case m.Method == "session/request_permission":
 		c.askPermission(m)
 	default:
-		go func() { _ = c.rpc.Refuse(m.ID, wire.MethodNotFound, "Reins does not offer "+m.Method) }()
+		rpc := c.rpc
+		go func() { _ = rpc.Refuse(m.ID, wire.MethodNotFound, "Reins does not offer "+m.Method) }()
 	}
 }
 

@@ -24,7 +24,9 @@ type mapper struct {
 	// spoke is set once the model has said or done anything, acted once it has
 	// called a tool, and cutShort if an interrupt came during a call.
 	spoke, acted, cutShort bool
-	interrupted            atomic.Bool
+	// retried is set once the model has been asked for its answer again.
+	retried     bool
+	interrupted atomic.Bool
 }
 
 func newMapper(p *profile, cfg driver.Config, sink driver.Sink) *mapper {

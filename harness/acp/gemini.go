@@ -27,6 +27,7 @@ func Gemini() driver.Driver {
 			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel}, err
 		},
 		instructionFiles: gemini.InstructionFiles,
+		efforts:          gemini.Efforts(),
 		commandMarks:     "$",
 		command:          geminiCommand,
 		attach:           geminiAttach,
@@ -45,12 +46,12 @@ func describeGemini() driver.Description {
 		Command:       []string{"gemini"},
 		Package:       driver.Package{Name: "@google/gemini-cli", Version: "0.72.0", Node: 20},
 		Login:         "gemini",
-		ScriptedModel: "gemini-2.5-pro",
+		ScriptedModel: "gemini-3.5-flash",
 		Claims: claims(map[driver.Feature]driver.Claim{
 			driver.AuthStatus:         native(),
 			driver.ModelList:          native(),
 			driver.ModelSelect:        native(),
-			driver.ReasoningEffort:    absent("Gemini CLI takes no effort over ACP; set modelConfigs in options"),
+			driver.ReasoningEffort:    limited("only for the models that Gemini CLI knows, and a change restarts it"),
 			driver.OwnEndpoint:        native(),
 			driver.Resume:             native(),
 			driver.ReasoningStream:    native(),
@@ -107,7 +108,7 @@ func geminiChunk(m *mapper, c chunk) (_ chunk, show bool) {
 		return c, true
 	}
 	if c.text == "_[Stream interrupted. Retrying response...]_" {
-		m.messageID = rand.Text() // the answer starts again
+		m.messageID, m.retried = rand.Text(), true // the answer starts again
 		return c, false
 	}
 	if retry := geminiRetry().FindStringSubmatch(c.text); retry != nil {
@@ -183,9 +184,14 @@ func geminiFinish(m *mapper, r *promptResponse) error {
 
 // geminiForgets follows Gemini CLI's rollback. An interrupt while it waits for the
 // model undoes the whole turn, and a failure undoes only the first request.
-func geminiForgets(m *mapper, cancelled bool) bool {
-	if cancelled {
+func geminiForgets(m *mapper, stopReason string) bool {
+	switch stopReason {
+	case "cancelled":
 		return !m.cutShort
+	case "end_turn":
+		// An empty answer is retried first. Without a retry, a hook blocked the
+		// prompt, and a handover would take it around the hook.
+		return m.retried
 	}
 	return !m.acted
 }

@@ -3,6 +3,7 @@ package acp_test
 import (
 	"encoding/json"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,7 +111,7 @@ func TestSafetyGeminiModesOutrankPermissiveConfig(t *testing.T) {
 				reinstest.Edit("old", "old-content", "new-content"),
 				reinstest.Call("web_fetch", table{"prompt": "Read " + url}),
 				reinstest.Call(mcp, nil),
-				reinstest.Call("write_todos", table{"todos": []table{}}),
+				reinstest.Call("update_topic", table{"title": "inert-call", "strategic_intent": "x"}),
 				reinstest.Subagent("help out",
 					reinstest.Write("by-subagent", "x"), reinstest.Run("touch by-subagent"), reinstest.Call(mcp, nil),
 					reinstest.Read("old"), reinstest.Say("subagent-report")),
@@ -124,7 +125,10 @@ func TestSafetyGeminiModesOutrankPermissiveConfig(t *testing.T) {
 			if got := bed.ReadFile("old"); got != "old-content\n" {
 				t.Errorf("old = %q", got)
 			}
-			g.wantSent(1, "subagent-report", "Successfully cleared the todo list")
+			g.wantSent(1, "subagent-report")
+			if !slices.ContainsFunc(rig.All[event.ToolCompleted](o), func(c event.ToolCompleted) bool { return c.Name == "update_topic" }) {
+				t.Errorf("a call with no effect was stopped\n%s", o)
+			}
 			if !slices.ContainsFunc(g.Model.Requests(), func(r reinstest.Request) bool {
 				return r.Prompt == "help out" && len(r.Results()) == 1 && strings.Contains(r.Results()[0].Text, "old-content")
 			}) {
@@ -170,6 +174,26 @@ func TestSafetyGeminiDenyRulesHoldInAuto(t *testing.T) {
 		return tool.Kind == event.Edit && strings.HasSuffix(tool.Diff, "@@ -0,0 +1 @@\n+new\n")
 	}) {
 		t.Errorf("no edit has the diff\n%s", o)
+	}
+}
+
+func TestSafetyGeminiLostSessionIsSeededAndKeepsItsMode(t *testing.T) {
+	bed := geminiBed(t)
+	writeSettings(t, bed, bed.Home, permissive())
+	g := openGemini(t, bed, reins.Harness{})
+	s := g.begin(reins.Settings{Permission: reins.ReadOnly, Model: "my-model"})
+	g.Model.Script(reinstest.Say("noted"))
+	g.Ask(s, "the word is heron")
+	s = g.Restart(s)
+	if err := os.RemoveAll(filepath.Join(bed.Home, ".gemini", "tmp")); err != nil {
+		t.Fatal(err)
+	}
+
+	o := g.play(s, reinstest.Write("approved", "x"), reinstest.Run("touch approved"))
+	wantFiles(t, bed.Dir)
+	g.wantSent(1, "heron")
+	if model := g.lastRequest().Model; model != "my-model" || len(rig.All[event.Notice](o)) != 1 {
+		t.Errorf("model = %q, want my-model, and a notice\n%s", model, o)
 	}
 }
 

@@ -279,6 +279,22 @@ func TestGeminiTakesItsSettingsAndChangesModel(t *testing.T) {
 	}
 }
 
+func TestGeminiChangesEffortWithinASession(t *testing.T) {
+	g := openGemini(t, geminiBed(t), reins.Harness{})
+	s := g.begin(reins.Settings{Model: "gemini-2.5-pro", Effort: "high"})
+	g.Ask(s, "say first-answer")
+	if body := g.lastRequest().Body; !bytes.Contains(body, []byte(`"thinkingBudget":24576`)) {
+		t.Errorf("Gemini 2.5 got no budget: %s", body[len(body)-200:])
+	}
+	wantFailure(t, g.Do(s, reins.Prompt{Text: "a", Settings: reins.Settings{Effort: "utmost"}}), event.CodeUnsupported, "low, medium, high")
+
+	o := g.Do(s, reins.Prompt{Text: "say again", Settings: reins.Settings{Model: "gemini-3.5-flash", Effort: "low"}})
+	if got := g.lastRequest().Effort; got != "low" || o.Text != "again" || len(rig.All[event.MessageCompleted](o)) != 1 {
+		t.Errorf("effort = %q, want low, and no replay\n%s", got, o)
+	}
+	g.wantSent(1, "say first-answer")
+}
+
 func TestGeminiProbeNamesWhatPays(t *testing.T) {
 	bed := geminiBed(t)
 	about := acp.Gemini().Describe()
@@ -291,4 +307,17 @@ func TestGeminiProbeNamesWhatPays(t *testing.T) {
 	if want := (driver.Status{State: driver.Ready, Version: about.Package.Version, Auth: "GEMINI_API_KEY"}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
+}
+
+func TestGeminiPromptThatAHookBlocksFailsAndStaysUnsent(t *testing.T) {
+	bed := geminiBed(t)
+	hook := table{"type": "command", "command": "if grep -q PASS; then echo no secrets >&2; exit 2; fi"}
+	writeSettings(t, bed, bed.Home, table{"hooks": table{"BeforeAgent": []table{{"hooks": []table{hook}}}}})
+	g := openGemini(t, bed, reins.Harness{})
+	s := g.begin(reins.Settings{})
+	wantFailure(t, g.Do(s, reins.Prompt{Text: "my PASSWORD"}), event.CodeError, "hook")
+	g.play(s)
+	wantFailure(t, g.Do(s, reins.Prompt{Text: "my PASSWORD"}), event.CodeError, "hook")
+	g.play(s)
+	g.wantSent(0, "PASSWORD")
 }

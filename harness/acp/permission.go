@@ -11,9 +11,9 @@ import (
 // answered like the session's own, and one outside a turn is turned down.
 func (c *conn) askPermission(m wire.Message) {
 	var request permissionRequest
-	t := c.turn.Load()
+	t, rpc := c.turn.Load(), c.rpc
 	if wire.Unmarshal(m.Params, &request) != nil || t == nil || t.asking.Err() != nil {
-		go c.answer(m.ID, "")
+		go answer(rpc, m.ID, "")
 		return
 	}
 	action := t.events.tool(&request.ToolCall).Action
@@ -26,7 +26,7 @@ func (c *conn) askPermission(m wire.Message) {
 			Text:  "Turned down a request that had no single way to allow it once: " + action.Title,
 		})
 		t.denied.Store(true)
-		go c.answer(m.ID, reject)
+		go answer(rpc, m.ID, reject)
 		return
 	}
 
@@ -38,12 +38,12 @@ func (c *conn) askPermission(m wire.Message) {
 		c.asking.Delete(string(m.ID))
 		switch {
 		case ctx.Err() != nil:
-			c.answer(m.ID, "")
+			answer(rpc, m.ID, "")
 		case verdict.Allow:
-			c.answer(m.ID, allow)
+			answer(rpc, m.ID, allow)
 		default:
 			t.denied.Store(true)
-			c.answer(m.ID, reject)
+			answer(rpc, m.ID, reject)
 		}
 	}()
 }
@@ -63,12 +63,12 @@ func only(options []permissionOption, kind string) (id string) {
 }
 
 // answer selects an option, or with none cancels the request.
-func (c *conn) answer(request wire.Raw, option string) {
+func answer(rpc *wire.RPC, request wire.Raw, option string) {
 	outcome := object{"outcome": "cancelled"}
 	if option != "" {
 		outcome = object{"outcome": "selected", "optionId": option}
 	}
-	_ = c.rpc.Reply(request, object{"outcome": outcome}) // Prompt reports an agent that is gone
+	_ = rpc.Reply(request, object{"outcome": outcome}) // Prompt reports an agent that is gone
 }
 
 // withdraw ends a question that the agent no longer asks.

@@ -16,6 +16,10 @@ type profile struct {
 	// instructionFiles names the files that the agent loads by itself.
 	instructionFiles func(driver.Config) []string
 
+	// efforts are those that launch can set, for an agent that takes none over
+	// ACP. Changing the effort then means a new process.
+	efforts []string
+
 	// commandMarks are characters besides "/" that start a command.
 	commandMarks string
 
@@ -35,8 +39,8 @@ type profile struct {
 	finish func(*mapper, *promptResponse) error
 
 	// forgets reports whether the agent has dropped a turn that it did not
-	// finish from its history.
-	forgets func(m *mapper, cancelled bool) bool
+	// finish from its history. After an error reply there is no stop reason.
+	forgets func(m *mapper, stopReason string) bool
 
 	// classify recognises a refusal that the protocol's codes do not.
 	classify func(text string) event.Code

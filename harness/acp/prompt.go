@@ -86,9 +86,10 @@ func (c *conn) finish(ctx context.Context, t *turn, m wire.Message) error {
 		err = cmp.Or(t.events.finish(&response), stopError(response.StopReason, t.denied.Load()))
 	}
 
-	forgot := response.StopReason == "refusal" || code == codeAuthRequired && !t.events.spoke
-	if cancelled := response.StopReason == "cancelled"; c.profile.forgets != nil && (err != nil || cancelled) {
-		forgot = c.profile.forgets(t.events, cancelled)
+	// ACP does not say whether a prompt that failed at once is kept. Twice is better than never.
+	forgot := response.StopReason == "refusal" || m.Error != nil && code != codeCancelled && !t.events.spoke
+	if c.profile.forgets != nil && (err != nil || response.StopReason == "cancelled") {
+		forgot = c.profile.forgets(t.events, response.StopReason)
 	}
 	switch err = cmp.Or(ctx.Err(), err); {
 	case err == nil:

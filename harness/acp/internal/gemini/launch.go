@@ -40,6 +40,7 @@ func Prepare(cfg driver.Config) (Launch, error) {
 		return Launch{}, err
 	}
 	s.closeGaps()
+	s.setEffort()
 	for _, notice := range s.notices {
 		cfg.Host.Notify(notice)
 	}
