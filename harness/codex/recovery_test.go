@@ -84,6 +84,25 @@ func TestInterruptWhileThinkingOrInASubagentIsCancelled(t *testing.T) {
 	}
 }
 
+func TestSubagentsEndDoesNotAbortTheParentsCommand(t *testing.T) {
+	r := realRig(t, reins.Options{})
+	r.Model.Script(reinstest.Together(
+		reinstest.Call("spawn_agent", `{"task_name":"w","message":"run until [ -e waiting ]; do sleep 0.1; done","fork_turns":"none"}`),
+		reinstest.Run("touch waiting; until [ -e go ]; do sleep 0.1; done; touch finished"),
+	))
+	run := r.Submit(r.Begin(reins.Settings{Permission: reins.Auto, Raw: true}), reins.Prompt{Text: "say done"})
+	for e := range run.Events(r.Ctx) {
+		if native, ok := e.Data.(event.Native); ok && testbed.Message(native.Message).Kind() == "turn/completed" {
+			break
+		}
+	}
+	r.Bed.WriteFile("go", "")
+	testbed.Await(t, "the parent's command to finish", func() bool { return r.Bed.Exists("finished") })
+	if o := r.Finish(run); o.Err != nil || len(rig.All[event.ToolFailed](o)) > 0 {
+		t.Errorf("want the run and its calls to complete:\n%s", o)
+	}
+}
+
 func TestLostThreadIsReplacedUnderTheSameMode(t *testing.T) {
 	r := realRig(t, reins.Options{})
 	s := r.Begin(reins.Settings{Permission: reins.ReadOnly, Model: directModel})
