@@ -62,8 +62,5 @@ func (t *translator) classify(class string, status int, cause error) *driver.Err
 			e.Fix = "Check the network and the endpoint's URL, then try again."
 		}
 	}
-	if e.Code == event.CodeNeedsLogin && t.endpoint != "" {
-		e.Fix = "Check the key in the variable that the endpoint's api_key_env names."
-	}
 	return e
 }

@@ -424,7 +424,7 @@ func TestRefusedRequestsAreClassified(t *testing.T) {
 	}{
 		{reinstest.ContextFull(), event.CodeContextFull, "too long"},
 		{reinstest.Fail(429), event.CodeRateLimited, "429"},
-		{reinstest.Fail(403), event.CodeNeedsLogin, "api_key_env"},
+		{reinstest.Fail(403), event.CodeNeedsLogin, "403"},
 		{reinstest.Fail(404), event.CodeError, "reins models"},
 	} {
 		l.model.Script(tc.step)
