@@ -23,6 +23,8 @@ type Event struct {
 	// Run is empty for an event that belongs to no run.
 	Run    string
 	Source Source
+	// Parent is set in the runs of a subagent.
+	Parent Parent
 	Data   Data
 	// Blob is set when the payload was too large for the log. Data is then a
 	// preview, and Session.Expand in package reins restores it.
@@ -61,7 +63,8 @@ type envelope[D any] struct {
 	Session string    `json:"session"`
 	Run     string    `json:"run"`
 	Source  Source    `json:"source"`
-	Data    D         `json:"data"`
+	Parent
+	Data D `json:"data"`
 }
 
 // spooled is a payload with the name of its blob among its fields.
@@ -83,7 +86,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	if e.Data == nil {
 		return nil, errors.New("event: no Data")
 	}
-	env := envelope[any]{e.ID, e.Seq, e.Time, e.Type(), e.Session, e.Run, e.Source, e.Data}
+	env := envelope[any]{e.ID, e.Seq, e.Time, e.Type(), e.Session, e.Run, e.Source, e.Parent, e.Data}
 	if e.Blob != "" {
 		fields, err := json.Marshal(e.Data, lenient)
 		if err != nil {
@@ -104,7 +107,7 @@ func (e *Event) UnmarshalJSON(b []byte) error {
 	if err != nil {
 		return err
 	}
-	*e = Event{env.ID, env.Seq, env.Time, env.Session, env.Run, env.Source, data, env.Data.Blob}
+	*e = Event{env.ID, env.Seq, env.Time, env.Session, env.Run, env.Source, env.Parent, data, env.Data.Blob}
 	return nil
 }
 
@@ -160,6 +163,9 @@ func init() {
 	register[ContextUpdated]()
 	register[ContextCompacted]()
 	register[HarnessSwitched]()
+	register[AgentStarted]()
+	register[AgentFinished]()
+	register[ArtifactCreated]()
 	register[Progress]()
 	register[Notice]()
 	register[Native]()

@@ -7,7 +7,7 @@ type MessageUser struct {
 	Attachments []Attachment `json:"attachments,omitzero"`
 }
 
-// An Attachment is a file that was sent with a prompt.
+// An Attachment is a file in the store: one sent with a prompt, or an artifact.
 type Attachment struct {
 	Name      string `json:"name"`
 	MediaType string `json:"media_type"`

@@ -6,6 +6,8 @@ import "encoding/json"
 type RunStarted struct {
 	Permission string `json:"permission"`
 	Mode       string `json:"mode"`
+	// Call, in a subagent, is the id of the parent's tool call that started it.
+	Call string `json:"call,omitzero"`
 }
 
 // RunCompleted ends a run that did its work.
@@ -14,7 +16,8 @@ type RunCompleted struct {
 	Text string `json:"text"`
 	// Output is the answer as JSON, checked against the schema asked for.
 	Output json.RawMessage `json:"output,omitzero"`
-	Usage  Usage           `json:"usage,omitzero"`
+	// Usage includes that of subagents.
+	Usage Usage `json:"usage,omitzero"`
 	// Denied counts the requests refused because there was nobody to ask.
 	Denied int `json:"denied,omitzero"`
 }

@@ -18,7 +18,7 @@ const (
 type Tool struct {
 	ID   string `json:"id"`
 	Kind Kind   `json:"kind"`
-	// Name is the harness's name for the tool.
+	// Name is the harness's name for the tool, or ours for one of the hub's.
 	Name string `json:"name"`
 	// Title is a one-line description, where the harness gives one.
 	Title string          `json:"title,omitzero"`
@@ -55,6 +55,15 @@ type ToolCompleted Tool
 // does by a non-zero exit. It repeats all that [ToolStarted] said but the input.
 type ToolFailed Tool
 
+// ArtifactCreated says that a tool or the model made an image or a file, of which
+// the store has a copy.
+type ArtifactCreated struct {
+	File Attachment `json:"file"`
+	// Call is the id of the tool call that made it, if one did.
+	Call string `json:"call,omitzero"`
+}
+
+func (ArtifactCreated) Type() string { return "artifact.created" }
 func (ToolStarted) Type() string   { return "tool.started" }
 func (ToolDelta) Type() string     { return "tool.delta" }
 func (ToolCompleted) Type() string { return "tool.completed" }

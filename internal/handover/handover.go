@@ -46,7 +46,7 @@ func Build(n int, events func(turn int) iter.Seq2[event.Event, error], window in
 	// Read from the latest back, until the room is full and the digest has enough.
 	var latest []turn
 	for used, fit := 0, 0; len(latest) < min(n, fit+digested); {
-		t, err := fold(events(n - 1 - len(latest)))
+		t, err := fold(events(n-1-len(latest)), toolRoom)
 		if err != nil {
 			return Handover{}, err
 		}
@@ -60,7 +60,7 @@ func Build(n int, events func(turn int) iter.Seq2[event.Event, error], window in
 	room -= size(plan...)
 	if fitting(latest, room) == n {
 		h.tell(latest)
-	} else if first, err := fold(events(0)); err != nil {
+	} else if first, err := fold(events(0), toolRoom); err != nil {
 		return Handover{}, err
 	} else {
 		h.abridge(first, latest, room)

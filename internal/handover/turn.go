@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -38,8 +39,20 @@ const (
 	note      role = "note"
 )
 
-func fold(events iter.Seq2[event.Event, error]) (turn, error) {
+// Transcript returns a turn as plain text, with nothing left out.
+func Transcript(events iter.Seq2[event.Event, error]) (string, error) {
+	t, err := fold(events, math.MaxInt)
+	var text strings.Builder
+	for _, p := range t.parts {
+		fmt.Fprintf(&text, "[%s] %s\n", p.role, p.text)
+	}
+	return text.String(), err
+}
+
+// fold gives each part of a tool call that much room.
+func fold(events iter.Seq2[event.Event, error], toolRoom int) (turn, error) {
 	var t turn
+	background := map[string]bool{}
 	for e, err := range events {
 		if err != nil {
 			return t, err
@@ -55,9 +68,19 @@ func fold(events iter.Seq2[event.Event, error]) (turn, error) {
 		case event.MessageCompleted:
 			t.parts = append(t.parts, part{assistant, d.Text})
 		case event.ToolCompleted:
-			t.addTool(event.Tool(d), true)
+			t.addTool(event.Tool(d), true, toolRoom)
 		case event.ToolFailed:
-			t.addTool(event.Tool(d), false)
+			t.addTool(event.Tool(d), false, toolRoom)
+		case event.RequestOpened:
+			if d.Plan != "" && d.Agent == "" {
+				t.parts = append(t.parts, part{assistant, d.Plan})
+			}
+		case event.AgentStarted:
+			background[d.Run] = d.Background
+		case event.AgentFinished:
+			if background[d.Run] { // or else its call has the answer
+				t.parts = append(t.parts, part{tool, fmt.Sprintf("subagent %s (%s)\n%s", d.Name, d.Outcome, shorten(d.Text, toolRoom))})
+			}
 		case event.PlanUpdated:
 			t.plan = d.Steps
 		case event.RunCompleted:
@@ -73,7 +96,7 @@ func fold(events iter.Seq2[event.Event, error]) (turn, error) {
 	return t, nil
 }
 
-func (t *turn) addTool(call event.Tool, succeeded bool) {
+func (t *turn) addTool(call event.Tool, succeeded bool, toolRoom int) {
 	outcome := "done"
 	switch {
 	case call.ExitCode != nil:

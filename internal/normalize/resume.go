@@ -19,7 +19,7 @@ func Resume(log *store.Writer, id string, events iter.Seq2[event.Event, error]) 
 		if err != nil {
 			return nil, err
 		}
-		r.source = e.Source
+		r.source, r.parent = e.Source, e.Parent
 		switch d := e.Data.(type) {
 		case event.MessageDelta:
 			if !r.speech.open {
@@ -39,6 +39,10 @@ func Resume(log *store.Writer, id string, events iter.Seq2[event.Event, error]) 
 			r.requests = append(r.requests, d)
 		case event.RequestResolved:
 			r.resolve(d)
+		case event.AgentStarted:
+			r.agents = append(r.agents, d)
+		case event.AgentFinished:
+			r.finishAgent(d)
 		case event.UsageUpdated:
 			r.earlier = event.Usage(d)
 		}

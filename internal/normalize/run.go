@@ -1,8 +1,8 @@
 // Package normalize turns whatever a driver reports into a well-formed run.
 //
 // A run begins with run.started and has exactly one ending. Every message, tool
-// call and request that opens in it also closes in it. Text appears once, and
-// a message's deltas add up to its final text.
+// call, request and subagent that opens in it also closes in it. Text appears
+// once, and a message's deltas add up to its final text.
 package normalize
 
 import (
@@ -18,6 +18,7 @@ import (
 type Run struct {
 	log *store.Writer
 	id  string
+	parent event.Parent
 
 	mu       sync.Mutex
 	source   event.Source
@@ -28,7 +29,8 @@ type Run struct {
 	tools    []*call // in the order they opened
 	requests []event.RequestOpened
 	denied   int
-	// earlier is the usage of the run's finished turns, and turn that of this one.
+	agents []event.AgentStarted
+	// turn is the usage of the present turn, and earlier all the rest.
 	earlier, turn event.Usage
 }
 
@@ -38,9 +40,10 @@ func New(log *store.Writer, id string, source event.Source) *Run {
 }
 
 // Start writes the first event, and returns its Seq.
-func (r *Run) Start(started event.RunStarted) int64 {
+func (r *Run) Start(started event.RunStarted, parent event.Parent) int64 {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.parent = parent
 	return r.write(started, "")
 }
 
@@ -105,8 +108,22 @@ func (r *Run) Record(data event.Data) bool {
 		r.closeMessage()
 		d.ID = r.newID("u")
 		data = d
+	case event.ToolStarted:
+		r.openTool(event.Tool(d)).ours = true
+		return true
+	case event.ToolCompleted, event.ToolFailed:
+		r.emitLive(data)
+		return true
+	case event.AgentStarted:
+		r.agents = append(r.agents, d)
+	case event.AgentFinished:
+		if !r.finishAgent(d) {
+			return false
+		}
 	case event.RequestOpened:
-		r.closeMessage()
+		if d.Agent == "" { // a subagent may ask while its parent speaks
+			r.closeMessage()
+		}
 		r.requests = append(r.requests, d)
 	case event.RequestResolved:
 		if !r.resolve(d) {
@@ -137,7 +154,7 @@ func (r *Run) SetModel(model string) {
 	r.source.Model = cmp.Or(model, r.source.Model)
 }
 
-// EndTurn closes all that one prompt to the harness left open, and returns the
+// EndTurn closes what the harness left open after one prompt, and returns the
 // run's answer so far. The run may go on with another prompt.
 func (r *Run) EndTurn() event.Event {
 	r.mu.Lock()
@@ -148,11 +165,7 @@ func (r *Run) EndTurn() event.Event {
 
 func (r *Run) endTurn() {
 	r.closeMessage()
-	for _, open := range r.requests {
-		r.write(event.RequestResolved{ID: open.ID, Kind: open.Kind, Decision: event.Expired}, "")
-	}
-	r.requests = nil
-	r.closeTools()
+	r.closeTools(false)
 	r.earlier, r.turn = r.earlier.Add(r.turn), event.Usage{}
 }
 
@@ -164,6 +177,12 @@ func (r *Run) End(ending event.Data) {
 	if r.ended {
 		return
 	}
+	r.closeMessage()
+	for _, open := range r.requests {
+		r.write(event.RequestResolved{ID: open.ID, Kind: open.Kind, Decision: event.Expired}, "")
+	}
+	r.closeAgents()
+	r.closeTools(true)
 	r.endTurn()
 	switch d := ending.(type) {
 	case event.RunCompleted:
@@ -182,7 +201,7 @@ func (r *Run) End(ending event.Data) {
 }
 
 func (r *Run) write(data event.Data, blob string) int64 {
-	e := event.Event{Run: r.id, Source: r.source, Data: data, Blob: blob}
+	e := event.Event{Run: r.id, Source: r.source, Parent: r.parent, Data: data, Blob: blob}
 	if r.ended {
 		e.Run = ""
 	}

@@ -12,6 +12,8 @@ type call struct {
 	event.Tool
 	nativeID string
 	open     bool
+	// ours is set for a call of the hub's, which may outlast the turn.
+	ours bool
 }
 
 // latest returns the last call that the harness gave this id, or nil.
@@ -96,9 +98,9 @@ func (r *Run) closeTool(c *call, succeeded bool) {
 	*c = call{nativeID: c.nativeID}
 }
 
-func (r *Run) closeTools() {
+func (r *Run) closeTools(oursToo bool) {
 	for _, c := range r.tools {
-		if c.open {
+		if c.open && (oursToo || !c.ours) {
 			c.Output = cmp.Or(c.Output, "The turn ended before this call did.")
 			r.closeTool(c, false)
 		}

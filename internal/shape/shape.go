@@ -1,4 +1,4 @@
-// Package shape checks a model's answer against a JSON Schema.
+// Package shape checks what a model writes against a JSON Schema.
 package shape
 
 import (
@@ -26,6 +26,9 @@ func Compile(text []byte) (*Schema, error) {
 	return &Schema{resolved}, nil
 }
 
+// Check returns what keeps a decoded JSON value from fitting the schema.
+func (s *Schema) Check(value any) error { return s.resolved.Validate(value) }
+
 // Extract returns the value in an answer that fits the schema. Models wrap it
 // in prose and code fences, however they are asked.
 func (s *Schema) Extract(answer string) (json.RawMessage, error) {
@@ -35,7 +38,7 @@ func (s *Schema) Extract(answer string) (json.RawMessage, error) {
 		if json.Unmarshal([]byte(candidate), &value) != nil {
 			continue
 		}
-		if problem = s.resolved.Validate(value); problem == nil {
+		if problem = s.Check(value); problem == nil {
 			return json.RawMessage(strings.TrimSpace(candidate)), nil
 		}
 	}

@@ -27,12 +27,21 @@ type Binding struct {
 	// Window is the size of the model's context in tokens, if known.
 	Window int64 `json:"window,omitzero"`
 
-	// Standing are the instructions that the native session began with, and
-	// Told those that it has heard last.
-	Standing string `json:"standing,omitzero"`
-	Told     string `json:"told,omitzero"`
+	// Standing is what the native session began with, and Told what it has
+	// heard last. Primer is the hub's part of its standing instructions.
+	Standing Briefing `json:"standing,omitzero"`
+	Told     Briefing `json:"told,omitzero"`
+	Primer   string   `json:"primer,omitzero"`
 	// Loaded are the instruction files that the harness read by itself then.
 	Loaded []string `json:"loaded,omitzero"`
+}
+
+// A Briefing is what a native session knows apart from the conversation.
+type Briefing struct {
+	Instructions string `json:"instructions,omitzero"`
+	// Offer has a digest for each skill and each group of tools. It is empty
+	// until the session has heard of the hub.
+	Offer map[string]string `json:"offer,omitzero"`
 }
 
 // Bindings returns a session's bindings by harness.

@@ -48,6 +48,11 @@ func (s *Store) Expand(ctx context.Context, e event.Event) (event.Event, error) 
 	return e, err
 }
 
+// PutBlob stores a blob, in order with the events.
+func (w *Writer) PutBlob(id string, data []byte) {
+	w.do(len(data), func(tx *batch) { tx.putBlob(w.session, id, data) })
+}
+
 func (b *batch) putBlob(session, id string, data []byte) {
 	for part := 0; part == 0 || len(data) > 0; part++ {
 		n := min(len(data), partBytes)

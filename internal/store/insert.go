@@ -16,8 +16,9 @@ func (b *batch) insert(e event.Event) {
 		data, err = b.spool(&e, data)
 	}
 	b.require(err == nil, err)
-	b.exec(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		e.Session, e.Seq, e.Time.UnixMicro(), e.Type(), e.Run, e.Source.Harness, e.Source.Model, e.Blob, string(data))
+	b.exec(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		e.Session, e.Seq, e.Time.UnixMicro(), e.Type(), e.Run, e.Source.Harness, e.Source.Model, e.Blob, string(data),
+		e.Parent.Session, e.Parent.Run, e.Parent.Path)
 
 	switch d := e.Data.(type) {
 	case event.RunStarted:

@@ -53,11 +53,6 @@ func (s *Store) Events(ctx context.Context, session string, r Range) iter.Seq2[e
 	}
 }
 
-func (s *Store) events(ctx context.Context, session, where string) ([]event.Event, error) {
-	events, _, err := s.page(ctx, session, math.MaxInt, where)
-	return events, err
-}
-
 // page reads events until they fill room, and reports whether they did.
 func (s *Store) page(ctx context.Context, session string, room int, where string, args ...any) ([]event.Event, bool, error) {
 	const rowBytes = 256
@@ -69,13 +64,16 @@ func (s *Store) page(ctx context.Context, session string, room int, where string
 		data      []byte
 		decodeErr error
 	)
-	fields := []any{&e.Seq, &micros, &typ, &e.Run, &e.Source.Harness, &e.Source.Model, &e.Blob, &data}
+	fields := []any{
+		&e.Seq, &micros, &typ, &e.Run, &e.Source.Harness, &e.Source.Model, &e.Blob, &data,
+		&e.Parent.Session, &e.Parent.Run, &e.Parent.Path,
+	}
 	err := each(ctx, s.db, fields, func() bool {
 		e.ID, e.Time = session+"."+strconv.FormatInt(e.Seq, 10), time.UnixMicro(micros).UTC()
 		e.Data, decodeErr = event.Decode(typ, data)
 		events, room = append(events, e), room-len(data)-rowBytes
 		return decodeErr == nil && room > 0
-	}, `SELECT seq, time, type, run, harness, model, blob, data FROM events
+	}, `SELECT seq, time, type, run, harness, model, blob, data, parent_session, parent_run, path FROM events
 		WHERE session = $1 AND `+where+` ORDER BY seq`, append([]any{session}, args...)...)
 	return events, room <= 0, errors.Join(err, decodeErr)
 }

@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
 )
 
 // ErrAnswered means that another answer came first.
@@ -12,29 +14,50 @@ var ErrAnswered = errors.New("already answered")
 
 // An Answer is the standing of a request. Its Decision is empty while it waits.
 type Answer struct {
-	Decision event.Decision
-	Reason   string
+	Decision event.Decision `json:"-"`
+	Reason   string `json:"reason,omitzero"`
+	Answers [][]string `json:"answers,omitzero"`
 }
 
 // Answer records the first answer to a request.
 func (s *Store) Answer(ctx context.Context, session, request string, a Answer) error {
+	text, err := wire.Marshal(a)
+	if err != nil {
+		return err
+	}
 	return s.write(ctx, func(tx *batch) {
 		var earlier event.Decision
 		earlier, tx.err = one[event.Decision](ctx, tx.tx,
 			`SELECT decision FROM requests WHERE session = $1 AND id = $2`, session, request)
 		tx.require(earlier == "", ErrAnswered)
-		tx.exec(`UPDATE requests SET decision = $3, reason = $4 WHERE session = $1 AND id = $2`,
-			session, request, a.Decision, a.Reason)
+		tx.exec(`UPDATE requests SET decision = $3, answer = $4 WHERE session = $1 AND id = $2`,
+			session, request, a.Decision, string(text))
 	})
 }
 
 // Answered returns the standing of a request.
-func (s *Store) Answered(ctx context.Context, session, request string) (Answer, error) {
-	return first(all(ctx, s.db, func(a *Answer) []any { return []any{&a.Decision, &a.Reason} },
-		`SELECT decision, reason FROM requests WHERE session = $1 AND id = $2`, session, request))
+func (s *Store) Answered(ctx context.Context, session, request string) (a Answer, err error) {
+	var text []byte
+	err = each(ctx, s.db, []any{&a.Decision, &text}, func() bool { return false },
+		`SELECT decision, answer FROM requests WHERE session = $1 AND id = $2`, session, request)
+	if err != nil || a.Decision == "" {
+		return a, err
+	}
+	err = wire.Unmarshal(text, &a)
+	return a, err
+}
+
+// Request returns the event that opened a request.
+func (s *Store) Request(ctx context.Context, session, request string) (event.Event, error) {
+	return first(s.openings(ctx, session, `id = $2`, request))
 }
 
 // Requests returns the events that opened the requests still waiting.
 func (s *Store) Requests(ctx context.Context, session string) ([]event.Event, error) {
-	return s.events(ctx, session, `seq IN (SELECT seq FROM requests WHERE session = $1 AND decision = '')`)
+	return s.openings(ctx, session, `decision = ''`)
+}
+
+func (s *Store) openings(ctx context.Context, session, where string, args ...any) ([]event.Event, error) {
+	events, _, err := s.page(ctx, session, math.MaxInt, `seq IN (SELECT seq FROM requests WHERE session = $1 AND `+where+`)`, args...)
+	return events, err
 }

@@ -24,6 +24,8 @@ type Session struct {
 	// Settings are the caller's, as JSON.
 	Settings         string
 	ForkedFrom       string
+	// Parent is set for the session of a subagent, whose name there is Agent.
+	Parent, Agent string
 	Created, Updated int64
 	LastSeq          int64
 	// Busy is set while a run is queued or running, and Asking while a request waits.
@@ -31,6 +33,7 @@ type Session struct {
 }
 
 const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, forked_from, created, updated, last_seq,
+	COALESCE(parent, ''), agent,
 	EXISTS (SELECT 1 FROM queue WHERE session = s.id),
 	EXISTS (SELECT 1 FROM requests WHERE session = s.id AND decision = '')
 	FROM sessions s `
@@ -38,16 +41,16 @@ const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, for
 func (s *Session) fields() []any {
 	return []any{
 		&s.ID, &s.Name, &s.Dir, &s.Title, &s.Settings, &s.ForkedFrom,
-		&s.Created, &s.Updated, &s.LastSeq, &s.Busy, &s.Asking,
+		&s.Created, &s.Updated, &s.LastSeq, &s.Parent, &s.Agent, &s.Busy, &s.Asking,
 	}
 }
 
-// Create adds an empty session with that ID, Name, Dir and Settings.
+// Create adds an empty session with that ID, Name, Dir, Settings, Parent and Agent.
 func (s *Store) Create(ctx context.Context, session Session) error {
 	return s.write(ctx, func(tx *batch) {
-		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, settings, created, updated)
-			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5) ON CONFLICT DO NOTHING`,
-			session.ID, session.Name, session.Dir, session.Settings, time.Now().UnixMicro()) == 1, ErrNameTaken)
+		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, settings, created, updated, parent, agent)
+			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5, NULLIF($6, ''), $7) ON CONFLICT DO NOTHING`,
+			session.ID, session.Name, session.Dir, session.Settings, time.Now().UnixMicro(), session.Parent, session.Agent) == 1, ErrNameTaken)
 	})
 }
 
@@ -61,7 +64,7 @@ func (s *Store) Fork(ctx context.Context, parent, id, name string) error {
 		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, title, settings, forked_from, created, updated, last_seq)
 			SELECT $2, NULLIF($3, ''), dir, title, settings, id, $4, $4, $5 FROM sessions WHERE id = $1
 			ON CONFLICT DO NOTHING`, parent, id, name, time.Now().UnixMicro(), end) == 1, ErrNameTaken)
-		tx.exec(`INSERT INTO events SELECT $2, seq, time, type, run, harness, model, blob, data
+		tx.exec(`INSERT INTO events SELECT $2, seq, time, type, run, harness, model, blob, data, parent_session, parent_run, path
 			FROM events WHERE session = $1 AND seq <= $3`, parent, id, end)
 		tx.exec(`INSERT INTO runs SELECT $2, id, harness, first_seq, last_seq, turn
 			FROM runs WHERE session = $1 AND first_seq <= $3`, parent, id, end)
@@ -77,11 +80,16 @@ func (s *Store) Session(ctx context.Context, ref string) (Session, error) {
 	return first(all(ctx, s.db, (*Session).fields, selectSessions+`WHERE id = $1 OR name = $1`, ref))
 }
 
-// Sessions lists sessions, the latest first. Each argument narrows the list
-// unless it is zero: to one folder, to those whose messages hold every word of
-// search, and to a number.
+// Children returns the sessions of a session's own subagents, oldest first.
+func (s *Store) Children(ctx context.Context, parent string) ([]Session, error) {
+	return all(ctx, s.db, (*Session).fields, selectSessions+`WHERE parent = $1 ORDER BY created`, parent)
+}
+
+// Sessions lists sessions but those of subagents, the latest first. Each argument
+// narrows the list unless it is zero: to one folder, to those whose messages hold
+// every word of search, and to a number.
 func (s *Store) Sessions(ctx context.Context, dir, search string, limit int) ([]Session, error) {
-	query := selectSessions + `WHERE TRUE`
+	query := selectSessions + `WHERE agent = ''`
 	var args []any
 	add := func(clause string, arg any) {
 		args = append(args, arg)
@@ -117,14 +125,22 @@ func (s *Store) Configure(ctx context.Context, session, old, settings string) (s
 	return swapped, err
 }
 
-// Delete removes an idle session and all that belongs to it.
-func (s *Store) Delete(ctx context.Context, session string) error {
-	return s.write(ctx, func(tx *batch) {
-		var busy bool
-		busy, tx.err = one[bool](ctx, tx.tx, `SELECT EXISTS (SELECT 1 FROM queue WHERE session = $1)`, session)
-		tx.require(!busy, ErrBusy)
-		tx.require(tx.exec(`DELETE FROM sessions WHERE id = $1`, session) == 1, ErrNotFound)
-		tx.exec(`DELETE FROM grants WHERE holder = $1`, session)
-		tx.exec(`DELETE FROM texts WHERE session = $1`, session)
+// Delete removes an idle session with its subagents' and all that belongs to
+// them. It returns their ids.
+func (s *Store) Delete(ctx context.Context, session string) (deleted []string, err error) {
+	err = s.write(ctx, func(tx *batch) {
+		deleted, tx.err = all(ctx, tx.tx, column[string], `WITH RECURSIVE tree (id) AS (
+			SELECT id FROM sessions WHERE id = $1 UNION SELECT s.id FROM sessions s JOIN tree ON s.parent = tree.id
+		) SELECT id FROM tree`, session)
+		tx.require(len(deleted) > 0, ErrNotFound)
+		for _, id := range deleted {
+			busy, err := one[bool](ctx, tx.tx, `SELECT EXISTS (SELECT 1 FROM queue WHERE session = $1)`, id)
+			tx.require(err == nil, err)
+			tx.require(!busy, ErrBusy)
+			tx.exec(`DELETE FROM grants WHERE holder = $1`, id)
+			tx.exec(`DELETE FROM texts WHERE session = $1`, id)
+		}
+		tx.exec(`DELETE FROM sessions WHERE id = $1`, session)
 	})
+	return deleted, err
 }

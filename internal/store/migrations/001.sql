@@ -10,7 +10,11 @@ CREATE TABLE sessions (
 	created     BIGINT NOT NULL,
 	updated     BIGINT NOT NULL,
 	last_seq    BIGINT NOT NULL DEFAULT 0,
-	epoch       BIGINT NOT NULL DEFAULT 0
+	epoch       BIGINT NOT NULL DEFAULT 0,
+	-- A subagent's session has a parent, under which agent is its name.
+	parent      TEXT REFERENCES sessions ON DELETE CASCADE,
+	agent       TEXT NOT NULL DEFAULT '',
+	UNIQUE (parent, agent)
 );
 CREATE INDEX sessions_by_update ON sessions (updated);
 CREATE INDEX sessions_by_dir ON sessions (dir, updated);
@@ -25,6 +29,9 @@ CREATE TABLE events (
 	model   TEXT NOT NULL,
 	blob    TEXT NOT NULL,
 	data    TEXT NOT NULL,
+	parent_session TEXT NOT NULL,
+	parent_run     TEXT NOT NULL,
+	path           TEXT NOT NULL,
 	PRIMARY KEY (session, seq)
 );
 
@@ -66,7 +73,7 @@ CREATE TABLE requests (
 	id       TEXT NOT NULL,
 	seq      BIGINT NOT NULL,
 	decision TEXT NOT NULL DEFAULT '',
-	reason   TEXT NOT NULL DEFAULT '',
+	answer   TEXT NOT NULL DEFAULT '{}',
 	PRIMARY KEY (session, id)
 );
 
