@@ -1,0 +1,106 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/rig"
+	"github.com/reins/reins/reinstest"
+)
+
+func TestConversationToursTheHarnessesAProcessATurn(t *testing.T) {
+	needAll(t)
+	t.Parallel()
+	u, model := withModel(t)
+	tour(t, u.Bed, model, func(harness, prompt string) []event.HarnessSwitched {
+		o := u.complete("--harness", harness, "--allow", "edit", prompt)
+		u.AwaitNoProcesses()
+		return all[event.HarnessSwitched](o)
+	})
+	if got := all[event.RunCompleted](u.log()); len(got) != len(legs) {
+		t.Errorf("the log holds %d completed runs, want %d", len(got), len(legs))
+	}
+}
+
+func TestConversationToursTheHarnessesInOneProcess(t *testing.T) {
+	needAll(t)
+	t.Parallel()
+	r := rig.Open(t, testbed.New(t), reins.Options{Drivers: harness.All()})
+	s := r.Begin(reins.Settings{Harness: legs[0].To})
+	tour(t, r.Bed, r.Model, func(harness, prompt string) []event.HarnessSwitched {
+		o := r.Do(s, reins.Prompt{Text: prompt, Settings: reins.Settings{Harness: harness, Allow: []string{"edit"}}})
+		must(t, o.Err)
+		return rig.All[event.HarnessSwitched](o)
+	})
+}
+
+func needAll(t *testing.T) {
+	for _, d := range builtIn() {
+		testbed.Real(t, d)
+	}
+}
+
+// legs go round twice, so that each harness is both new to the conversation and returned to.
+var legs = []event.HarnessSwitched{
+	{To: "claude"},
+	{From: "claude", To: "codex", Turns: 1},
+	{From: "codex", To: "gemini", Turns: 2},
+	{From: "gemini", To: "claude", Turns: 2, Resumed: true},
+	{From: "claude", To: "codex", Turns: 2, Resumed: true},
+	{From: "codex", To: "gemini", Turns: 2, Resumed: true},
+}
+
+// tour runs a turn on each leg, in which the model writes a file and answers, and
+// judges by what the model is sent.
+func tour(t *testing.T, bed *testbed.Bed, model *reinstest.Server, turn func(harness, prompt string) []event.HarnessSwitched) {
+	once := []string{"rule-for-agents", "rule-for-claude", "rule-for-gemini"}
+	for i, name := range []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md"} {
+		bed.WriteFile(name, once[i]+"\n")
+	}
+	visits := map[string]int{}
+	for i, leg := range legs {
+		prompt, answer, file := fmt.Sprint("question-", i), fmt.Sprint("reply-", i), fmt.Sprint("file-", i)
+		model.Script(reinstest.Write(bed.Path(file), "written\n"), reinstest.Say(answer))
+		switches := turn(leg.To, prompt)
+		if i > 0 && !slices.Equal(switches, legs[i:i+1]) {
+			t.Errorf("got the switches %+v, want %+v", switches, leg)
+		}
+		if !bed.Exists(file) {
+			t.Errorf("leg %d: %s did not write its file", i, leg.To)
+		}
+
+		requests := model.Requests()[2*i:]
+		if len(requests) != 2 {
+			t.Fatalf("leg %d: %s made %d requests, want 2", i, leg.To, len(requests))
+		}
+		once = append(once, prompt)
+		for _, request := range requests {
+			for _, word := range once {
+				if n := request.Count(word); n != 1 {
+					t.Errorf("leg %d: %s sent %s %d times, want once", i, leg.To, word, n)
+				}
+			}
+		}
+		once = append(once, answer)
+
+		// A handover carries tool calls as text: only a native session has them as calls.
+		if got := calls(requests[0]); got != visits[leg.To] {
+			t.Errorf("leg %d: %s sent %d earlier tool calls, want its own %d", i, leg.To, got, visits[leg.To])
+		}
+		visits[leg.To]++
+	}
+}
+
+func calls(r reinstest.Request) (n int) {
+	for _, m := range r.Messages {
+		n += len(m.Calls)
+	}
+	return n
+}
