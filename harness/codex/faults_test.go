@@ -166,6 +166,36 @@ func TestHarnessThatIgnoresInterruptIsKilled(t *testing.T) {
 	r.Ask(s, "again")
 }
 
+// hesitant saves a prompt before it says so, and an interrupt silences it.
+var hesitant = fakeServer("hesitant", script{"turn/start": func(p *testbed.Peer, m testbed.Message) {
+	if m.Text("params.input.0.text") != "first" {
+		behave(p, m)
+		return
+	}
+	p.Reply(m, `{"turn":{"id":"t"}}`)
+	p.Notify("turn/started", `{"threadId":"main","turn":{"id":"t"}}`)
+	saying := time.AfterFunc(100*time.Millisecond, func() { p.Send(itemLine("completed", "t", `{"type":"userMessage","id":"u"}`)) })
+	interrupt := p.Expect("turn/interrupt")
+	saying.Stop()
+	behave(p, interrupt)
+	p.Notify("turn/completed", `{"threadId":"main","turn":{"id":"t","status":"interrupted"}}`)
+}})
+
+func TestEarlyInterruptWaitsToLearnThatThePromptIsKept(t *testing.T) {
+	t.Parallel()
+	r := rig.Open(t, testbed.New(t), reins.Options{
+		Drivers: []driver.Driver{codex.New()}, Harnesses: map[string]reins.Harness{"codex": {Command: hesitant}},
+	})
+	s := r.Begin(reins.Settings{Harness: "codex"})
+	run := r.Submit(s, reins.Prompt{Text: "first"})
+	testbed.Await(t, "the prompt", func() bool { return len(r.Bed.Received("turn/start")) > 0 })
+	must(t, run.Cancel(r.Ctx))
+	r.Finish(run)
+	if r.Ask(s, "second"); len(r.Bed.Received("thread/inject_items")) > 0 {
+		t.Errorf("the prompt was handed over again: %s", r.Bed.Received("thread/inject_items"))
+	}
+}
+
 var slowSetup = fakeServer("slow-setup", script{"thread/settings/update": func(*testbed.Peer, testbed.Message) {}})
 
 func TestCancelDuringSetupSendsNoPrompt(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -68,12 +69,22 @@ func (c *conn) run(ctx context.Context, sink driver.Sink, r request) error {
 	return err
 }
 
+// settleWait is how long an interrupt waits for Codex to acknowledge the prompt.
+// One that cuts in sooner can leave the prompt in the thread unannounced, and
+// the next handover would repeat it.
+const settleWait = time.Second
+
 func (c *conn) await(ctx context.Context, t *turn) error {
 	cancelled := ctx.Done()
 	var branched <-chan struct{} // Codex cannot interrupt a turn before it has begun
 	for {
 		select {
 		case <-cancelled:
+			select {
+			case <-t.settled:
+			case <-c.server.Done():
+			case <-time.After(settleWait):
+			}
 			cancelled, branched = nil, t.branched
 		case <-branched:
 			c.interrupt(t.ctx)

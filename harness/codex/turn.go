@@ -22,6 +22,9 @@ type turn struct {
 	id      string
 	started chan struct{}
 	start   func()
+	// settled is closed once the turn has an item, its prompt first, or has ended.
+	settled chan struct{}
+	settle  func()
 	// branched signals that Codex began a turn for t: its own, or a subagent's.
 	branched chan struct{}
 	ended    chan error
@@ -41,16 +44,21 @@ func newTurn(ctx context.Context, sink driver.Sink) *turn {
 		sink:     sink,
 		ctx:      ctx,
 		started:  make(chan struct{}),
+		settled:  make(chan struct{}),
 		branched: make(chan struct{}, 1),
 		ended:    make(chan error, 1),
 		working:  map[string]bool{},
 	}
 	t.start = sync.OnceFunc(func() { close(t.started) })
+	t.settle = sync.OnceFunc(func() { close(t.settled) })
 	return t
 }
 
 // end reports the outcome, unless there is one already.
-func (t *turn) end(err error) { t.ending.Do(func() { t.ended <- err }) }
+func (t *turn) end(err error) {
+	t.ending.Do(func() { t.ended <- err })
+	t.settle()
+}
 
 func (t *turn) spend(u event.Usage) {
 	t.usage = t.usage.Add(u)
@@ -77,8 +85,13 @@ func (t *turn) lead(method string, n *notification) {
 	t.start()
 	t.emit(t.transcript.events(method, n))
 	switch method {
+	case "item/started":
+		if n.Item.Type != "userMessage" {
+			t.settle()
+		}
 	case "item/completed":
 		t.kept.Store(true)
+		t.settle()
 	case "hook/completed":
 		if !t.kept.Load() { // or else it was a steering message
 			t.blocked = cmp.Or(t.blocked, n.Hook.refusal())
