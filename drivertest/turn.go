@@ -26,6 +26,7 @@ func checkTextStream(t *trial) {
 	t.complete(x)
 	messages := all[event.MessageCompleted](x)
 	t.require(len(messages) == 1 && x.result.Text == text, "the messages are %q, want one of %q", messages, text)
+	x.chat.said = append(x.chat.said, utterance{"three €", true}) // it must also survive a resume
 }
 
 func checkReasoningStream(t *trial) {

@@ -123,6 +123,11 @@ func (c *conn) openSession(ctx context.Context, nativeID string) error {
 	default:
 		return fmt.Errorf("%w: the agent cannot resume sessions", driver.ErrSessionGone)
 	}
+	if nativeID != "" && c.launch.mend != nil {
+		if err := c.launch.mend(nativeID); err != nil {
+			return fmt.Errorf("%w: %w", driver.ErrSessionGone, err)
+		}
+	}
 	request := sessionRequest{SessionID: nativeID, Dir: c.cfg.Dir}
 	if c.agent.Can.Session.Dirs != nil {
 		request.Dirs = slices.Concat(c.cfg.Policy.Dirs, c.cfg.Policy.ReadDirs)

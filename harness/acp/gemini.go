@@ -24,7 +24,7 @@ func Gemini() driver.Driver {
 		about: describeGemini,
 		launch: func(cfg driver.Config) (launch, error) {
 			l, err := gemini.Prepare(cfg)
-			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel}, err
+			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel, mend: l.Mend}, err
 		},
 		instructionFiles: gemini.InstructionFiles,
 		efforts:          gemini.Efforts(),

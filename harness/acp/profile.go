@@ -56,6 +56,8 @@ type launch struct {
 	defaultModel string
 	// options are the session's config options to set, by id.
 	options map[string]any
+	// mend, if set, makes a stored session fit to be loaded.
+	mend func(nativeID string) error
 }
 
 func (p *profile) Describe() driver.Description { return p.about() }

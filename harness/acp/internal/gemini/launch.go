@@ -20,6 +20,8 @@ type Launch struct {
 	Auth string
 	// DefaultModel is the one it would choose if told none.
 	DefaultModel string
+	// Mend must be called before a session is loaded.
+	Mend func(session string) error
 }
 
 // Prepare writes what the process needs into a folder of cfg's Scope, and tells
@@ -74,6 +76,7 @@ func Prepare(cfg driver.Config) (Launch, error) {
 		Command:      driver.Command{Args: args, Env: env, Dir: cfg.Dir},
 		Auth:         auth,
 		DefaultModel: cmp.Or(cfg.Harness.Getenv("GEMINI_MODEL"), text(s.effective("model.name")), "auto"),
+		Mend:         s.mendTranscript,
 	}, nil
 }
 
