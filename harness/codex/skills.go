@@ -1,0 +1,22 @@
+package codex
+
+import (
+	"path/filepath"
+	"runtime"
+
+	"github.com/reins/reins/driver"
+)
+
+var _ driver.SkillKeeper = codex{}
+
+func (codex) SkillDirs(h driver.Harness) []string {
+	shared := filepath.Join(".agents", "skills")
+	dirs := []string{
+		filepath.Join(".codex", "skills"), shared,
+		filepath.Join(codexHome(h), "skills"), filepath.Join(homeOf(h), shared),
+	}
+	if runtime.GOOS != "windows" {
+		dirs = append(dirs, "/etc/codex/skills")
+	}
+	return dirs
+}
