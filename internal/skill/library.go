@@ -32,7 +32,7 @@ type parsed struct {
 func (l *Library) parse(within fence, path string, parser func(string) (header, error)) (header, error) {
 	info, err := os.Lstat(path)
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		if _, err := within.resolve(path); err != nil {
+		if _, err := within.resolveFile(path); err != nil {
 			return header{}, err
 		}
 		info, err = os.Stat(path)

@@ -20,6 +20,7 @@ import (
 
 var (
 	errOutside   = errors.New("it links to a place outside the project: copy it in, or link to it from your own skills folder")
+	errOtherKind = errors.New("it links to a file with another extension: replace the link with a copy")
 	errLeaves    = errors.New("it is outside the skill's folder: name a file in that folder")
 	errHidden    = errors.New("it is a hidden file, which may hold secrets: read it as any other file on the machine")
 	errMissing   = errors.New("it does not exist, or links to something that does not: check the name")
@@ -51,6 +52,15 @@ func (f fence) resolve(path string) (string, error) {
 	return target, nil
 }
 
+// resolveFile also keeps a project's link from passing off its .env as a skill.
+func (f fence) resolveFile(path string) (string, error) {
+	target, err := f.resolve(path)
+	if err == nil && f != "" && !strings.EqualFold(filepath.Ext(target), filepath.Ext(path)) {
+		return "", errOtherKind
+	}
+	return target, err
+}
+
 // openRoot opens a folder. A link that is swapped in meanwhile cannot lead out.
 func (f fence) openRoot(dir string) (*os.Root, error) {
 	if f == "" {
@@ -68,7 +78,7 @@ func (f fence) openRoot(dir string) (*os.Root, error) {
 }
 
 func (f fence) read(path string) (string, error) {
-	target, err := f.resolve(path)
+	target, err := f.resolveFile(path)
 	if err != nil {
 		return "", err
 	}
