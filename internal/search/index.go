@@ -1,8 +1,15 @@
 // Package search ranks tools and skills against a request in plain words.
+//
+// The ranking is BM25F: a word counts for more the rarer it is, and for more in
+// a name than in a description or a schema.
 package search
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
+	"math"
+	"slices"
 	"strings"
 )
 
@@ -14,18 +21,104 @@ type Doc struct {
 }
 
 // An Index is safe for concurrent use.
-type Index struct{ docs []Doc }
+type Index struct {
+	// names are the docs' own, and spellings the same in lower-case words.
+	names, spellings []string
+	postings         map[string][]posting
+	vocabulary       []string // sorted
+}
+
+// A posting says how much a doc is about a term, from 0 to 1.
+type posting struct {
+	doc    int
+	weight float64
+}
+
+// fields are the parts of a doc, and what a word counts for in each.
+var fields = [...]struct {
+	text   func(Doc) string
+	weight float64
+}{
+	{func(d Doc) string { return d.Name }, 3},
+	{func(d Doc) string { return d.Description }, 1},
+	{func(d Doc) string { return schemaText(d.Schema) }, 0.3},
+}
+
+// These are BM25's k1 and b.
+const (
+	saturation = 1.2
+	dilution   = 0.75
+)
 
 // New indexes docs.
-func New(docs []Doc) *Index { return &Index{docs} }
-
-// Find returns the positions of up to n docs that match, best first.
-func (x *Index) Find(query string, n int) []int {
-	var found []int
-	for i, d := range x.docs {
-		if len(found) < n && strings.Contains(d.Name+" "+d.Description, query) {
-			found = append(found, i)
+func New(docs []Doc) *Index {
+	x := &Index{postings: map[string][]posting{}}
+	stems := stemmer{}
+	terms := make([][len(fields)][]string, len(docs))
+	var average [len(fields)]float64
+	for i, doc := range docs {
+		x.names, x.spellings = append(x.names, doc.Name), append(x.spellings, spelling(doc.Name))
+		for f, field := range fields {
+			terms[i][f] = stems.terms(field.text(doc))
+			average[f] += float64(len(terms[i][f])) / float64(len(docs))
 		}
 	}
-	return found
+	counts := map[string]float64{}
+	for i := range docs {
+		clear(counts)
+		for f, field := range fields {
+			length := 1 - dilution + dilution*float64(len(terms[i][f]))/average[f]
+			for _, term := range terms[i][f] {
+				counts[term] += field.weight / length
+			}
+		}
+		for term, count := range counts {
+			x.postings[term] = append(x.postings[term], posting{i, count / (count + saturation)})
+		}
+	}
+	x.vocabulary = slices.Sorted(maps.Keys(x.postings))
+	return x
 }
+
+// Find returns the positions of up to n docs that match, best first. A doc that
+// the query names comes before all others.
+func (x *Index) Find(query string, n int) []int {
+	scores := make([]float64, len(x.names))
+	best := make([]float64, len(x.names))
+	for _, word := range x.parse(query) {
+		// A doc scores once for a word, by the best of its readings.
+		clear(best)
+		for term, trust := range word {
+			rarity := x.rarity(term)
+			for _, p := range x.postings[term] {
+				best[p.doc] = max(best[p.doc], trust*rarity*p.weight)
+			}
+		}
+		for doc, score := range best {
+			scores[doc] += score
+		}
+	}
+
+	var found []int
+	query, spelled := strings.TrimSpace(query), spelling(query)
+	for doc, name := range x.names {
+		switch {
+		case query != "" && name == query:
+			scores[doc] = math.Inf(1)
+		case spelled != "" && x.spellings[doc] == spelled:
+			scores[doc] = math.MaxFloat64
+		}
+		if scores[doc] > 0 {
+			found = append(found, doc)
+		}
+	}
+	slices.SortFunc(found, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
+	return found[:max(0, min(n, len(found)))]
+}
+
+func (x *Index) rarity(term string) float64 {
+	docs, with := float64(len(x.names)), float64(len(x.postings[term]))
+	return math.Log(1 + (docs-with+0.5)/(with+0.5))
+}
+
+func spelling(name string) string { return strings.Join(Words(name), "") }
