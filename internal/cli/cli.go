@@ -22,6 +22,8 @@ type app struct {
 	parsed bool
 	// scripted puts the scripted model behind the runtime's harnesses.
 	scripted bool
+	// parting is a hint for the very end, after any error.
+	parting string
 }
 
 // Main runs the command with these arguments, and returns its exit code.
@@ -70,7 +72,21 @@ and in one log.`,
 	group("Look back:", a.sessionsCommand(), a.eventsCommand())
 	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.modelsCommand(), a.installCommand(), a.trustCommand())
 	root.AddCommand(a.keeperCommand())
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if !cmd.Runnable() {
+			onlyGroups(cmd)
+		}
+	}
+	onlyGroups(root)
 	return root
+}
+
+// onlyGroups makes cmd print its help, and refuse a word that names no command of it.
+func onlyGroups(cmd *cobra.Command) {
+	cmd.Args = arguments
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 }
 
 func version() string {

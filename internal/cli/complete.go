@@ -2,10 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/cli/console"
 )
 
@@ -27,6 +31,51 @@ func byPosition(completers ...cobra.CompletionFunc) cobra.CompletionFunc {
 
 func completeFolders(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return nil, cobra.ShellCompDirectiveFilterDirs
+}
+
+func completeFiles(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveDefault
+}
+
+// completeRules leaves room for a pattern after the kind.
+var completeRules = cobra.FixedCompletions(
+	[]string{string(event.Read), string(event.Edit), string(event.Shell), string(event.Fetch), string(event.Other)},
+	cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace,
+)
+
+func (a *app) completeModels(f *runFlags) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+		for _, m := range a.offered(cmd.Context(), f) {
+			names = append(names, cobra.CompletionWithDesc(console.OneLine(m.ID), console.OneLine(m.Name)))
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func (a *app) completeEfforts(f *runFlags) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) (levels []cobra.Completion, _ cobra.ShellCompDirective) {
+		for _, m := range a.offered(cmd.Context(), f) {
+			for _, level := range m.Efforts {
+				if level = console.OneLine(level); cmp.Or(f.settings.Model, m.ID) == m.ID && !slices.Contains(levels, level) {
+					levels = append(levels, level)
+				}
+			}
+		}
+		return levels, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+}
+
+// offered returns the models of the harness that the flags typed so far choose, if they choose one.
+func (a *app) offered(ctx context.Context, f *runFlags) (models []driver.Model) {
+	_ = a.open(ctx, func(rt *reins.Runtime) (err error) {
+		name := f.settings.Harness
+		if s, _ := f.find(ctx, rt); s != nil {
+			name = cmp.Or(name, s.info.Settings.Harness)
+		}
+		models, err = rt.Models(ctx, name)
+		return err
+	})
+	return models
 }
 
 func (a *app) completeHarnesses(cmd *cobra.Command, _ []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

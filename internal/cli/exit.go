@@ -64,6 +64,9 @@ func exitCode(err error) int {
 
 // report tells the person of the command's error, and returns the exit code.
 func (a *app) report(ctx context.Context, err error) int {
+	if a.parting != "" {
+		defer a.hint(a.parting)
+	}
 	if err == nil || readerGone(err) {
 		return exitDone
 	}

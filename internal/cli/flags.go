@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/reins/reins/internal/cli/console"
 	"github.com/reins/reins/internal/config"
 )
 
@@ -77,6 +78,9 @@ func (d *duration) Set(text string) error {
 
 // explainFlag rewords the parser's errors.
 func explainFlag(cmd *cobra.Command, err error) error {
+	if words := cmd.Flags().Args(); cmd.HasSubCommands() && len(words) > 0 {
+		return unknownCommand(cmd, words) // whose flag it may well be
+	}
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		cause := bad.Unwrap()
 		if strings.HasPrefix(bad.GetFlag().Value.Type(), "uint") {
@@ -109,13 +113,27 @@ func arguments(cmd *cobra.Command, args []string) error {
 	case len(args) <= len(names) || strings.Contains(cmd.Use, "..."):
 		return nil
 	case cmd.HasSubCommands():
-		var known []string
-		for _, sub := range cmd.Commands() {
-			known = append(known, sub.Name())
-		}
-		return fmt.Errorf("unknown command %q%s", args[0], suggest(args[0], known, "use "+oneOf(known)))
+		return unknownCommand(cmd, args)
 	}
 	return fmt.Errorf("unexpected argument %q; usage: %s", args[len(names)], cmd.UseLine())
+}
+
+func unknownCommand(parent *cobra.Command, args []string) error {
+	var known []string
+	for _, cmd := range parent.Commands() {
+		if cmd.IsAvailableCommand() {
+			known = append(known, cmd.Name())
+		}
+	}
+	otherwise := "use " + oneOf(known)
+	switch {
+	case parent.HasParent():
+	case args[0] == "version":
+		return errors.New(`unknown command "version"; use reins --version`)
+	default:
+		otherwise = "to send it as a prompt: reins run " + console.Quote(strings.Join(args, " "))
+	}
+	return fmt.Errorf("unknown command %q%s", args[0], suggest(args[0], known, otherwise))
 }
 
 // suggest returns the end of an error about a word that is not among those known.

@@ -86,6 +86,12 @@ or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
 
 	completeFlag(cmd, "harness", a.completeHarnesses)
 	completeFlag(cmd, "session", a.completeSessions)
+	completeFlag(cmd, "model", a.completeModels(&f))
+	completeFlag(cmd, "effort", a.completeEfforts(&f))
+	completeFlag(cmd, "allow", completeRules)
+	completeFlag(cmd, "deny", completeRules)
+	completeFlag(cmd, "attach", completeFiles)
+	completeFlag(cmd, "schema", completeFiles)
 	completeFlag(cmd, "dir", completeFolders)
 	completeFlag(cmd, "add-dir", completeFolders)
 	cmd.Args = func(cmd *cobra.Command, _ []string) error {

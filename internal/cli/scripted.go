@@ -64,8 +64,8 @@ type stage struct {
 	harnesses map[string]reins.Harness
 }
 
-// newStage gives the harnesses home as theirs. Codex refuses one in the system's
-// temporary folder, so it belongs in the data folder.
+// newStage gives the harnesses home as theirs. Codex's sandbox leaves the system's
+// temporary folder writable, so it belongs in the data folder.
 func newStage(data, home string) (*stage, error) {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return nil, err

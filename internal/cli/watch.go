@@ -31,6 +31,8 @@ type watcher struct {
 
 	// wanted are the rules that would have spared the run its requests.
 	wanted []string
+	// readsOnly is set if the run is in a mode that changes nothing, which its session keeps.
+	readsOnly bool
 }
 
 func (a *app) newWatcher(s *session, format string, structured bool) *watcher {
@@ -54,8 +56,11 @@ func (w *watcher) watchToEnd(ctx context.Context, run *reins.Run) error {
 		w.hint("Queued behind the session's current run.")
 	}
 	err := w.watch(ctx, run)
-	if err == nil || exitCode(err) == exitCancelled {
-		w.hint("  " + w.continueHint(w.session))
+	if exitCode(err) != exitNoHarness {
+		w.parting = "  " + w.continueHint(w.session)
+		if w.readsOnly {
+			w.parting += "; add --mode agent to let it act"
+		}
 	}
 	return err
 }
@@ -83,7 +88,10 @@ func (w *watcher) watch(ctx context.Context, run *reins.Run) error {
 		if unwritten = w.Flush(); unwritten != nil {
 			cancel()
 		}
-		if _, ok := e.Data.(event.RequestOpened); ok {
+		switch d := e.Data.(type) {
+		case event.RunStarted:
+			w.readsOnly = d.Mode == string(reins.Plan) || d.Mode == string(reins.Answer)
+		case event.RequestOpened:
 			if err := w.attend(ctx, e); err != nil {
 				return err
 			}
