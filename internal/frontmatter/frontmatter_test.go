@@ -108,6 +108,7 @@ func TestErrors(t *testing.T) {
 		{"---\nd: see\nhttps://example.com\n---\n", "line 3 is not"},
 		{"---\nd: x\nD: y\n---\n", "on line 2 and again on line 3"},
 		{"---\ne: &a x\nd: *a\n---\n", `line 3: d starts with the YAML mark "*"`},
+		{"---\ne: x\n d: true\n---\n", "d is indented, which makes it part of e on line 2"},
 		{"---\nd: maybe\n---\n", "write true or false"},
 		{"---\nd: " + strings.Repeat("x", maxSize) + "\n---\n", "over 64 KiB"},
 	} {

@@ -56,7 +56,25 @@ func (d Document) scalar(key string) (text string, plain bool, err error) {
 		}
 		text, plain, first = t, p, f.line
 	}
-	return text, plain, nil
+	if first == 0 {
+		err = d.swallowed(key)
+	}
+	return text, plain, err
+}
+
+// swallowed finds a key that a stray indent made part of the value above it.
+func (d Document) swallowed(key string) error {
+	for _, f := range d.fields {
+		if head := uncomment(f.value[0]); head == "" || strings.ContainsAny(head[:1], "|>[{") {
+			continue
+		}
+		for _, line := range f.value[1:] {
+			if strings.HasPrefix(strings.TrimSpace(line), key+":") {
+				return fmt.Errorf("%s is indented, which makes it part of %s on line %d: remove the indent", key, f.key, f.line)
+			}
+		}
+	}
+	return nil
 }
 
 var (

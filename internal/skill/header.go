@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -19,6 +21,14 @@ import (
 const (
 	maxName        = 64
 	maxDescription = 1024
+)
+
+var (
+	// strayField matches one of our fields in a file's first lines.
+	strayField = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(.*\n){0,10}(description|disable-model-invocation):`)
+	})
+	colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
 )
 
 // A header is what a scan keeps of a SKILL.md.
@@ -34,6 +44,9 @@ func parseHeader(text string) (header, error) {
 	doc, err := frontmatter.Parse(text)
 	if err != nil {
 		return header{}, err
+	}
+	if !doc.HasFrontMatter && strayField().MatchString(text) {
+		return header{}, errors.New("its fields are not in front matter: put them between two lines of ---, with nothing above")
 	}
 	name, nameErr := doc.Word("name")
 	description, ambiguous, descriptionErr := doc.Text("description")
@@ -123,6 +136,9 @@ func firstParagraph(body string) string {
 
 // oneLine makes text fit for a line of a prompt or a terminal.
 func oneLine(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = colourCode().ReplaceAllString(text, "")
+	}
 	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
 		if unprintable(r) && !unicode.IsSpace(r) {
 			return -1
