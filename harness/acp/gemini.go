@@ -27,6 +27,7 @@ func Gemini() driver.Driver {
 			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel, mend: l.Mend}, err
 		},
 		instructionFiles: gemini.InstructionFiles,
+		skillDirs:        geminiSkillDirs,
 		efforts:          gemini.Efforts(),
 		commandMarks:     "$",
 		command:          geminiCommand,

@@ -16,6 +16,9 @@ type profile struct {
 	// instructionFiles names the files that the agent loads by itself.
 	instructionFiles func(driver.Config) []string
 
+	// skillDirs names the folders where the agent looks for skills.
+	skillDirs func(driver.Harness) []string
+
 	// efforts are those that launch can set, for an agent that takes none over
 	// ACP. Changing the effort then means a new process.
 	efforts []string

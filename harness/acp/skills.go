@@ -10,12 +10,11 @@ import (
 
 var _ driver.SkillKeeper = (*profile)(nil)
 
-// SkillDirs knows only Gemini CLI's folders: ACP has no way to ask for them.
 func (p *profile) SkillDirs(h driver.Harness) []string {
-	if p.about().Name != "gemini" {
+	if p.skillDirs == nil {
 		return nil
 	}
-	return geminiSkillDirs(h)
+	return p.skillDirs(h)
 }
 
 // geminiSkillDirs follows Gemini CLI's precedence, where .agents comes first.
