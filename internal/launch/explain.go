@@ -43,7 +43,7 @@ func (h *Harness) usualFix(code event.Code) string {
 		case endpoint.URL != "":
 			return fmt.Sprintf("Name a key's variable as `endpoint.api_key_env` under [harness.%s] in config.toml.", h.Name)
 		case h.About.Login != "":
-			return "Log in with `" + h.About.Login + "`."
+			return "Log in with `" + h.runnable(h.About.Login) + "`."
 		}
 		return "Log in with the harness's own command."
 	case event.CodeRateLimited:

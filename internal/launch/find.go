@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/install"
@@ -43,6 +45,26 @@ func (h *Harness) find() (path string, env []string, err error) {
 		}
 	}
 	return path, proc.Environ(env, []string{"PATH=" + strings.Join(folders, string(filepath.ListSeparator))}), nil
+}
+
+// runnable returns a command line of the harness's own with the program's path,
+// if a shell would not find it by name, as after `reins install`.
+func (h *Harness) runnable(line string) string {
+	name, _, _ := strings.Cut(line, " ")
+	if name != h.command()[0] {
+		return line
+	}
+	if _, err := proc.Find(name, h.environ()); err == nil {
+		return line
+	}
+	path, err := h.Find()
+	if err == nil {
+		path, err = syntax.Quote(path, syntax.LangPOSIX)
+	}
+	if err != nil {
+		return line
+	}
+	return path + line[len(name):]
 }
 
 // usualFolders returns those that exist.

@@ -15,7 +15,9 @@ func (h *Harness) Probe(ctx context.Context) driver.Status {
 	defer killOnEnd(ctx, &instance)()
 	bound, err := h.bind(&instance, "")
 	if err == nil {
-		return h.driver.Probe(ctx, bound)
+		status := h.driver.Probe(ctx, bound)
+		status.Fix = h.runnable(status.Fix)
+		return status
 	}
 	status := driver.Status{State: driver.NotInstalled, Problem: err.Error(), Fix: h.installCommand()}
 	if Code(err) == event.CodeNeedsLogin {
