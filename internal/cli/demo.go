@@ -30,7 +30,7 @@ repository with a home of their own. Both are deleted afterwards.
 You answer the approvals. Without a terminal, the demo allows them itself.`,
 		Args: arguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			a.parsed = true
+			a.parsed, a.scripted = true, true
 			return a.demo(cmd.Context())
 		},
 	}

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,8 +14,10 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness/claude"
 	"github.com/reins/reins/harness/codex"
+	"github.com/reins/reins/internal/install"
 	"github.com/reins/reins/internal/launch"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/reinstest"
 )
 
 // withInstalls returns a user who has run `reins install claude codex`. The test
@@ -65,13 +68,26 @@ func TestSafetyScriptedRunsSeeNothingOfTheUsers(t *testing.T) {
 		holds(t, u.ReadFile(name), "HOME="+filepath.Join(u.ReinsHome, "scripted"))
 		lacks(t, u.ReadFile(name), "secret", u.Home)
 	}
-	u.reins("run", "--scripted", "-c", "-H", "claude", "write hi.txt hello").exits(exitDenied, "resumed its own session", "hi.txt'")
+	u.reins("run", "--scripted", "-c", "-H", "claude", "write hi.txt hello").exits(exitDenied, "resumed its own session", "--allow edit:"+u.Path("hi.txt"))
 	equal(t, u.Exists("hi.txt"), false)
+}
+
+func TestLoginCommandNamesACopyThatIsOffThePath(t *testing.T) {
+	u := withInstalls(t)
+	git, err := exec.LookPath("git")
+	must(t, err)
+	u.Setenv("PATH="+filepath.Dir(git), "HOME="+u.Mkdir("other"), "CODEX_HOME") // the bed's tools and Node.js
+	login := filepath.Join(install.BinDir(launch.InstallRoot(u.ReinsHome), "codex"), "codex") + " login"
+	holds(t, u.do("harnesses", "codex"), login)
+	u.reins("run", "-H", "codex", "hi").exits(exitNoHarness, login)
 }
 
 func TestModelsAreListedAndCompleted(t *testing.T) {
 	u := newUser(t)
 	testbed.Real(t, codex.New())
+	server := reinstest.NewServer()
+	defer server.Close()
+	u.WriteFile(filepath.Join(u.ReinsHome, "config.toml"), "harness.codex.endpoint.url = '"+server.URL+"'")
 	model := get[[]driver.Model](u, "models", "codex")[0]
 	holds(t, u.do("__complete", "run", "-H", "codex", "--model", ""), model.ID+"\t")
 	holds(t, u.do("__complete", "run", "-H", "codex", "-m", model.ID, "--effort", ""), strings.Join(model.Efforts, "\n")+"\n:")

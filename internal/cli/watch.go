@@ -37,7 +37,7 @@ type watcher struct {
 
 func (a *app) newWatcher(s *session, format string, structured bool) *watcher {
 	w := &watcher{app: a, session: s, format: format, structured: structured}
-	w.transcript = &render.Transcript{Answers: a.Out, Activity: a.Err, Dir: s.info.Dir}
+	w.transcript = &render.Transcript{Answers: a.Out, Activity: a.Err, Dir: s.info.Dir, Scripted: a.scripted}
 	if structured {
 		w.transcript.Answers = a.Err
 	}

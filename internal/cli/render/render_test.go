@@ -69,10 +69,10 @@ Let me look.
 }
 
 func TestRequestHidesNothing(t *testing.T) {
-	transcript, shown := newTranscript("")
+	transcript, shown := newTranscript("/w")
 	command := "echo " + strings.Repeat("x", 200) + "\nrm\u200b -r ."
-	transcript.Request(event.RequestOpened{Tool: event.Tool{Kind: event.Shell, Command: command}})
-	for _, want := range []string{"│ echo " + strings.Repeat("x", 200) + "\n", `│ rm\u200b -r .`} {
+	transcript.Request(event.RequestOpened{Tool: event.Tool{Kind: event.Shell, Command: command}, Grants: []string{"edit:/w/a", "edit:/w2/a", "shell:/w/a"}})
+	for _, want := range []string{"│ echo " + strings.Repeat("x", 200) + "\n", `│ rm\u200b -r .`, "edit:./a, edit:/w2/a, shell:/w/a"} {
 		if got := shown(); !strings.Contains(got, want) {
 			t.Errorf("want %q in:\n%s", want, got)
 		}

@@ -2,6 +2,8 @@ package render
 
 import (
 	"cmp"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/reins/reins/event"
@@ -35,9 +37,21 @@ func (t *Transcript) Request(r event.RequestOpened) {
 		t.Activity.Line(console.Yellow("  └ " + console.Count(len(lines), "line") + " in all"))
 	}
 	if len(r.Grants) > 0 {
-		rules := strings.ReplaceAll(console.Reveal(strings.Join(r.Grants, ", ")), "\n", `\n`)
-		t.Activity.Line(console.Dim("  session or always would allow " + rules))
+		t.Activity.Line(console.Dim("  session or always would allow " + t.rules(r.Grants)))
 	}
+}
+
+// rules lists grants on one line, with their paths from the workspace.
+func (t *Transcript) rules(grants []string) string {
+	rules := slices.Clone(grants)
+	for i, rule := range rules {
+		kind, pattern, _ := strings.Cut(rule, ":")
+		path, inside := strings.CutPrefix(pattern, filepath.ToSlash(t.Dir)+"/")
+		if inside && (kind == string(event.Read) || kind == string(event.Edit)) {
+			rules[i] = kind + ":./" + path
+		}
+	}
+	return strings.ReplaceAll(console.Reveal(strings.Join(rules, ", ")), "\n", `\n`)
 }
 
 // subjects returns what a call acts on, or failing that its whole input.

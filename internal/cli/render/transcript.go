@@ -20,6 +20,8 @@ type Transcript struct {
 	// Replay also shows the prompts and the failures, which a live run leaves
 	// to the person who typed them and to its caller.
 	Replay bool
+	// Scripted leaves out tokens and cost, which a scripted model makes up.
+	Scripted bool
 
 	started time.Time
 	// block is the message, thought or call that the last output belongs to.
@@ -174,6 +176,9 @@ func (t *Transcript) close(e event.Event, mark console.Span, outcome string, u e
 	took := e.Time.Sub(t.started)
 	if took >= time.Second {
 		took = took.Round(100 * time.Millisecond)
+	}
+	if t.Scripted {
+		u = event.Usage{}
 	}
 	parts := append([]string{fmt.Sprint(outcome, " ", took.Round(time.Millisecond))}, usage(u)...)
 	t.remark(mark, console.Dim(strings.Join(parts, " · ")))
