@@ -122,12 +122,12 @@ func firstParagraph(body string) string {
 	var heading string
 	var prose []string
 	for line := range strings.Lines(body) {
-		line = oneLine(line)
-		if line != "" && line[0] != '#' {
+		switch line = oneLine(line); {
+		case line != "" && line[0] != '#':
 			prose = append(prose, line)
-		} else if len(prose) > 0 {
-			break
-		} else {
+		case len(prose) > 0:
+			return strings.Join(prose, " ")
+		default:
 			heading = cmp.Or(heading, strings.TrimLeft(line, "# "))
 		}
 	}
