@@ -24,9 +24,10 @@ func Gemini() driver.Driver {
 		about: describeGemini,
 		launch: func(cfg driver.Config) (launch, error) {
 			l, err := gemini.Prepare(cfg)
-			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel}, err
+			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel, mend: l.Mend}, err
 		},
 		instructionFiles: gemini.InstructionFiles,
+		skillDirs:        geminiSkillDirs,
 		efforts:          gemini.Efforts(),
 		commandMarks:     "$",
 		command:          geminiCommand,

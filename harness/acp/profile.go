@@ -16,6 +16,9 @@ type profile struct {
 	// instructionFiles names the files that the agent loads by itself.
 	instructionFiles func(driver.Config) []string
 
+	// skillDirs names the folders where the agent looks for skills.
+	skillDirs func(driver.Harness) []string
+
 	// efforts are those that launch can set, for an agent that takes none over
 	// ACP. Changing the effort then means a new process.
 	efforts []string
@@ -56,6 +59,8 @@ type launch struct {
 	defaultModel string
 	// options are the session's config options to set, by id.
 	options map[string]any
+	// mend, if set, makes a stored session fit to be loaded.
+	mend func(nativeID string) error
 }
 
 func (p *profile) Describe() driver.Description { return p.about() }
