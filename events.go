@@ -29,7 +29,7 @@ func (s *Session) Expand(ctx context.Context, e event.Event) (event.Event, error
 	return e, s.wrap(err)
 }
 
-// Attachment returns the data of a file that was sent with a prompt.
+// Attachment returns the data of a file that was sent with a prompt, or of an artifact.
 func (s *Session) Attachment(ctx context.Context, a event.Attachment) ([]byte, error) {
 	data, err := s.rt.store.Blob(ctx, s.id, a.Blob)
 	return data, s.wrap(err)

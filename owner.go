@@ -44,7 +44,7 @@ func (s *Session) take(ctx context.Context) (*owner, error) {
 	}
 	s.bell.Host()
 	o := &owner{Session: s, lock: lock, released: make(chan struct{}), runner: &runner.Runner{
-		Session: s.id, Dir: s.dir,
+		Session: s.id, Dir: s.dir, Commons: s.rt.commons, Kin: kin{s},
 		FilesDir: filepath.Join(s.home(), "files"), GuardLock: filepath.Join(s.home(), "guard.lock"),
 		Store: s.rt.store, Log: log, Bell: s.bell, Limits: s.rt.limits, Logger: s.rt.logger.With("session", s.id),
 	}}
@@ -167,6 +167,8 @@ func (o *owner) advance(ctx context.Context, next *store.Entry) (stay bool, err 
 	switch {
 	case o.rt.open.Err() != nil:
 		return false, nil
+	case next == nil && o.subagent && keep == 0:
+		return false, nil // or every one that has ever worked would stay warm
 	case next == nil:
 		_, err := o.rt.store.LastSeq(ctx, o.id) // fails once the session is deleted
 		return err == nil && o.runner.Release(cmp.Or(keep, o.rt.limits.Idle)), nil
@@ -178,7 +180,7 @@ func (o *owner) advance(ctx context.Context, next *store.Entry) (stay bool, err 
 		return false, err
 	}
 	h, err := o.rt.harnesses.Get(order.Harness)
-	if next.Client != o.rt.client.id && (err != nil || h.Fingerprint() != order.Fingerprint) {
+	if next.Client != o.rt.client.id && (err != nil || o.rt.fingerprint(h) != order.Fingerprint) {
 		return false, nil
 	}
 	if err == nil {

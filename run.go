@@ -142,7 +142,13 @@ func (r *Run) Steer(ctx context.Context, text string) (queued *Run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	order.Text, order.Fingerprint, order.Attachments, order.Compact = text, h.Fingerprint(), nil, false
+	order.Text, order.Fingerprint, order.Attachments, order.Compact = text, s.rt.fingerprint(h), nil, false
+	return r.steer(ctx, order)
+}
+
+// steer returns the run that an order became, or nil if its text joined this one.
+func (r *Run) steer(ctx context.Context, order runner.Order) (queued *Run, err error) {
+	s := r.session
 	if queued, err = s.enqueue(ctx, order, r.id, nil); err != nil {
 		return nil, err
 	}

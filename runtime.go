@@ -15,7 +15,10 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/launch"
+	"github.com/reins/reins/internal/runner"
+	"github.com/reins/reins/internal/skill"
 	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/tool"
 )
 
 // Options configure a [Runtime]. Only Drivers is needed to run a prompt.
@@ -33,6 +36,10 @@ type Options struct {
 	// context ends if the request is settled some other way. Without it they
 	// are denied, unless [Prompt.Wait] is set.
 	Approve func(context.Context, event.RequestOpened) event.Decision
+	// Ask is like Approve, for questions and plans.
+	Ask func(context.Context, event.RequestOpened) Reply
+	// Tools are offered to the model on every harness, through the hub.
+	Tools []tool.Tool
 	// Limits that are not zero replace those of config.toml.
 	Limits Limits
 	// Logger gets diagnostics, and never prompts or secrets. Nil discards them.
@@ -64,6 +71,9 @@ type Runtime struct {
 	harnesses *launch.Registry
 	client    *client
 	approve   func(context.Context, event.RequestOpened) event.Decision
+	ask       func(context.Context, event.RequestOpened) Reply
+	commons   *runner.Commons
+	skills    skill.Library
 	logger    *slog.Logger
 
 	// open ends when Close is called, which then waits for working.
@@ -88,6 +98,7 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 	rt := &Runtime{
 		dataDir:  dirs.Data,
 		approve:  opts.Approve,
+		ask:      opts.Ask,
 		logger:   cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		sessions: map[string]*Session{},
 	}
@@ -99,6 +110,9 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 	}
 	if rt.harnesses, err = rt.register(opts); err != nil {
 		return nil, invalidError{err}
+	}
+	if rt.commons, err = rt.newCommons(opts); err != nil {
+		return nil, err
 	}
 	if err := os.MkdirAll(rt.runDir(), 0o700); err != nil {
 		return nil, fmt.Errorf("%w; set REINS_HOME to a folder that you can write", err)
@@ -156,7 +170,7 @@ func (rt *Runtime) Close() (err error) {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), rt.limits.Grace)
 		defer cancel()
-		err = errors.Join(err, rt.harnesses.Close(ctx), rt.store.Close())
+		err = errors.Join(err, rt.harnesses.Close(ctx), rt.commons.Hub.Close(), rt.store.Close())
 	})
 	return err
 }

@@ -16,9 +16,10 @@ import (
 // A Session is one conversation. It is safe for concurrent use, and needs no
 // closing: an idle harness is released, and resumed at the next prompt.
 type Session struct {
-	rt      *Runtime
-	id, dir string
-	bell    *bell.Bell
+	rt       *Runtime
+	id, dir  string
+	subagent bool
+	bell     *bell.Bell
 
 	mu sync.Mutex
 	// tending is set while a goroutine sees to this runtime's runs, and nudged
@@ -33,7 +34,9 @@ type Session struct {
 func (s *Session) ID() string { return s.id }
 
 // home is the session's own folder.
-func (s *Session) home() string { return filepath.Join(s.rt.dataDir, "sessions", s.id) }
+func (s *Session) home() string { return s.rt.sessionHome(s.id) }
+
+func (rt *Runtime) sessionHome(id string) string { return filepath.Join(rt.dataDir, "sessions", id) }
 
 func (s *Session) wrap(err error) error {
 	switch {
@@ -117,21 +120,26 @@ func (s *Session) Fork(ctx context.Context, name string) (*Session, error) {
 	if err := s.rt.store.Fork(ctx, s.id, id, name); err != nil {
 		return nil, fmt.Errorf("forking %s as %q: %w", s.id, name, err)
 	}
-	return s.rt.handle(id, s.dir), nil
+	return s.rt.handle(store.Session{ID: id, Dir: s.dir}), nil
 }
 
-// Delete removes the session and its log. It fails with [ErrBusy] until every
-// run has ended. The harnesses' own copies stay, as they are the user's.
+// Delete removes the session and its log, with those of its subagents. It fails
+// with [ErrBusy] until every run has ended. The harnesses' own copies stay, as
+// they are the user's.
 func (s *Session) Delete(ctx context.Context) error {
-	if err := s.reap(ctx); err != nil {
+	if err := s.reapTree(ctx); err != nil {
 		return err
 	}
-	if err := s.rt.store.Delete(ctx, s.id); errors.Is(err, ErrBusy) {
+	deleted, err := s.rt.store.Delete(ctx, s.id)
+	if errors.Is(err, ErrBusy) {
 		return fmt.Errorf("%w; cancel it first", s.wrap(err))
 	} else if err != nil {
 		return s.wrap(err)
 	}
 	s.bell.Call() // an idle owner lets go
 	s.bell.Announce()
-	return os.RemoveAll(s.home())
+	for _, id := range deleted {
+		err = errors.Join(err, os.RemoveAll(s.rt.sessionHome(id)))
+	}
+	return err
 }

@@ -54,7 +54,7 @@ func (rt *Runtime) NewSession(ctx context.Context, opts SessionOptions) (*Sessio
 	if err := rt.store.Create(ctx, record); err != nil {
 		return nil, fmt.Errorf("session %q: %w", opts.Name, err)
 	}
-	return rt.handle(record.ID, dir), nil
+	return rt.handle(record), nil
 }
 
 func checkName(name string) error {
@@ -75,19 +75,22 @@ func (rt *Runtime) Session(ctx context.Context, nameOrID string) (*Session, erro
 	if err != nil {
 		return nil, fmt.Errorf("session %q: %w", nameOrID, err)
 	}
-	s := rt.handle(record.ID, record.Dir)
+	s := rt.handle(record)
 	if record.Busy {
-		err = s.reap(ctx)
+		err = s.reapTree(ctx)
 	}
 	return s, err
 }
 
-// handle returns this runtime's one Session of that id.
-func (rt *Runtime) handle(id, dir string) *Session {
+// handle returns this runtime's one Session for that record.
+func (rt *Runtime) handle(record store.Session) *Session {
+	id := record.ID
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
 	if rt.sessions[id] == nil {
-		rt.sessions[id] = &Session{rt: rt, id: id, dir: dir, bell: bell.New(filepath.Join(rt.runDir(), id+".sock"))}
+		rt.sessions[id] = &Session{
+			rt: rt, id: id, dir: record.Dir, subagent: record.Parent != "", bell: bell.New(filepath.Join(rt.runDir(), id+".sock")),
+		}
 	}
 	return rt.sessions[id]
 }
@@ -110,16 +113,18 @@ type SessionInfo struct {
 	Title string `json:"title,omitzero"`
 	Dir   string `json:"dir"`
 	// State is "idle", "running", or "waiting" for an answer to a request.
-	State      string    `json:"state"`
-	Settings   Settings  `json:"settings"`
-	ForkedFrom string    `json:"forked_from,omitzero"`
-	Created    time.Time `json:"created"`
-	Updated    time.Time `json:"updated"`
+	State      string   `json:"state"`
+	Settings   Settings `json:"settings"`
+	ForkedFrom string   `json:"forked_from,omitzero"`
+	// Parent is set for the session of a subagent.
+	Parent  string    `json:"parent,omitzero"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
 	// LastSeq is that of the latest event.
 	LastSeq int64 `json:"last_seq"`
 }
 
-// Sessions lists sessions, the most recently used first.
+// Sessions lists sessions but those of subagents, the most recently used first.
 func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err error) {
 	if q.Dir != "" {
 		if q.Dir, err = folder(q.Dir); err != nil {
@@ -133,7 +138,7 @@ func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err 
 	infos := make([]SessionInfo, len(records))
 	for i, record := range records {
 		if record.Busy { // or its owner has died
-			infos[i], err = rt.handle(record.ID, record.Dir).Info(ctx)
+			infos[i], err = rt.handle(record).Info(ctx)
 		} else {
 			infos[i], err = describe(record)
 		}
@@ -147,7 +152,7 @@ func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err 
 func describe(record store.Session) (SessionInfo, error) {
 	info := SessionInfo{
 		ID: record.ID, Name: record.Name, Title: record.Title, Dir: record.Dir, State: "idle",
-		ForkedFrom: record.ForkedFrom, LastSeq: record.LastSeq,
+		ForkedFrom: record.ForkedFrom, Parent: record.Parent, LastSeq: record.LastSeq,
 		Created: time.UnixMicro(record.Created).UTC(), Updated: time.UnixMicro(record.Updated).UTC(),
 	}
 	switch {

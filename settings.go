@@ -29,12 +29,6 @@ const (
 	Answer Mode = "answer"
 )
 
-var guidance = map[Mode]string{
-	Agent:  "",
-	Plan:   "For this prompt, look into the task and answer with a plan. Change nothing.",
-	Answer: "For this prompt, only answer. Change nothing.",
-}
-
 // Settings say how runs are done. What is left empty comes from config.
 type Settings struct {
 	Harness string `json:"harness,omitzero"`
@@ -58,6 +52,9 @@ type Settings struct {
 	Instructions string `json:"instructions,omitzero"`
 	// NoUserConfig leaves out the user's harness settings, but not their login.
 	NoUserConfig bool `json:"no_user_config,omitzero"`
+	// NativeTools keeps the harness's own tools for plans, questions, subagents,
+	// skills and tool search beside the hub's.
+	NativeTools bool `json:"native_tools,omitzero"`
 	// Raw logs each of the harness's messages as it came, as well.
 	Raw bool `json:"raw,omitzero"`
 }
@@ -77,6 +74,7 @@ func (s Settings) over(base Settings) Settings {
 		BestEffort:   s.BestEffort || base.BestEffort,
 		Instructions: cmp.Or(s.Instructions, base.Instructions),
 		NoUserConfig: s.NoUserConfig || base.NoUserConfig,
+		NativeTools:  s.NativeTools || base.NativeTools,
 		Raw:          s.Raw || base.Raw,
 	}
 }
@@ -93,7 +91,7 @@ func (rt *Runtime) check(s Settings) (_ Settings, err error) {
 			return s, invalidError{err}
 		}
 	}
-	if _, known := guidance[cmp.Or(s.Mode, Agent)]; !known {
+	if !slices.Contains([]Mode{"", Agent, Plan, Answer}, s.Mode) {
 		return s, invalid("unknown mode %q; use %s, %s or %s", s.Mode, Agent, Plan, Answer)
 	}
 	if _, err := policy.ParseRules(slices.Concat(s.Allow, s.Deny)...); err != nil {

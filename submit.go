@@ -5,9 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"mime"
-	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -93,27 +90,16 @@ func (s *Session) Submit(ctx context.Context, p Prompt) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	order.Text, order.TimeoutNS, order.Attended = p.Text, int64(p.Timeout), p.Wait || s.rt.approve != nil
+	order.Text, order.TimeoutNS, order.Attended = p.Text, int64(p.Timeout), s.rt.attended(p.Wait)
 	if len(p.Schema) > 0 {
 		order.Schema = p.Schema
 	}
 	blobs := map[string][]byte{}
 	for _, a := range p.Attachments {
-		stored := a.describe()
+		stored := runner.Describe(a.Name, a.MediaType, a.Data)
 		order.Attachments, blobs[stored.Blob] = append(order.Attachments, stored), a.Data
 	}
 	return s.enqueue(ctx, order, "", blobs)
-}
-
-func (a Attachment) describe() event.Attachment {
-	name := filepath.Base(a.Name)
-	if !filepath.IsLocal(name) || name == "." {
-		name = "attachment"
-	}
-	mediaType, _, _ := mime.ParseMediaType(cmp.Or(a.MediaType, http.DetectContentType(a.Data)))
-	return event.Attachment{
-		Name: name, MediaType: cmp.Or(mediaType, "application/octet-stream"), Size: int64(len(a.Data)), Blob: store.NewID("blob"),
-	}
 }
 
 // Compact queues a run that shortens what the session's harness remembers. The
@@ -146,18 +132,15 @@ func (s *Session) order(ctx context.Context, settings Settings) (runner.Order, e
 		Model: h.Definition.Model, Effort: h.Definition.Effort,
 		Permission: cmp.Or(file.Permission, Ask), Mode: Agent, Allow: file.Allow, Deny: file.Deny,
 	})
-	if settings.Mode != Agent {
-		if settings.Permission == NoShell { // which a read-only shell would loosen
-			settings.Deny = append(settings.Deny, string(event.Shell))
-		}
-		settings.Permission = ReadOnly
-	}
 	slices.Sort(settings.AddDirs)
 	return runner.Order{
-		Harness: h.Name, Fingerprint: h.Fingerprint(), Model: settings.Model, Effort: settings.Effort,
-		Permission: settings.Permission, Mode: string(settings.Mode), Guidance: guidance[settings.Mode],
-		Allow: settings.Allow, Deny: settings.Deny, Safe: file.SafeCommands, Dirs: slices.Compact(settings.AddDirs),
-		Trust: settings.Trust, BestEffort: settings.BestEffort, NoUserConfig: settings.NoUserConfig, Raw: settings.Raw,
+		Harness: h.Name, Fingerprint: s.rt.fingerprint(h), Model: settings.Model, Effort: settings.Effort,
+		Rights: runner.Rights{
+			Permission: settings.Permission, Allow: settings.Allow, Deny: settings.Deny, Safe: file.SafeCommands,
+			Dirs: slices.Compact(settings.AddDirs), Trust: settings.Trust, BestEffort: settings.BestEffort,
+			NoUserConfig: settings.NoUserConfig,
+		},
+		Mode: string(settings.Mode), Raw: settings.Raw, NativeTools: settings.NativeTools,
 		Instructions: settings.Instructions,
 	}, nil
 }
@@ -180,7 +163,7 @@ func (s *Session) enqueue(ctx context.Context, order runner.Order, steers string
 		return nil, s.wrap(err)
 	}
 	s.tend()
-	if s.rt.approve != nil {
+	if order.Root == "" && len(s.rt.attended(false)) > 0 { // a subagent's requests reach its parent
 		s.rt.spawn(run.attend)
 	}
 	return run, nil

@@ -103,6 +103,15 @@ func (s *Session) reap(ctx context.Context) error {
 	return s.wrap(err)
 }
 
+// reapTree is reap for the session and every subagent below it.
+func (s *Session) reapTree(ctx context.Context) error {
+	children, err := s.rt.store.Children(ctx, s.id)
+	for _, record := range children {
+		err = errors.Join(err, s.rt.handle(record).reapTree(ctx))
+	}
+	return errors.Join(err, s.reap(ctx))
+}
+
 // Keep holds the session's harness warm, and does the runs that other processes
 // submit, so that they skip its start. Call it once a run of this runtime's has
 // ended. It returns when the harness has been idle for that long, when another

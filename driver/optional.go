@@ -81,7 +81,7 @@ type Model struct {
 
 // A Preparer needs things set up before Open.
 type Preparer interface {
-	// Steps are run along with the core's own, which prepare [Instructions]
-	// and [StructuredOutput].
+	// Steps are run along with the core's own, which prepare [MCP],
+	// [Instructions] and [StructuredOutput].
 	Steps() []Step
 }

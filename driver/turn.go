@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/reins/reins/event"
@@ -35,6 +36,11 @@ type File struct {
 	// Path is a copy on disk, which the gate lets the model read.
 	Path string
 	Data []byte
+}
+
+// IsImage reports whether models take the file as a picture.
+func (f File) IsImage() bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, f.MediaType)
 }
 
 // A Sink takes what one turn produces. It is safe for concurrent use, and stays

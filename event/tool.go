@@ -64,7 +64,7 @@ type ArtifactCreated struct {
 }
 
 func (ArtifactCreated) Type() string { return "artifact.created" }
-func (ToolStarted) Type() string   { return "tool.started" }
-func (ToolDelta) Type() string     { return "tool.delta" }
-func (ToolCompleted) Type() string { return "tool.completed" }
-func (ToolFailed) Type() string    { return "tool.failed" }
+func (ToolStarted) Type() string     { return "tool.started" }
+func (ToolDelta) Type() string       { return "tool.delta" }
+func (ToolCompleted) Type() string   { return "tool.completed" }
+func (ToolFailed) Type() string      { return "tool.failed" }

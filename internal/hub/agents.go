@@ -127,5 +127,7 @@ func agentCancel(ctx context.Context, c *call, in agentArgs) (tool.Result, error
 }
 
 func agentsNamed(names ...string) func(*errand) bool {
-	return func(e *errand) bool { return e.kind == agentErrand && (len(names) == 0 || slices.Contains(names, e.name)) }
+	return func(e *errand) bool {
+		return e.kind == agentErrand && (len(names) == 0 || slices.Contains(names, e.name))
+	}
 }

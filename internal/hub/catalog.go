@@ -38,7 +38,9 @@ func newEntry(t tool.Tool) *entry {
 	area, _, _ := strings.Cut(t.Name, "_")
 	return &entry{
 		Tool: t, group: area,
-		do: func(ctx context.Context, c *call) (tool.Result, error) { return t.Handler(ctx, c.Call) },
+		do: func(ctx context.Context, c *call) (tool.Result, error) {
+			return t.Handler(ctx, tool.Call{ID: c.ID, Session: c.Session, Run: c.Run, Dir: c.Dir, Args: c.Args})
+		},
 		schema: sync.OnceValue(func() *shape.Schema {
 			schema, _ := shape.Compile(t.Schema)
 			return schema

@@ -54,22 +54,29 @@ func (d *Desk) catalog() *catalog { return d.Toolbox.catalog(d.Terms.NoReader) }
 // A call is one use of a tool at a desk.
 type call struct {
 	*Desk
-	tool.Call
+	ID   string
+	Args json.RawMessage
 }
 
 // serve answers a call of a core tool. One that outlasts the harness's patience
 // goes on, and the model is given a handle on it.
 func (d *Desk) serve(ctx context.Context, name string, args json.RawMessage) (tool.Result, error) {
+	if d.run.Err() != nil {
+		return tool.Result{}, errNoRun
+	}
 	id := "call_" + strings.ToLower(rand.Text()[:10])
 	reached, problem := d.dispatch(ctx, name, args)
-	c := &call{d, tool.Call{ID: id, Session: d.Session, Run: d.Run, Dir: d.Dir, Args: reached.args}}
+	c := &call{d, id, reached.args}
 	e := d.start(id, toolErrand, func(ctx context.Context) (tool.Result, error) { return c.perform(ctx, reached, problem) })
 	patience := d.Terms.Patience
 	if problem == nil && reached.entry.waits {
 		patience = 0
 	}
-	if d.hold(ctx, e, patience) {
+	switch {
+	case d.hold(ctx, e, patience):
 		return e.result, e.err
+	case ctx.Err() != nil, d.run.Err() != nil:
+		return tool.Result{}, errNoRun
 	}
 	return tool.Result{Text: stillGoing(id)}, nil
 }

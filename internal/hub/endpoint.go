@@ -26,8 +26,8 @@ type Endpoint struct {
 	revoke func()
 
 	// The rest is built at the first request, which many harnesses never send.
-	build              sync.Once
-	server             *mcp.Server
+	build               sync.Once
+	server              *mcp.Server
 	stateful, stateless http.Handler
 }
 

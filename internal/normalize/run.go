@@ -16,8 +16,8 @@ import (
 
 // A Run writes one run's events. It is safe for concurrent use.
 type Run struct {
-	log *store.Writer
-	id  string
+	log    *store.Writer
+	id     string
 	parent event.Parent
 
 	mu       sync.Mutex
@@ -29,7 +29,7 @@ type Run struct {
 	tools    []*call // in the order they opened
 	requests []event.RequestOpened
 	denied   int
-	agents []event.AgentStarted
+	agents   []event.AgentStarted
 	// turn is the usage of the present turn, and earlier all the rest.
 	earlier, turn event.Usage
 }

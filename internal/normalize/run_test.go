@@ -36,7 +36,7 @@ func logged(s *store.Store, play func(r *Run, recovered func() *Run)) (events []
 	must(0, s.Create(ctx, store.Session{ID: session}))
 	w := must(s.Own(ctx, session, func() {}))
 	r := New(w, "r", event.Source{})
-	r.Start(event.RunStarted{})
+	r.Start(event.RunStarted{}, event.Parent{})
 	play(r, func() *Run {
 		must(0, w.Flush())
 		return must(Resume(w, "r", s.Events(ctx, session, store.Range{})))

@@ -1,8 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"mime"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +13,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/store"
 )
 
 // MaxAttachments is how many a turn carries.
@@ -25,7 +29,7 @@ func (j *Job) attach(ctx context.Context, turn *driver.Turn, earlier []event.Att
 		if err != nil {
 			return "", err
 		}
-		image, recent := isImage(a.MediaType), len(attachments)-i <= MaxAttachments
+		image, recent := file.IsImage(), len(attachments)-i <= MaxAttachments
 		switch {
 		case image && recent && j.harness.Native(driver.ImageInput):
 			turn.Images = append(turn.Images, file)
@@ -38,9 +42,24 @@ func (j *Job) attach(ctx context.Context, turn *driver.Turn, earlier []event.Att
 	return strings.Join(references, "\n"), nil
 }
 
-// isImage reports whether models take that type as a picture.
-func isImage(mediaType string) bool {
-	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
+// Describe returns the record of a file that is about to be stored, whatever
+// its name. An empty media type is worked out from the data.
+func Describe(name, mediaType string, data []byte) event.Attachment {
+	if name = filepath.Base(name); !filepath.IsLocal(name) || name == "." {
+		name = "attachment"
+	}
+	mediaType, _, _ = mime.ParseMediaType(cmp.Or(mediaType, http.DetectContentType(data)))
+	return event.Attachment{
+		Name: name, MediaType: cmp.Or(mediaType, "application/octet-stream"), Size: int64(len(data)), Blob: store.NewID("blob"),
+	}
+}
+
+// keep stores an artifact.
+func (j *Job) keep(call, name, mediaType string, data []byte) event.Attachment {
+	file := Describe(name, mediaType, data)
+	j.Log.PutBlob(file.Blob, data)
+	j.out.Record(event.ArtifactCreated{File: file, Call: call})
+	return file
 }
 
 func (j *Job) materialise(ctx context.Context, a event.Attachment) (driver.File, error) {

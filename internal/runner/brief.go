@@ -40,7 +40,7 @@ func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
 	}
 
 	turn := driver.Turn{Text: j.order.Text}
-	if isCommand(turn.Text) && j.order.Schema == nil && len(j.order.Attachments) == 0 {
+	if isCommand(turn.Text) && j.order.Schema == nil && len(j.order.Attachments) == 0 && j.order.Root == "" {
 		turn.Command = true
 		if len(blocks) > 0 {
 			j.notice("handover", "A slash command goes alone. %s gets the turns it has missed with the next prompt.", j.harness.Name)
@@ -53,8 +53,12 @@ func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
 	if err != nil {
 		return brief{}, err
 	}
-	if instructions != bound.Told {
-		blocks = slices.Insert(blocks, 0, handover.Fence("instructions", restate(bound.Told, instructions)))
+	if before := bound.Told.Instructions; instructions != before {
+		blocks = slices.Insert(blocks, 0, handover.Fence("instructions", restate(before, instructions)))
+	}
+	news, offer := j.hubNews(ctx, l, bound.Told.Offer)
+	if news != "" {
+		blocks = slices.Insert(blocks, 0, news)
 	}
 	references, err := j.attach(ctx, &turn, h.Attachments)
 	if err != nil {
@@ -63,14 +67,18 @@ func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
 	if references != "" {
 		blocks = append(blocks, handover.Fence("attachments", references))
 	}
-	if j.order.Guidance != "" {
-		blocks = append(blocks, handover.Fence("note", j.order.Guidance))
+	if h.Omitted > 0 && j.desk != nil {
+		blocks = append(blocks, handover.Fence("note", "The tools history_search and history_read reach what the history leaves out."))
+	}
+	if guidance := j.order.guidance(j.desk != nil); guidance != "" {
+		blocks = append(blocks, handover.Fence("note", guidance))
 	}
 	if j.order.Schema != nil && !l.shaped {
 		blocks = append(blocks, j.askForShape())
 	}
 	turn.Context = strings.Join(blocks, "\n")
-	return brief{turn, func(b *store.Binding) { b.Seen, b.AlsoSeen, b.Told = j.firstSeq, nil, instructions }}, nil
+	told := store.Briefing{Instructions: instructions, Offer: offer}
+	return brief{turn, func(b *store.Binding) { b.Seen, b.AlsoSeen, b.Told = j.firstSeq, nil, told }}, nil
 }
 
 // handover returns the turns that a binding has not seen, and logs a switch.
@@ -84,7 +92,7 @@ func (j *Job) handover(ctx context.Context, bound store.Binding) (handover.Hando
 		return handover.Handover{}, err
 	}
 	h, err := handover.Build(len(missed), func(i int) iter.Seq2[event.Event, error] {
-		return j.settled(ctx, missed[i])
+		return j.settled(ctx, missed[i], false)
 	}, bound.Window)
 	if err != nil {
 		return h, err
@@ -101,8 +109,9 @@ func (j *Job) handover(ctx context.Context, bound store.Binding) (handover.Hando
 	return h, nil
 }
 
-// settled yields a past run's events but for its deltas, with messages whole.
-func (j *Job) settled(ctx context.Context, run store.Run) iter.Seq2[event.Event, error] {
+// settled yields a past run's events but for its deltas, with messages whole and,
+// if so asked, all else too.
+func (j *Job) settled(ctx context.Context, run store.Run, whole bool) iter.Seq2[event.Event, error] {
 	r := run.Range()
 	r.Settled = true
 	return func(yield func(event.Event, error) bool) {
@@ -110,6 +119,10 @@ func (j *Job) settled(ctx context.Context, run store.Run) iter.Seq2[event.Event,
 			switch e.Data.(type) {
 			case event.MessageUser, event.MessageCompleted:
 				e, err = j.Store.Expand(ctx, e)
+			default:
+				if whole && err == nil {
+					e, err = j.Store.Expand(ctx, e)
+				}
 			}
 			if !yield(e, err) {
 				return

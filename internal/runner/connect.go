@@ -37,7 +37,7 @@ func (j *Job) connect(ctx context.Context, binding store.Binding) (*link, error)
 		Trusted: trusted || j.order.Trust, NoUserConfig: j.order.NoUserConfig,
 	}
 	// A harness cannot be told to go back to its default model, only restarted.
-	setup := fmt.Sprintf("%+v %s %t %t", cfg, j.order.Schema, j.order.Model == "", j.order.Effort == "")
+	setup := fmt.Sprintf("%+v %s %t %t %t", cfg, j.order.Schema, j.order.NativeTools, j.order.Model == "", j.order.Effort == "")
 	cfg.Model, cfg.Effort = j.order.Model, j.order.Effort
 
 	if l := j.links[j.harness.Name]; l != nil {
@@ -138,19 +138,9 @@ func (j *Job) usable(ctx context.Context, l *link) (bool, error) {
 // steps prepare the features that the core has a hand in.
 func (j *Job) steps(l *link) []driver.Step {
 	return []driver.Step{
-		{Feature: driver.Instructions, Prepare: func(context.Context, *driver.Scope) (err error) {
-			instructor, ok := l.conn.(driver.Instructor)
-			if !ok {
-				return nil
-			}
-			if l.binding.NativeID == "" {
-				l.binding.Standing, err = j.instructions(l)
-				l.binding.Told = l.binding.Standing
-			}
-			if l.binding.Standing != "" {
-				instructor.Instruct(l.binding.Standing)
-			}
-			return err
+		{Feature: driver.MCP, Prepare: func(_ context.Context, scope *driver.Scope) error { return j.offerHub(scope, l) }},
+		{Feature: driver.Instructions, Needs: []driver.Feature{driver.MCP}, Prepare: func(ctx context.Context, _ *driver.Scope) error {
+			return j.instruct(ctx, l)
 		}},
 		{Feature: driver.StructuredOutput, Prepare: func(context.Context, *driver.Scope) error {
 			shaper, ok := l.conn.(driver.Shaper)
@@ -158,6 +148,27 @@ func (j *Job) steps(l *link) []driver.Step {
 			return nil
 		}},
 	}
+}
+
+// instruct gives the harness its standing instructions. They are frozen when the
+// native session begins, so that the model's cache of them stays good.
+func (j *Job) instruct(ctx context.Context, l *link) (err error) {
+	instructor, ok := l.conn.(driver.Instructor)
+	if !ok {
+		return nil
+	}
+	b := &l.binding
+	if b.NativeID == "" {
+		if !l.hubTerms().Unreachable {
+			b.Primer, b.Standing.Offer = j.prime(ctx, l)
+		}
+		b.Standing.Instructions, err = j.instructions(l)
+		b.Told = b.Standing
+	}
+	if text := strings.TrimSpace(b.Primer + "\n\n" + b.Standing.Instructions); text != "" {
+		instructor.Instruct(text)
+	}
+	return err
 }
 
 // instructions returns the caller's, and those of the project's that the

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,15 +10,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/policy"
-	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/workspace"
-)
-
-// What the model is told of a denial.
-const (
-	reasonEnded      = "The turn has ended."
-	reasonUnattended = "This needs approval, and nobody is there to give it. Go on without it, and say what was left undone."
-	reasonDenied     = "The user denied this. Do not try it another way."
 )
 
 // A gate decides one run's tool calls.
@@ -28,8 +19,7 @@ type gate struct {
 	run     context.Context
 	project string
 	policy  atomic.Pointer[policy.Policy]
-	// asking is full while a person is asked. They get one question at a time,
-	// since an answer may cover the next.
+	// asking is full while a person is asked.
 	asking chan struct{}
 }
 
@@ -40,16 +30,16 @@ func (j *Job) newGate(ctx context.Context) (*gate, error) {
 
 // load builds the policy from the order and the grants.
 func (g *gate) load() error {
-	j := g.job
-	grants, err := j.Store.Grants(g.run, j.Session, g.project)
-	allow, allowErr := policy.ParseRules(slices.Concat(j.order.Allow, grants)...)
-	deny, denyErr := policy.ParseRules(j.order.Deny...)
-	safe, safeErr := policy.ParseRules(j.order.Safe...)
+	j, o := g.job, g.job.order.inForce()
+	grants, err := j.Store.Grants(g.run, o.root(j.Session), g.project)
+	allow, allowErr := policy.ParseRules(slices.Concat(o.Allow, grants)...)
+	deny, denyErr := policy.ParseRules(o.Deny...)
+	safe, safeErr := policy.ParseRules(o.Safe...)
 	if err := errors.Join(err, allowErr, denyErr, safeErr); err != nil {
 		return err
 	}
 	g.policy.Store(&policy.Policy{
-		Permission: j.order.Permission, Dir: j.Dir, Dirs: j.order.Dirs, ReadDirs: []string{j.FilesDir},
+		Permission: o.Permission, Dir: j.Dir, Dirs: o.Dirs, ReadDirs: []string{j.FilesDir},
 		Allow: allow, Deny: deny, Safe: safe,
 	})
 	return nil
@@ -61,19 +51,18 @@ func (g *gate) authorize(ctx context.Context, a driver.Action) driver.Verdict {
 	if verdict, decided := g.decide(a); decided {
 		return verdict
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(g.run, cancel)()
-	select {
-	case g.asking <- struct{}{}:
-		defer func() { <-g.asking }()
-	case <-ctx.Done():
-		return driver.Verdict{Reason: reasonEnded}
-	}
-	if verdict, decided := g.decide(a); decided {
-		return verdict
-	}
-	return g.ask(ctx, a)
+	verdict := driver.Verdict{Reason: reasonEnded}
+	g.inTurn(ctx, func(ctx context.Context) {
+		// An earlier answer, here or elsewhere in the tree, may cover it.
+		var decided bool
+		if g.load() != nil {
+			return
+		}
+		if verdict, decided = g.decide(a); !decided {
+			verdict = g.approve(ctx, a)
+		}
+	})
+	return verdict
 }
 
 func (g *gate) decide(a driver.Action) (_ driver.Verdict, decided bool) {
@@ -84,66 +73,32 @@ func (g *gate) decide(a driver.Action) (_ driver.Verdict, decided bool) {
 	return driver.Verdict{Allow: outcome == policy.Allow, Reason: reason}, outcome != policy.Ask
 }
 
-func (g *gate) ask(ctx context.Context, a driver.Action) driver.Verdict {
+func (g *gate) approve(ctx context.Context, a driver.Action) driver.Verdict {
 	p := g.policy.Load()
-	opened := event.RequestOpened{ID: store.NewID("req"), Kind: event.Approval, Tool: p.Resolve(a).Tool}
+	request := event.RequestOpened{Kind: event.Approval, Tool: p.Resolve(a).Tool}
 	for _, rule := range p.Grants(a) {
-		opened.Grants = append(opened.Grants, rule.String())
+		request.Grants = append(request.Grants, rule.String())
 	}
-	if !g.job.out.Record(opened) {
-		return driver.Verdict{Reason: reasonEnded}
-	}
-
-	answer := store.Answer{Decision: event.Deny, Reason: reasonUnattended}
-	if g.job.order.Attended {
-		var err error
-		if answer, err = g.await(ctx, opened); err != nil {
-			answer = store.Answer{Decision: event.Expired, Reason: reasonEnded}
-		}
-	}
-	if answer.Decision == event.Deny {
-		answer.Reason = cmp.Or(answer.Reason, reasonDenied)
-	}
-	logged := g.job.out.Record(event.RequestResolved{
-		ID: opened.ID, Kind: opened.Kind, Decision: answer.Decision, Reason: answer.Reason, Unattended: !g.job.order.Attended,
-	})
-	// The approval is on disk before it has any effect.
-	allow := logged && answer.Decision.Allows() && g.job.Log.Flush() == nil && ctx.Err() == nil
-	return driver.Verdict{Allow: allow, Reason: answer.Reason}
+	outcome := g.put(ctx, request)
+	return driver.Verdict{Allow: outcome.Decision.Allows(), Reason: outcome.Reason}
 }
 
-// await waits for the answer to a request, and keeps the grants that it gives.
-func (g *gate) await(ctx context.Context, opened event.RequestOpened) (answer store.Answer, err error) {
+// grant keeps the rules of an approval, if the decision is one that lasts.
+func (g *gate) grant(ctx context.Context, d event.Decision, rules []string) error {
 	j := g.job
-	if err := j.Log.Flush(); err != nil {
-		return answer, err
-	}
-	for {
-		called := j.Bell.Called()
-		if answer, err = j.Store.Answered(ctx, j.Session, opened.ID); err != nil {
-			return answer, err
-		}
-		if answer.Decision != "" {
-			break
-		}
-		select {
-		case <-called:
-		case <-ctx.Done():
-		}
-	}
-	holder, lasting := map[event.Decision]string{event.AllowSession: j.Session, event.AllowAlways: g.project}[answer.Decision]
+	holder, lasting := map[event.Decision]string{event.AllowSession: j.order.root(j.Session), event.AllowAlways: g.project}[d]
 	if !lasting {
-		return answer, nil
+		return nil
 	}
-	if err := j.Store.Grant(ctx, holder, opened.Grants); err != nil {
-		return answer, err
+	if err := j.Store.Grant(ctx, holder, rules); err != nil {
+		return err
 	}
-	return answer, g.load()
+	return g.load()
 }
 
 // weigh returns what the person must be told of a leak, or why the run is refused.
 func (g *gate) weigh(leak driver.Leak) (warning string, err error) {
-	name, o := g.job.harness.Name, g.job.order
+	name, o := g.job.harness.Name, g.job.order.inForce()
 	promise := "the permission mode " + string(o.Permission)
 	if o.Permission == driver.Ask || o.Permission == driver.Auto {
 		promise = "the deny rules"

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/launch"
 	"github.com/reins/reins/internal/normalize"
 	"github.com/reins/reins/internal/store"
@@ -25,8 +27,10 @@ type Job struct {
 	out      *normalize.Run
 	firstSeq int64
 	gate     *gate
-	scope    driver.Scope
-	done     chan struct{}
+	// desk is nil unless the harness is connected, and reaches the hub.
+	desk  *hub.Desk
+	scope driver.Scope
+	done  chan struct{}
 
 	// interrupt ends the run with a cause, and gives the harness its grace.
 	interrupt context.CancelCauseFunc
@@ -37,6 +41,9 @@ type Job struct {
 	// sent is set once a harness has the prompt, and spoke once it has shown output.
 	sent  bool
 	spoke atomic.Bool
+	// stirred is set by any sign of life, and delegating counts the subagents at work.
+	stirred    atomic.Bool
+	delegating atomic.Int32
 	// switched is set once a change of harness has been logged.
 	switched bool
 }
@@ -109,12 +116,31 @@ func (j *Job) ending(output json.RawMessage, err error) event.Data {
 	return event.RunCompleted{Output: output}
 }
 
-// work does the run. A native session that turns out to be lost is replaced
-// once, provided that nothing has been shown.
+// work does the run, and then carries out a plan that was accepted in it.
 func (j *Job) work(ctx context.Context) (output json.RawMessage, err error) {
 	if j.gate, err = j.newGate(ctx); err != nil {
 		return nil, err
 	}
+	j.join(j.patience, j.order)
+	for {
+		output, err = j.persevere(ctx)
+		plan := j.closeDesk()
+		if plan == "" {
+			return output, err
+		}
+		// The acceptance stands, whatever became of the turn.
+		if err := cmp.Or(j.Kin.LeavePlan(context.WithoutCancel(ctx)), err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if err := j.takeUp(plan); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// persevere sends the prompt. A native session that turns out to be lost is
+// replaced once, provided that nothing has been shown.
+func (j *Job) persevere(ctx context.Context) (output json.RawMessage, err error) {
 	if err := j.Log.Flush(); err != nil {
 		return nil, err
 	}
@@ -122,13 +148,14 @@ func (j *Job) work(ctx context.Context) (output json.RawMessage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	binding := bindings[j.harness.Name]
+	binding, wasSent := bindings[j.harness.Name], j.sent
 	output, err = j.attempt(ctx, binding)
 	if !errors.Is(err, driver.ErrSessionGone) || j.spoke.Load() || ctx.Err() != nil {
 		return output, err
 	}
 	j.notice("session_lost", "%s no longer has its own copy of this conversation. It starts anew from the log.", j.harness.Name)
-	j.sent = false
+	j.sent = wasSent
+	j.closeDesk()
 	return j.attempt(ctx, j.unbind(binding))
 }
 
@@ -140,13 +167,19 @@ func (j *Job) attempt(ctx context.Context, binding store.Binding) (json.RawMessa
 	if err != nil {
 		return nil, err
 	}
+	j.openDesk(ctx, l)
 	b, err := j.brief(ctx, l)
 	if err != nil {
 		return nil, err
 	}
-	structured, err := j.prompt(ctx, l, b)
-	if err != nil || j.order.Schema == nil {
-		return nil, err
+	var structured json.RawMessage
+	for more := true; more; b, more = j.sequel(ctx) {
+		if structured, err = j.prompt(ctx, l, b); err != nil {
+			return nil, err
+		}
+	}
+	if j.order.Schema == nil || j.desk != nil && j.desk.Accepted() != "" {
+		return nil, nil
 	}
 	return j.shape(ctx, l, structured)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/launch"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
@@ -21,6 +22,9 @@ type link struct {
 	harness  *launch.Harness
 	instance launch.Instance
 	conn     driver.Conn
+	// endpoint is nil if the driver takes no hub, and missesHub is set once a run has gone without.
+	endpoint  *hub.Endpoint
+	missesHub bool
 	// setup stands for all that the Conn was given and cannot change.
 	setup string
 	// shaped is set if the harness enforces the schema.

@@ -1,41 +1,95 @@
 package runner
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+)
+
+// The modes of a run. Any other is one in which it only answers.
+const (
+	agentMode = "agent"
+	planMode  = "plan"
 )
 
 // An Order is all that one run needs, as the process that submitted it worked
 // it out. It waits in the store, and any owner can carry it out.
 type Order struct {
 	Harness string `json:"harness"`
-	// Fingerprint is that of the harness as the submitter would start it.
+	// Fingerprint is that of the harness and the hub as the submitter would start them.
 	Fingerprint string `json:"fingerprint"`
 	Model       string `json:"model,omitzero"`
 	Effort      string `json:"effort,omitzero"`
 
-	Permission driver.Permission `json:"permission"`
-	Mode       string            `json:"mode"`
-	Allow      []string          `json:"allow,omitzero"`
-	Deny       []string          `json:"deny,omitzero"`
-	Safe       []string          `json:"safe,omitzero"`
-	Dirs       []string          `json:"dirs,omitzero"`
-	// Attended is set when somebody will answer the run's requests.
-	Attended     bool `json:"attended,omitzero"`
-	Trust        bool `json:"trust,omitzero"`
-	BestEffort   bool `json:"best_effort,omitzero"`
-	NoUserConfig bool `json:"no_user_config,omitzero"`
-	Raw          bool `json:"raw,omitzero"`
+	// Rights are those of agent mode. Any other mode is read-only.
+	Rights
+	Mode string `json:"mode"`
+	// Attended are the kinds of request that somebody will answer.
+	Attended    []event.RequestKind `json:"attended,omitzero"`
+	Raw         bool                `json:"raw,omitzero"`
+	NativeTools bool                `json:"native_tools,omitzero"`
 
-	Instructions string `json:"instructions,omitzero"`
-	// Guidance is for this prompt alone.
-	Guidance    string             `json:"guidance,omitzero"`
-	Text        string             `json:"text,omitzero"`
-	Attachments []event.Attachment `json:"attachments,omitzero"`
-	Schema      json.RawMessage    `json:"schema,omitzero"`
-	TimeoutNS   int64              `json:"timeout_ns,omitzero"`
+	Instructions string             `json:"instructions,omitzero"`
+	Text         string             `json:"text,omitzero"`
+	Attachments  []event.Attachment `json:"attachments,omitzero"`
+	Schema       json.RawMessage    `json:"schema,omitzero"`
+	TimeoutNS    int64              `json:"timeout_ns,omitzero"`
 	// Compact is set for a run that has no prompt, and shortens the history.
 	Compact bool `json:"compact,omitzero"`
+
+	// A subagent's order names the run and the call that gave it, and the
+	// session at the top of the tree.
+	Parent event.Parent `json:"parent,omitzero"`
+	Call   string       `json:"call,omitzero"`
+	Root   string       `json:"root,omitzero"`
+}
+
+// Rights are what a run may do. A subagent inherits them.
+type Rights struct {
+	Permission   driver.Permission `json:"permission"`
+	Allow        []string          `json:"allow,omitzero"`
+	Deny         []string          `json:"deny,omitzero"`
+	Safe         []string          `json:"safe,omitzero"`
+	Dirs         []string          `json:"dirs,omitzero"`
+	Trust        bool              `json:"trust,omitzero"`
+	BestEffort   bool              `json:"best_effort,omitzero"`
+	NoUserConfig bool              `json:"no_user_config,omitzero"`
+}
+
+// ReadOnly returns r without the right to change anything.
+func (r Rights) ReadOnly() Rights {
+	if r.Permission == driver.NoShell { // which a read-only shell would loosen
+		r.Deny = append(slices.Clip(r.Deny), string(event.Shell))
+	}
+	r.Permission = driver.ReadOnly
+	return r
+}
+
+// inForce returns o with the rights that its mode leaves.
+func (o Order) inForce() Order {
+	if o.Mode != agentMode {
+		o.Rights = o.ReadOnly()
+	}
+	return o
+}
+
+// root returns the session at the top of the tree, which holds its grants.
+func (o Order) root(session string) string { return cmp.Or(o.Root, session) }
+
+// guidance returns what the model is told with this prompt alone.
+func (o Order) guidance(hasHub bool) string {
+	switch {
+	case o.Root != "":
+		return "You are a subagent, and the prompt is from another agent. Your last message is all that it will see."
+	case o.Mode == agentMode:
+		return ""
+	case o.Mode != planMode:
+		return "For this prompt, only answer. Change nothing."
+	case hasHub && slices.Contains(o.Attended, event.Plan):
+		return "For this prompt, look into the task and put a plan to the user with plan_propose. Change nothing."
+	}
+	return "For this prompt, look into the task and answer with a plan. Change nothing."
 }

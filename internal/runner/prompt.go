@@ -50,14 +50,19 @@ func (j *Job) converse(ctx context.Context, s *sink, method func(context.Context
 	defer beside.Wait()
 	turning, end := context.WithCancel(ctx)
 	defer end()
-	beside.Go(func() { j.watch(turning, s) })
-	beside.Go(func() { j.steer(turning, s.link) })
+	beside.Go(func() { j.watch(turning) })
+	steerer, _ := s.link.conn.(driver.Steerer)
+	beside.Go(func() {
+		j.steer(turning, func(ctx context.Context, text string) bool {
+			return steerer != nil && !j.order.Compact && steerer.Steer(ctx, text) == nil
+		})
+	})
 	return j.call(ctx, s.link, method)
 }
 
 // watch ends a run whose harness has gone silent. It counts in tenths of the
-// limit, and not while a person decides.
-func (j *Job) watch(ctx context.Context, s *sink) {
+// limit, and not while a person decides or a subagent works.
+func (j *Job) watch(ctx context.Context) {
 	const tenths, toolFactor = 10, 6
 	tenth := max(j.Limits.Silence/tenths, time.Millisecond)
 	ticker := time.NewTicker(tenth)
@@ -68,7 +73,7 @@ func (j *Job) watch(ctx context.Context, s *sink) {
 			return
 		case <-ticker.C:
 		}
-		if quiet++; s.stirred.Swap(false) || j.gate.waiting() {
+		if quiet++; j.stirred.Swap(false) || j.gate.waiting() || j.delegating.Load() > 0 {
 			quiet = 0
 		}
 		factor := 1
@@ -89,10 +94,9 @@ func (j *Job) watch(ctx context.Context, s *sink) {
 	}
 }
 
-// steer delivers the messages meant for this run. Those that the harness does
-// not take stay in the queue as runs of their own.
-func (j *Job) steer(ctx context.Context, l *link) {
-	steerer, _ := l.conn.(driver.Steerer)
+// steer delivers the messages meant for this run. Those that are not
+// taken stay in the queue as runs of their own.
+func (j *Job) steer(ctx context.Context, deliver func(context.Context, string) bool) {
 	for {
 		called := j.Bell.Called()
 		queue, err := j.Store.Queue(ctx, j.Session)
@@ -104,7 +108,7 @@ func (j *Job) steer(ctx context.Context, l *link) {
 				continue
 			}
 			o, err := j.Order(ctx, e.Run)
-			delivered := err == nil && steerer != nil && !j.order.Compact && steerer.Steer(ctx, o.Text) == nil
+			delivered := err == nil && deliver(ctx, o.Text)
 			if delivered {
 				j.out.Record(event.MessageUser{Text: o.Text})
 			}

@@ -27,13 +27,16 @@ type Runner struct {
 	// GuardLock is held by every process that the Runner starts.
 	GuardLock string
 
-	Store  *store.Store
-	Log    *store.Writer
-	Bell   *bell.Bell
-	Limits config.Limits
-	Logger *slog.Logger
+	Commons *Commons
+	Kin     Kin
+	Store   *store.Store
+	Log     *store.Writer
+	Bell    *bell.Bell
+	Limits  config.Limits
+	Logger  *slog.Logger
 
 	links map[string]*link // by harness
+	tree  *tree
 }
 
 // Order returns the order of a run that has not ended.
@@ -64,7 +67,7 @@ func (r *Runner) Dismiss(ctx context.Context, run, reason string) error {
 // begin writes a run's first events, and returns the Seq of the very first.
 func (r *Runner) begin(run string, o Order) (*normalize.Run, int64) {
 	out := normalize.New(r.Log, run, event.Source{Harness: o.Harness, Model: o.Model})
-	seq := out.Start(event.RunStarted{Permission: string(o.Permission), Mode: o.Mode})
+	seq := out.Start(event.RunStarted{Permission: string(o.inForce().Permission), Mode: o.Mode, Call: o.Call}, o.Parent)
 	if !o.Compact {
 		out.Record(event.MessageUser{Text: o.Text, Attachments: o.Attachments})
 	}
@@ -85,12 +88,15 @@ func (r *Runner) Bury(ctx context.Context, e store.Entry) error {
 }
 
 // Release stops the harnesses that have been idle for that long, and reports
-// whether any is still warm.
+// whether any is still warm. The MCP servers go with the last.
 func (r *Runner) Release(idle time.Duration) (warm bool) {
 	for _, l := range r.links {
 		if time.Since(l.idleSince) >= idle || l.instance.Exited() {
 			r.drop(context.Background(), l)
 		}
+	}
+	if len(r.links) == 0 {
+		r.leave(context.Background())
 	}
 	return len(r.links) > 0
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/handover"
 	"github.com/reins/reins/internal/shape"
-	"github.com/reins/reins/internal/store"
 )
 
 const shapeAttempts = 3
@@ -45,7 +44,7 @@ func (j *Job) shape(ctx context.Context, l *link, structured json.RawMessage) (j
 			Context: j.askForShape() + "\n" + handover.Fence("note", "What is wrong with your last answer: "+problem.Error()),
 			Text:    "Your answer does not fit the schema. Give it again.",
 		}
-		if structured, err = j.prompt(ctx, l, brief{again, func(*store.Binding) {}}); err != nil {
+		if structured, err = j.prompt(ctx, l, aside(again)); err != nil {
 			return nil, err
 		}
 	}

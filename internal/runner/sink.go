@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/reins/reins/driver"
@@ -23,8 +22,6 @@ type sink struct {
 	link *link
 	// spoke is called at each output of the model's, before it is logged.
 	spoke func()
-	// stirred is set by any sign of life.
-	stirred atomic.Bool
 
 	mu sync.Mutex
 	// counted is the turn's usage as the harness counts it, and share as we
@@ -35,7 +32,7 @@ type sink struct {
 }
 
 func (s *sink) Emit(data event.Data) {
-	s.stirred.Store(true)
+	s.job.stirred.Store(true)
 	switch d := data.(type) {
 	case event.MessageDelta, event.MessageCompleted, event.ThoughtDelta,
 		event.ToolStarted, event.ToolDelta, event.ToolCompleted, event.ToolFailed, event.PlanUpdated:
@@ -66,8 +63,22 @@ func (s *sink) output() {
 
 func (s *sink) Authorize(ctx context.Context, a driver.Action) driver.Verdict {
 	s.output()
-	defer s.stirred.Store(true)
+	defer s.job.stirred.Store(true)
 	return s.job.gate.authorize(ctx, a)
+}
+
+func (s *sink) Ask(ctx context.Context, r event.RequestOpened) event.RequestResolved {
+	s.output()
+	defer s.job.stirred.Store(true)
+	if r.Kind != event.Plan {
+		r.Kind = event.Question
+	}
+	return s.job.gate.ask(ctx, event.RequestOpened{Kind: r.Kind, Fields: r.Fields, Plan: r.Plan})
+}
+
+func (s *sink) Artifact(call string, f driver.File) {
+	s.output()
+	s.job.keep(call, f.Name, f.MediaType, f.Data)
 }
 
 func (s *sink) Total(total event.Usage) {
@@ -120,7 +131,7 @@ func (s *sink) value() json.RawMessage {
 }
 
 func (s *sink) Retrying(cause *driver.Error, wait time.Duration) {
-	s.stirred.Store(true)
+	s.job.stirred.Store(true)
 	s.mu.Lock()
 	if s.failingSince.IsZero() {
 		s.failingSince = time.Now()

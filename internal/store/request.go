@@ -15,8 +15,8 @@ var ErrAnswered = errors.New("already answered")
 // An Answer is the standing of a request. Its Decision is empty while it waits.
 type Answer struct {
 	Decision event.Decision `json:"-"`
-	Reason   string `json:"reason,omitzero"`
-	Answers [][]string `json:"answers,omitzero"`
+	Reason   string         `json:"reason,omitzero"`
+	Answers  [][]string     `json:"answers,omitzero"`
 }
 
 // Answer records the first answer to a request.

@@ -22,10 +22,10 @@ type Session struct {
 	// Title is the start of the first prompt.
 	Title string
 	// Settings are the caller's, as JSON.
-	Settings         string
-	ForkedFrom       string
+	Settings   string
+	ForkedFrom string
 	// Parent is set for the session of a subagent, whose name there is Agent.
-	Parent, Agent string
+	Parent, Agent    string
 	Created, Updated int64
 	LastSeq          int64
 	// Busy is set while a run is queued or running, and Asking while a request waits.

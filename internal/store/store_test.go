@@ -182,7 +182,7 @@ func TestDeleteLeavesNothing(t *testing.T) {
 		w.Append(event.Event{Run: "r", Data: data})
 	}
 	must(0, w.Flush())
-	must(0, s.Delete(ctx, "s"))
+	must(s.Delete(ctx, "s"))
 	for _, table := range must(all(ctx, s.db, column[string], `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'texts_*'`)) {
 		if n := must(one[int](ctx, s.db, `SELECT COUNT(*) FROM `+table)); n > 0 {
 			t.Errorf("%d rows are left in %s", n, table)

@@ -1,0 +1,106 @@
+package reins
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/runner"
+	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/internal/wire"
+)
+
+// kin is a session as its runs need it.
+type kin struct{ *Session }
+
+func (k kin) LeavePlan(ctx context.Context) error {
+	_, err := k.save(ctx, func(v *saved) error {
+		if v.Mode == Plan {
+			v.Mode = Agent
+		}
+		return nil
+	})
+	return err
+}
+
+func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Order) (runner.Child, error) {
+	if err := k.rt.Check(Prompt{Text: order.Text, Schema: order.Schema}); err != nil {
+		return nil, err
+	}
+	if agent.ID != "" { // it stays what it was started as
+		info, err := describe(agent)
+		if err != nil {
+			return nil, err
+		}
+		order.Harness, order.Model, order.Effort = info.Settings.Harness, info.Settings.Model, info.Settings.Effort
+		if info.Settings.Permission == ReadOnly {
+			order.Rights = order.ReadOnly()
+		}
+	}
+	h, err := k.rt.harness(order.Harness)
+	if err != nil {
+		return nil, err
+	}
+	order.Model, order.Effort = cmp.Or(order.Model, h.Definition.Model), cmp.Or(order.Effort, h.Definition.Effort)
+	order.Fingerprint = k.rt.fingerprint(h)
+	if agent.ID == "" {
+		if agent, err = k.adopt(ctx, agent.Agent, order); err != nil {
+			return nil, err
+		}
+	}
+
+	s := k.rt.handle(agent)
+	pending, err := s.Pending(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A run that is queued must be followed, whatever becomes of this call.
+	ctx = context.WithoutCancel(ctx)
+	var run *Run
+	if len(pending) > 0 {
+		run, err = pending[0].steer(ctx, order)
+	} else {
+		run, err = s.enqueue(ctx, order, "", nil)
+	}
+	if run == nil || err != nil {
+		return nil, err
+	}
+	return child{run, order.Harness}, nil
+}
+
+// adopt creates a subagent's session, with settings that let a person carry it on.
+func (k kin) adopt(ctx context.Context, name string, order runner.Order) (store.Session, error) {
+	settings := Settings{Harness: order.Harness, Model: order.Model, Effort: order.Effort, Instructions: order.Instructions}
+	if order.Permission != Auto {
+		settings.Permission = order.Permission
+	}
+	settings.Deny = slices.Clone(order.Deny)
+	text, err := wire.Marshal(saved{Settings: settings})
+	if err != nil {
+		return store.Session{}, err
+	}
+	record := store.Session{ID: store.NewID(sessionPrefix), Dir: k.dir, Settings: string(text), Parent: k.id, Agent: name}
+	return record, k.rt.store.Create(ctx, record)
+}
+
+// A child is a subagent's run as its parent's needs it.
+type child struct {
+	run     *Run
+	harness string
+}
+
+func (c child) Started() event.AgentStarted {
+	return event.AgentStarted{Session: c.run.session.id, Run: c.run.id, Harness: c.harness}
+}
+
+func (c child) Settled(ctx context.Context) iter.Seq2[event.Event, error] {
+	return c.run.events(ctx, true)
+}
+
+func (c child) Stop(ctx context.Context, how store.Stop) error { return c.run.stop(ctx, how) }
+
+func (c child) Answer(ctx context.Context, request string, a store.Answer) error {
+	return c.run.session.Answer(ctx, request, Reply(a))
+}

@@ -1,0 +1,172 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/hub"
+	"github.com/reins/reins/internal/store"
+)
+
+// Kin is the session, as a run needs it beyond its own log.
+type Kin interface {
+	// Delegate submits an order to a subagent's session, which it creates if the
+	// record has no ID. It returns nil if the text joined a run in progress.
+	Delegate(ctx context.Context, agent store.Session, o Order) (Child, error)
+	// LeavePlan returns the session to agent mode.
+	LeavePlan(context.Context) error
+}
+
+// A Child is a run of a subagent's.
+type Child interface {
+	// Started returns its Session, Run and Harness.
+	Started() event.AgentStarted
+	// Settled yields its events but for deltas, waiting for each.
+	Settled(context.Context) iter.Seq2[event.Event, error]
+	Answer(ctx context.Context, request string, a store.Answer) error
+	Stop(context.Context, store.Stop) error
+}
+
+func (h host) Delegate(ctx context.Context, task hub.Task) (hub.Delegation, error) {
+	t := h.tree
+	agent, err := h.enlist(ctx, task)
+	if err != nil {
+		return hub.Delegation{}, err
+	}
+	o := h.forChild(task, agent.Agent)
+	given := hub.Delegation{Name: agent.Agent}
+	child, err := h.Kin.Delegate(ctx, agent, o)
+	if child == nil {
+		t.discharge(o.Parent.Path)
+		return given, err
+	}
+	started := child.Started()
+	started.Name, started.Call, started.Background = agent.Agent, task.Call, task.Background
+	h.out.Record(started)
+	given.Await = func(ctx context.Context) (string, error) {
+		defer t.discharge(o.Parent.Path)
+		return h.follow(ctx, child, started, o.Parent.Path)
+	}
+	return given, nil
+}
+
+// enlist finds or names the task's subagent, and counts it as working if the limits allow.
+func (j *Job) enlist(ctx context.Context, task hub.Task) (store.Session, error) {
+	t, limits, above := j.tree, j.Commons.Subagents, j.order.Parent.Path
+	if depth := len(strings.FieldsFunc(above, func(r rune) bool { return r == '/' })); depth >= limits.Depth {
+		return store.Session{}, fmt.Errorf("subagents go at most %d deep (subagents.depth in config.toml); do this yourself", limits.Depth)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	children, err := j.Store.Children(ctx, j.Session)
+	if err != nil {
+		return store.Session{}, err
+	}
+	names := make([]string, len(children))
+	for i, c := range children {
+		names[i] = c.Agent
+	}
+
+	agent := store.Session{Agent: agentName(cmp.Or(task.Name, task.Harness))}
+	if i := slices.Index(names, agent.Agent); task.FollowUp && i >= 0 {
+		agent = children[i]
+	} else if task.FollowUp {
+		return agent, fmt.Errorf("there is no subagent %q; yours are: %s", task.Name, cmp.Or(strings.Join(names, ", "), "none"))
+	} else {
+		for n, wish := 2, agent.Agent; slices.Contains(names, agent.Agent) || t.working[path.Join(above, agent.Agent)] > 0; n++ {
+			agent.Agent = fmt.Sprint(wish, "-", n)
+		}
+	}
+	at := path.Join(above, agent.Agent)
+	if t.working[at] == 0 && len(t.working) >= limits.AtOnce {
+		return agent, fmt.Errorf("at most %d subagents work at once (subagents.at_once in config.toml); wait for one to finish", limits.AtOnce)
+	}
+	t.working[at]++
+	return agent, nil
+}
+
+func (t *tree) discharge(path string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.working[path]--; t.working[path] == 0 {
+		delete(t.working, path)
+	}
+}
+
+// agentName makes a short name, fit for a path, of whatever a model wishes.
+func agentName(wish string) string {
+	const longest = 48
+	words := strings.FieldsFunc(strings.ToLower(wish), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+	name := []rune(cmp.Or(strings.Join(words, "-"), "agent"))
+	return string(name[:min(len(name), longest)])
+}
+
+// forChild returns a subagent's order. Its rights are this run's, or fewer.
+func (j *Job) forChild(task hub.Task, name string) Order {
+	own := j.order.inForce()
+	o := Order{
+		Harness: cmp.Or(task.Harness, own.Harness), Model: task.Model, Effort: task.Effort,
+		Rights: own.Rights, Mode: agentMode, Attended: own.Attended, Raw: own.Raw, NativeTools: own.NativeTools,
+		Instructions: own.Instructions, Text: task.Prompt, Schema: task.Schema,
+		Parent: event.Parent{Session: j.Session, Run: j.ID, Path: path.Join(own.Parent.Path, name)},
+		Root:   own.root(j.Session), Call: task.Call,
+	}
+	if o.Harness == own.Harness {
+		o.Model, o.Effort = cmp.Or(o.Model, own.Model), cmp.Or(o.Effort, own.Effort)
+	}
+	if task.ReadOnly {
+		o.Rights = o.ReadOnly()
+	}
+	return o
+}
+
+// follow sees a subagent's run through, and returns its answer. The run's usage
+// and requests become this one's, and it stops when this one does.
+func (j *Job) follow(ctx context.Context, child Child, started event.AgentStarted, path string) (string, error) {
+	j.delegating.Add(1)
+	defer j.delegating.Add(-1)
+	lasting := context.WithoutCancel(ctx)
+	// If the store fails, so does the reading of events.
+	defer context.AfterFunc(ctx, func() { _ = child.Stop(lasting, store.Interrupt) })()
+	defer context.AfterFunc(j.patience, func() { _ = child.Stop(lasting, store.Kill) })()
+	requests := j.newRelay(child, path)
+	defer requests.close()
+
+	end := event.AgentFinished{Name: started.Name, Session: started.Session, Run: started.Run, Outcome: "cancelled"}
+	for e, err := range child.Settled(lasting) {
+		if _, asks := e.Data.(event.RequestOpened); err == nil && (asks || e.Ends()) {
+			e, err = j.Store.Expand(lasting, e)
+		}
+		if err != nil {
+			end.Text = err.Error()
+			break
+		}
+		switch d := e.Data.(type) {
+		case event.RequestOpened:
+			requests.opened(ctx, d)
+		case event.RequestResolved:
+			requests.resolved(d)
+		case event.UsageUpdated:
+			j.out.Charge(event.Usage(d).Sub(end.Usage))
+			end.Usage = event.Usage(d)
+		case event.RunCompleted:
+			end.Outcome, end.Text = "completed", cmp.Or(string(d.Output), d.Text)
+		case event.RunFailed:
+			end.Outcome, end.Text = "failed", d.Message
+		case event.RunCancelled:
+			end.Text = "It was cancelled."
+		}
+	}
+	if j.out.Record(end); end.Outcome != "completed" {
+		return "", errors.New(end.Text)
+	}
+	return end.Text, nil
+}
