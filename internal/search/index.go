@@ -83,21 +83,8 @@ func New(docs []Doc) *Index {
 // Find returns the positions of up to n docs that match, best first. A doc that
 // the query names comes before all others.
 func (x *Index) Find(query string, n int) []int {
-	scores := make([]float64, len(x.names))
-	best := make([]float64, len(x.names))
-	for _, word := range x.parse(query) {
-		// A doc scores once for a word, by the best of its readings.
-		clear(best)
-		for term, trust := range word {
-			rarity := x.rarity(term)
-			for _, p := range x.postings[term] {
-				best[p.doc] = max(best[p.doc], trust*rarity*p.weight)
-			}
-		}
-		for doc, score := range best {
-			scores[doc] += score
-		}
-	}
+	meant, filler := x.parse(query)
+	scores, extra := x.score(meant), x.score(filler)
 
 	var found []int
 	query, spelled := strings.TrimSpace(query), spelling(query)
@@ -109,11 +96,30 @@ func (x *Index) Find(query string, n int) []int {
 			scores[doc] = math.MaxFloat64
 		}
 		if scores[doc] > 0 {
+			scores[doc] += extra[doc]
 			found = append(found, doc)
 		}
 	}
 	slices.SortFunc(found, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
 	return found[:max(0, min(n, len(found)))]
+}
+
+func (x *Index) score(words []readings) []float64 {
+	scores, best := make([]float64, len(x.names)), make([]float64, len(x.names))
+	for _, word := range words {
+		// A doc scores once for a word, by the best of its readings.
+		clear(best)
+		for term, trust := range word {
+			worth := trust * x.rarity(term)
+			for _, p := range x.postings[term] {
+				best[p.doc] = max(best[p.doc], worth*p.weight)
+			}
+		}
+		for doc, score := range best {
+			scores[doc] += score
+		}
+	}
+	return scores
 }
 
 func (x *Index) rarity(term string) float64 {
