@@ -45,11 +45,12 @@ func (a *app) cancelCommand() *cobra.Command {
 					cancelled++
 				}
 			}
-			if ctx.Err() != nil {
+			switch {
+			case ctx.Err() != nil:
 				return ctx.Err()
-			} else if cancelled == 0 {
+			case cancelled == 0:
 				a.tell("Nothing is running in session %s.", s.ref())
-			} else {
+			default:
 				a.tell("Cancelled %s.", console.Count(cancelled, "run"))
 			}
 			return nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -59,7 +60,7 @@ func (a *app) readStdin(ctx context.Context, patience time.Duration) (string, er
 		case <-ctx.Done():
 			return "", ctx.Err()
 		case err := <-done:
-			if err != nil && err != io.EOF {
+			if err != nil && !errors.Is(err, io.EOF) {
 				return "", usagef("%v; pipe text in, or close stdin with </dev/null", err)
 			}
 			return a.checkPiped(string(data))
