@@ -44,10 +44,12 @@ var fields = [...]struct {
 	{func(d Doc) string { return schemaText(d.Schema) }, 0.3},
 }
 
-// These are BM25's k1 and b.
 const (
+	// These are BM25's k1 and b.
 	saturation = 1.2
-	dilution   = 0.75
+	dilution   = 0.5
+	// breadth favours a doc that matches many of the words over one that matches one well.
+	breadth = 0.3
 )
 
 // New indexes docs.
@@ -105,19 +107,28 @@ func (x *Index) Find(query string, n int) []int {
 }
 
 func (x *Index) score(words []readings) []float64 {
-	scores, best := make([]float64, len(x.names)), make([]float64, len(x.names))
+	scores, matched := make([]float64, len(x.names)), make([]float64, len(x.names))
+	best := make([]float64, len(x.names))
 	for _, word := range words {
 		// A doc scores once for a word, by the best of its readings.
 		clear(best)
-		for term, trust := range word {
-			worth := trust * x.rarity(term)
+		own := x.rarity(word.term)
+		for term, trust := range word.trust {
+			// A common word is no more telling for having a rare synonym.
+			worth := trust * min(own, x.rarity(term))
 			for _, p := range x.postings[term] {
 				best[p.doc] = max(best[p.doc], worth*p.weight)
 			}
 		}
 		for doc, score := range best {
-			scores[doc] += score
+			if score > 0 {
+				scores[doc] += score
+				matched[doc]++
+			}
 		}
+	}
+	for doc := range scores {
+		scores[doc] *= math.Pow(matched[doc], breadth)
 	}
 	return scores
 }

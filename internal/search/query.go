@@ -8,8 +8,12 @@ import (
 	"github.com/kljensen/snowball/english"
 )
 
-// readings are the terms that a word of a query may mean, and how far each is trusted.
-type readings map[string]float64
+// readings are what a word of a query may mean.
+type readings struct {
+	term string
+	// trust says how far the word stands for each term, from 0 to 1.
+	trust map[string]float64
+}
 
 const (
 	// A word is trusted fully as it is written, and less as anything else.
@@ -23,7 +27,7 @@ const (
 	maxWords = 200
 )
 
-func (r readings) add(term string, trust float64) { r[term] = max(r[term], trust) }
+func (r readings) add(term string, trust float64) { r.trust[term] = max(r.trust[term], trust) }
 
 // parse returns the readings of a query's words, and then those of its filler.
 func (x *Index) parse(query string) (meant, filler []readings) {
@@ -32,7 +36,7 @@ func (x *Index) parse(query string) (meant, filler []readings) {
 	seen := map[string]bool{}
 	for i, word := range words {
 		term := stems.stem(word)
-		r := readings{}
+		r := readings{term, map[string]float64{}}
 		// "log in" may be written "login", and "look up" has synonyms of its own.
 		for _, pair := range [][]string{words[max(0, i-1) : i+1], words[i:min(i+2, len(words))]} {
 			if len(pair) == 2 && !english.IsStopWord(word) {
@@ -42,7 +46,8 @@ func (x *Index) parse(query string) (meant, filler []readings) {
 		switch {
 		case seen[term]:
 		case english.IsStopWord(word):
-			filler = append(filler, readings{term: asFiller})
+			r.add(term, asFiller)
+			filler = append(filler, r)
 		default:
 			r.addWithSynonyms(term)
 			x.addVariants(r, term)

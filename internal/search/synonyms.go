@@ -43,6 +43,7 @@ image picture photo png jpeg screenshot
 audio sound mp3
 video film movie recording
 page website site webpage tab doc
+web website site webpage > browser
 file document
 url address link
 user people person member account
@@ -64,6 +65,9 @@ performance speed slow fast profile
 permission access allow
 multiple several many batch
 content text
+simulate emulate mock
+mouse cursor pointer > hover
+style stylesheet css font color
 `
 
 // synonyms maps a stem to those that it may stand for.

@@ -1,0 +1,100 @@
+package search
+
+import (
+	"encoding/json"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+var docs = []Doc{
+	{Name: "ticket_close", Description: "Close a ticket."},
+	{Name: "ticket_close_all", Description: "Closes every ticket: ticket close, ticket close, ticket close."},
+	{Name: "parseHTMLPage", Description: "Turns markup into a tree."},
+	{Name: "release-notes", Description: "Summarizing the merged changes."},
+	{Name: "cv_fr", Description: "Créer un résumé."},
+	{Name: "map_de", Description: "Straßen und Plätze."},
+	{Name: "weather_zh", Description: "查询城市的天气预报"},
+	{Name: "mail_ja", Description: "メールを送信します。猫"},
+	{Name: "cal_ko", Description: "일정을 추가합니다"},
+	{Name: "disk_ru", Description: "Удаляет файлы с диска"},
+	{Name: "word_el", Description: "Μετάφραση λέξεων"},
+	{Name: "book_ar", Description: "كِتَاب جديد"},
+	{Name: "book_hi", Description: "किताब खोजें"},
+	{Name: "news_th", Description: "ค้นหาข่าววันนี้"},
+	{Name: "web_eval", Description: "Runs JavaScript in the configuration panel."},
+	{Name: "auth_login", Description: "Authenticates."},
+	{Name: "dir_delete", Description: "Deletes a directory."},
+	{Name: "ship_parcel", Description: "Ships it.", Schema: json.RawMessage(`{"type":"object",
+		"properties":{"postCode":{"description":"Where the courier goes"},"tier":{"anyOf":[{"enum":["overnight",3]}]}},
+		"$defs":{"unrelated":{"description":"zebra"}}}`)},
+	{Name: "courier_book", Description: "Books one.", Schema: json.RawMessage(`not JSON`)},
+}
+
+func find(x *Index, query string, n int) []string {
+	var names []string
+	for _, i := range x.Find(query, n) {
+		names = append(names, docs[i].Name)
+	}
+	return names
+}
+
+func TestBestMatch(t *testing.T) {
+	x := New(docs)
+	var finding sync.WaitGroup
+	for query, want := range map[string]string{
+		"ticket_close": "ticket_close", " Ticket-Close ": "ticket_close", "close all tickets": "ticket_close_all",
+		"html": "parseHTMLPage", "parse_html_page": "parseHTMLPage", "ReleaseNotes": "release-notes",
+		"summarize a change": "release-notes", "javascript": "web_eval", "config": "web_eval",
+		"log in": "auth_login", "remove folder": "dir_delete",
+		"RESUME": "cv_fr", "re\u0301sume\u0301": "cv_fr", "ＲＥＳＵＭＥ": "cv_fr", "strassen": "map_de",
+		"明天天气怎么样": "weather_zh", "メール送信": "mail_ja", "ﾒｰﾙ": "mail_ja", "猫の写真": "mail_ja", "일정": "cal_ko",
+		"ФАЙЛ": "disk_ru", "файла": "disk_ru", "ΜΕΤΑΦΡΑΣΗ": "word_el", "كتاب": "book_ar", "किताब": "book_hi", "ข่าว": "news_th",
+		"post code": "ship_parcel", "overnight": "ship_parcel", "courier": "courier_book",
+	} {
+		finding.Go(func() {
+			if got := find(x, query, 1); !slices.Equal(got, []string{want}) {
+				t.Errorf("Find(%q) = %v, want %s", query, got, want)
+			}
+		})
+	}
+	finding.Wait()
+}
+
+func TestOnlyRealMatches(t *testing.T) {
+	x := New(docs)
+	for _, query := range []string{"", " ", "?*", "the a into", "zebra", "object", "quantum giraffe", "文章", "कुतुब"} {
+		if got := find(x, query, 5); got != nil {
+			t.Errorf("Find(%q) = %v, want nothing", query, got)
+		}
+	}
+	if got := New(nil).Find("ticket", 5); len(got) > 0 {
+		t.Errorf("an empty index found %v", got)
+	}
+}
+
+func TestWords(t *testing.T) {
+	for text, want := range map[string][]string{
+		"API-post-search": {"api", "post", "search"}, "getHTTPStatus": {"get", "http", "status"}, "listURLs": {"list", "urls"},
+		"s3.putObjectV2": {"s3", "put", "object", "v2"}, "Łódź İzmir": {"lodz", "izmir"}, "读取file": {"读取", "file"}, "__": nil,
+	} {
+		if diff := cmp.Diff(want, Words(text)); diff != "" {
+			t.Errorf("Words(%q) (-want +got):\n%s", text, diff)
+		}
+	}
+}
+
+func TestAnyNameFindsItself(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		name := "<" + rapid.String().Draw(t, "name") + ">"
+		all := append(slices.Clone(docs), Doc{Name: name, Description: rapid.String().Draw(t, "description")})
+		n := rapid.IntRange(-1, 3).Draw(t, "n")
+		got := New(all).Find(name, n)
+		if len(got) > max(n, 0) || n > 0 && (len(got) == 0 || got[0] != len(docs)) {
+			t.Fatalf("Find(%q, %d) = %v, want %d first", name, n, got, len(docs))
+		}
+	})
+}
