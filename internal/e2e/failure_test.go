@@ -62,12 +62,12 @@ func TestTypoInConfigNamesTheLineAndTheNearestKey(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	for _, config := range []string{
-		"# mine\n[harness.claude]\nmodle = 'm1'\n",
-		"\ufeff# mine\r\n[harness.claude]\r\nmodle = 'm1'\r\n",
+		"# mine\n[harness.claude]\nefort = 'low'\n",
+		"\ufeff# mine\r\n[harness.claude]\r\nefort = 'low'\r\n",
 	} {
 		u.configure(config)
 		o := u.submit("hello").exits(2)
-		mentions(t, o.stderr, "config.toml:3:", `"modle"`, `did you mean "model"?`)
+		mentions(t, o.stderr, "config.toml:3:", `"efort"`, `did you mean "effort"?`)
 		sameText(t, "stdout", o.stdout, "")
 	}
 }

@@ -157,7 +157,9 @@ func (l *launcher) build(ctx context.Context, dir string) (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	if log, err := exec.CommandContext(ctx, "go", "build", "-o", out, path.Join(module, dir)).CombinedOutput(); err != nil {
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", out, path.Join(module, dir))
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as make build does
+	if log, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build ./%s: %w\n%s", dir, err, log)
 	}
 	return l.copyIn(out)
