@@ -44,10 +44,12 @@ var fields = [...]struct {
 	{func(d Doc) string { return schemaText(d.Schema) }, 0.3},
 }
 
-// These are BM25's k1 and b.
 const (
+	// These are BM25's k1 and b.
 	saturation = 1.2
-	dilution   = 0.75
+	dilution   = 0.5
+	// breadth favours a doc that matches many of the words over one that matches one well.
+	breadth = 0.3
 )
 
 // New indexes docs.
@@ -83,21 +85,8 @@ func New(docs []Doc) *Index {
 // Find returns the positions of up to n docs that match, best first. A doc that
 // the query names comes before all others.
 func (x *Index) Find(query string, n int) []int {
-	scores := make([]float64, len(x.names))
-	best := make([]float64, len(x.names))
-	for _, word := range x.parse(query) {
-		// A doc scores once for a word, by the best of its readings.
-		clear(best)
-		for term, trust := range word {
-			rarity := x.rarity(term)
-			for _, p := range x.postings[term] {
-				best[p.doc] = max(best[p.doc], trust*rarity*p.weight)
-			}
-		}
-		for doc, score := range best {
-			scores[doc] += score
-		}
-	}
+	meant, filler := x.parse(query)
+	scores, extra := x.score(meant), x.score(filler)
 
 	var found []int
 	query, spelled := strings.TrimSpace(query), spelling(query)
@@ -109,11 +98,39 @@ func (x *Index) Find(query string, n int) []int {
 			scores[doc] = math.MaxFloat64
 		}
 		if scores[doc] > 0 {
+			scores[doc] += extra[doc]
 			found = append(found, doc)
 		}
 	}
 	slices.SortFunc(found, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
 	return found[:max(0, min(n, len(found)))]
+}
+
+func (x *Index) score(words []readings) []float64 {
+	scores, matched := make([]float64, len(x.names)), make([]float64, len(x.names))
+	best := make([]float64, len(x.names))
+	for _, word := range words {
+		// A doc scores once for a word, by the best of its readings.
+		clear(best)
+		own := x.rarity(word.term)
+		for term, trust := range word.trust {
+			// A common word is no more telling for having a rare synonym.
+			worth := trust * min(own, x.rarity(term))
+			for _, p := range x.postings[term] {
+				best[p.doc] = max(best[p.doc], worth*p.weight)
+			}
+		}
+		for doc, score := range best {
+			if score > 0 {
+				scores[doc] += score
+				matched[doc]++
+			}
+		}
+	}
+	for doc := range scores {
+		scores[doc] *= math.Pow(matched[doc], breadth)
+	}
+	return scores
 }
 
 func (x *Index) rarity(term string) float64 {
