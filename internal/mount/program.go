@@ -79,7 +79,7 @@ func (p *program) sift(feed io.WriteCloser) {
 	lines := bufio.NewScanner(p.process)
 	lines.Buffer(nil, wire.MaxLine)
 	for lines.Scan() {
-		line := bytes.TrimSpace(lines.Bytes())
+		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
 		if message := messageIn(line); message != nil {
 			_, _ = feed.Write(append(slices.Clip(message), '\n')) // the session may be over
 		} else if len(line) > 0 {
@@ -91,14 +91,16 @@ func (p *program) sift(feed io.WriteCloser) {
 	_, _ = io.Copy(io.Discard, p.process)
 }
 
-// messageIn allows for a BOM, or for a log line that was left unfinished.
+// messageIn returns the message in a line, or nil.
 func messageIn(line []byte) []byte {
 	start := bytes.IndexByte(line, '{')
-	// A server that logs its traffic writes "sent: {…}", which is not the message itself.
-	if start < 0 || bytes.HasSuffix(line[:start], []byte(" ")) || bytes.HasSuffix(line[:start], []byte(":")) {
+	if start < 0 || !wire.Valid(line[start:]) {
 		return nil
 	}
-	if _, err := jsonrpc.DecodeMessage(line[start:]); err != nil || !wire.Valid(line[start:]) {
+	message, err := jsonrpc.DecodeMessage(line[start:])
+	// A response may follow an unfinished log line. A request there is one of
+	// ours, which the server has logged.
+	if _, response := message.(*jsonrpc.Response); err != nil || start > 0 && !response {
 		return nil
 	}
 	return line[start:]

@@ -28,6 +28,8 @@ type remote struct {
 	abort context.CancelFunc
 	// status is that of the last response that the session depended on.
 	status atomic.Int32
+	// streamed is set once the stream of notifications has been asked for.
+	streamed atomic.Bool
 }
 
 func newRemote(def config.MCP) *remote {
@@ -71,7 +73,7 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 			req.Header.Set(name, strings.TrimSpace(value))
 		}
 	}
-	resp, err := r.base.RoundTrip(req)
+	resp, err := r.send(req, cancel)
 	if err != nil {
 		release()
 		return nil, err
@@ -81,6 +83,20 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp.Body = body{resp.Body, release}
 	return resp, nil
+}
+
+// send does without the optional stream of notifications if it is slow to open,
+// as behind a proxy that buffers. The SDK would wait for it for ever.
+func (r *remote) send(req *http.Request, cancel func()) (*http.Response, error) {
+	if req.Method != http.MethodGet || r.def.SSE || r.streamed.Swap(true) {
+		return r.base.RoundTrip(req)
+	}
+	limit := time.AfterFunc(grace, cancel)
+	resp, err := r.base.RoundTrip(req)
+	if !limit.Stop() && err != nil {
+		return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: req}, nil
+	}
+	return resp, err
 }
 
 type body struct {

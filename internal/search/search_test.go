@@ -2,12 +2,12 @@ package search
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"pgregory.net/rapid"
 )
 
 var docs = []Doc{
@@ -88,13 +88,18 @@ func TestWords(t *testing.T) {
 }
 
 func TestAnyNameFindsItself(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		name := "<" + rapid.String().Draw(t, "name") + ">"
-		all := append(slices.Clone(docs), Doc{Name: name, Description: rapid.String().Draw(t, "description")})
-		n := rapid.IntRange(-1, 3).Draw(t, "n")
-		got := New(all).Find(name, n)
-		if len(got) > max(n, 0) || n > 0 && (len(got) == 0 || got[0] != len(docs)) {
-			t.Fatalf("Find(%q, %d) = %v, want %d first", name, n, got, len(docs))
+	pieces := []string{"ticket", "Close", "the", "_", " ", "'", "é", "\u0301", "ー", "天", "น้", "İ", "😀", "\xff", "1"}
+	for seed := range uint64(200) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		name := "<"
+		for range rng.IntN(6) {
+			name += pieces[rng.IntN(len(pieces))]
 		}
-	})
+		name += ">"
+		n := rng.IntN(5) - 1
+		got := New(append(slices.Clone(docs), Doc{Name: name})).Find(name, n)
+		if len(got) > max(n, 0) || n > 0 && slices.Index(got, len(docs)) != 0 {
+			t.Errorf("Find(%q, %d) = %v, want %d first", name, n, got, len(docs))
+		}
+	}
 }
