@@ -66,7 +66,7 @@ func (s *settings) report(options []configOption) {
 		}
 		all = append(all, setting{configOption: option, initial: initial})
 	}
-	s.all = append(all, slices.DeleteFunc(s.all, func(s setting) bool { return !s.older })...)
+	s.all = slices.Concat(all, slices.DeleteFunc(s.all, func(s setting) bool { return !s.older }))
 }
 
 func (s *settings) forget() {

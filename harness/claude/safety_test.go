@@ -66,7 +66,10 @@ func (s site) modelSaw(word string) bool {
 // awaitNative waits, in a raw run, until Claude Code has sent that text.
 func (s site) awaitNative(run *reins.Run, text string) {
 	s.t.Helper()
-	for e := range run.Events(s.Ctx) {
+	for e, err := range run.Events(s.Ctx) {
+		if err != nil {
+			s.t.Fatal(err)
+		}
 		if native, ok := e.Data.(event.Native); ok && strings.Contains(string(native.Message), text) {
 			return
 		}

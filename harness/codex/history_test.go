@@ -18,7 +18,8 @@ func TestEachUnfinishedTurnIsHeldOnce(t *testing.T) {
 		t.Helper()
 		r.Model.Script(reinstest.Hang())
 		run := r.Submit(s, reins.Prompt{Text: prompt})
-		for e := range run.Events(r.Ctx) {
+		for e, err := range run.Events(r.Ctx) {
+			must(t, err)
 			if native, ok := e.Data.(event.Native); ok && strings.Contains(string(native.Message), sign) {
 				break
 			}

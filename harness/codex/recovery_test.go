@@ -91,7 +91,8 @@ func TestSubagentsEndDoesNotAbortTheParentsCommand(t *testing.T) {
 		reinstest.Run("touch waiting; until [ -e go ]; do sleep 0.1; done; touch finished"),
 	))
 	run := r.Submit(r.Begin(reins.Settings{Permission: reins.Auto, Raw: true}), reins.Prompt{Text: "say done"})
-	for e := range run.Events(r.Ctx) {
+	for e, err := range run.Events(r.Ctx) {
+		must(t, err)
 		if native, ok := e.Data.(event.Native); ok && testbed.Message(native.Message).Kind() == "turn/completed" {
 			break
 		}
