@@ -141,10 +141,8 @@ func TestSafetyNoRequestLeavesTheOrigin(t *testing.T) {
 }
 
 func TestSafetyRemoteErrors(t *testing.T) {
-	gone := httptest.NewServer(nil)
-	gone.Close()
 	for want, url := range map[string]string{
-		"that it is running": gone.URL,
+		"that it is running": serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
 		"try sse =":          serve(t, http.NotFound),
 		"check its url":      serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }),
 		"valid token": serve(t, func(w http.ResponseWriter, r *http.Request) {
