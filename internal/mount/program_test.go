@@ -254,7 +254,7 @@ func TestSafetyStartErrors(t *testing.T) {
 		"It wrote: ${MY_TOKEN} ${PLAIN}":  {Command: []string{"sh", "-c", "echo $MY_TOKEN ${PLAIN} >&2; exit 1"}},
 		"to see why. It wrote: version 1": {Command: []string{"echo", "version 1"}},
 	} {
-		wantError(t, listing(start(t, bed, "f", def)).Err, `MCP server "f"`, want)
+		wantError(t, listing(start(t, bed, "f", def)).Err, want)
 	}
 	s := startWith(t, "f", config.MCP{Command: mute}, Options{Env: bed.Env, Start: 100 * time.Millisecond})
 	wantError(t, listing(s).Err, "not ready within 100ms", "[limits]")

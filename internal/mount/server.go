@@ -35,7 +35,8 @@ type Listing struct {
 	Instructions string
 	// Tools outlast a failure, since a call to one starts the server again.
 	Tools []tool.Tool
-	// Err is why the last attempt to connect failed. It holds no secret.
+	// Err is why the last attempt to connect failed. It holds no secret, and
+	// does not name the server.
 	Err error
 }
 
@@ -147,7 +148,7 @@ func (s *Server) begin() {
 		if a.conn = c; err != nil {
 			a.err, offered = s.blame(err), s.offered
 		}
-		s.publish(offered, a.err)
+		s.publish(offered, err)
 		close(a.done)
 		s.mu.Unlock()
 		if err == nil {
