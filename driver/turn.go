@@ -61,6 +61,15 @@ type Sink interface {
 	// Cancel ctx if the harness withdraws the question. Tell the harness "once".
 	Authorize(ctx context.Context, a Action) Verdict
 
+	// Ask puts the harness's own question or plan to the person. Give its Kind,
+	// and its Fields or Plan. It blocks as Authorize does. The decision is
+	// [event.Accept], with Answers that fit the Fields, or else comes with a Reason.
+	Ask(ctx context.Context, r event.RequestOpened) event.RequestResolved
+
+	// Artifact keeps an image or a file that the harness made, from its Data.
+	// Call is the id of the tool call that made it, if one did.
+	Artifact(call string, f File)
+
 	// Total reports usage as the native session's running total, for a harness
 	// that does not count by turn. The core works out this turn's share.
 	Total(event.Usage)

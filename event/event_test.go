@@ -38,6 +38,13 @@ func roundTrip(t *testing.T, e Event, want string) {
 	}
 }
 
+func TestASubagentsEventNamesItsParent(t *testing.T) {
+	e := wrap(Progress{"wait"})
+	e.Parent = Parent{"s0", "r0", "a/b"}
+	roundTrip(t, e, strings.Replace(envelopeOf("progress", `{"text":"wait"}`),
+		`"data"`, `"parent_session":"s0","parent_run":"r0","path":"a/b","data"`, 1))
+}
+
 func TestEveryTypeKeepsItsJSONForm(t *testing.T) {
 	tool := Tool{ID: "t", Kind: Shell, Name: "Bash", Command: "a <b"}
 	const toolJSON = `{"id":"t","kind":"shell","name":"Bash","command":"a <b"}`
@@ -75,6 +82,17 @@ func TestEveryTypeKeepsItsJSONForm(t *testing.T) {
 		{"context.updated", ContextUpdated{1, 2}, `{"used":1,"window":2}`},
 		{"context.compacted", ContextCompacted{2, 1, true}, `{"before":2,"after":1,"by_handover":true}`},
 		{"harness.switched", HarnessSwitched{From: "a", To: "b", Turns: 2, Omitted: 1}, `{"from":"a","to":"b","resumed":false,"turns":2,"omitted":1}`},
+		{"request.opened", RequestOpened{ID: "q", Kind: Question, Agent: "a/b", Fields: []Field{{"Which?", []Option{{"x", "the x"}}, true, true}}},
+			`{"id":"q","kind":"question","agent":"a/b","fields":[{"text":"Which?","options":[{"label":"x","description":"the x"}],"multiple":true,"closed":true}]}`},
+		{"request.opened", RequestOpened{ID: "q", Kind: Plan, Plan: "# Do"}, `{"id":"q","kind":"plan","plan":"# Do"}`},
+		{"request.resolved", RequestResolved{ID: "q", Kind: Question, Decision: Accept, Answers: [][]string{{"x"}, {}}},
+			`{"id":"q","kind":"question","decision":"accept","answers":[["x"],[]]}`},
+		{"agent.started", AgentStarted{"a", "s2", "r2", "t", "h", true},
+			`{"name":"a","session":"s2","run":"r2","call":"t","harness":"h","background":true}`},
+		{"agent.finished", AgentFinished{"a", "s2", "r2", "completed", "hi", usage},
+			`{"name":"a","session":"s2","run":"r2","outcome":"completed","text":"hi","usage":{"input_tokens":0}}`},
+		{"artifact.created", ArtifactCreated{Attachment{"a.png", "image/png", 3, "b1"}, "t"},
+			`{"file":{"name":"a.png","media_type":"image/png","size":3,"blob":"b1"},"call":"t"}`},
 		{"progress", Progress{"wait"}, `{"text":"wait"}`},
 		{"notice", Notice{Topic: "leak", Text: "x", Run: "r0"}, `{"topic":"leak","text":"x","run":"r0"}`},
 		{"native", Native{[]byte(`{"a":1,"a":2}`)}, `{"message":{"a":1,"a":2}}`},

@@ -83,6 +83,7 @@ func play(t *testing.T, d driver.Driver, lines []byte) []byte {
 
 // A transcript is a Sink that writes a line for each call.
 type transcript struct {
+	driver.Sink
 	*bytes.Buffer
 	turn int
 	// messages numbers the ids, which may be random.

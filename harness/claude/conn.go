@@ -161,6 +161,11 @@ func (unprompted) Authorize(context.Context, driver.Action) driver.Verdict {
 	return driver.Verdict{Reason: "No run is in progress. Wait for the next prompt."}
 }
 
+func (unprompted) Ask(context.Context, event.RequestOpened) event.RequestResolved {
+	return event.RequestResolved{Decision: event.Expired, Reason: "No run is in progress. Wait for the next prompt."}
+}
+
+func (unprompted) Artifact(string, driver.File)          {}
 func (unprompted) Model(string)                          {}
 func (unprompted) Total(event.Usage)                     {}
 func (unprompted) Structured(json.RawMessage)            {}

@@ -139,7 +139,7 @@ func TestParseReply(t *testing.T) {
 		{"s\n", false, reins.Reply{}},
 	} {
 		got, ok := parseReply(c.line, c.lasting)
-		if ok != (c.want != reins.Reply{}) || ok && got != c.want {
+		if ok != (c.want.Decision != "") || ok && (got.Decision != c.want.Decision || got.Reason != c.want.Reason) {
 			t.Errorf("parseReply(%q, %t) = %+v, %t; want %+v", c.line, c.lasting, got, ok, c.want)
 		}
 	}
