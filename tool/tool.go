@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sync"
 
 	"github.com/reins/reins/internal/shape"
 )
@@ -63,7 +64,7 @@ const (
 	maxSchema      = 5000
 )
 
-var namePattern = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)+$`)
+var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)+$`) })
 
 // Check returns why some harness could not carry t, or nil.
 func (t Tool) Check() error {
@@ -77,7 +78,7 @@ func (t Tool) check() error {
 	switch {
 	case t.err != nil:
 		return t.err
-	case !namePattern.MatchString(t.Name):
+	case !namePattern().MatchString(t.Name):
 		return errors.New(`name it area_verb in lower-case letters and digits, such as "ticket_close"`)
 	case len(t.Name) > maxName:
 		return fmt.Errorf("the name is over the limit of %d characters; shorten it", maxName)
