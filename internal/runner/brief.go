@@ -70,6 +70,9 @@ func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
 	if h.Omitted > 0 && j.desk != nil {
 		blocks = append(blocks, handover.Fence("note", "The tools history_search and history_read reach what the history leaves out."))
 	}
+	if j.planned != "" && bound.Seen < j.firstSeq { // a handover ends before this run
+		blocks = append(blocks, handover.Fence("note", "The plan was made for this request:\n\n"+j.planned))
+	}
 	if guidance := j.order.guidance(j.desk != nil); guidance != "" {
 		blocks = append(blocks, handover.Fence("note", guidance))
 	}

@@ -46,6 +46,8 @@ type Job struct {
 	delegating atomic.Int32
 	// switched is set once a change of harness has been logged.
 	switched bool
+	// planned is the prompt that an accepted plan has taken the place of.
+	planned string
 }
 
 // stopped is the cause of a run that was cancelled.

@@ -55,7 +55,7 @@ func (j *Job) takeUp(plan string) error {
 	if l := j.links[j.harness.Name]; l != nil {
 		j.drop(j.patience, l)
 	}
-	j.order.Mode, j.order.Attachments = agentMode, nil
+	j.planned, j.order.Mode, j.order.Attachments = j.order.Text, agentMode, nil
 	j.order.Text = "I accept this plan, and you can now make changes. Carry it out.\n\n" + plan
 	j.spoke.Store(false)
 	j.notice("mode", "The plan is accepted. The session is in agent mode, with the permission %s.", j.order.Permission)
