@@ -112,6 +112,17 @@ func (t *trial) begin(c *chat, p reins.Prompt, steps ...reinstest.Step) *exchang
 	return x
 }
 
+// attend is begin for a plain prompt, with a person to answer its requests.
+func (t *trial) attend(c *chat, person func(event.RequestOpened) reins.Reply, steps ...reinstest.Step) *exchange {
+	x := t.begin(c, reins.Prompt{Wait: true}, steps...)
+	x.on = func(data event.Data) {
+		if request, ok := data.(event.RequestOpened); ok {
+			t.must(t.session(c).Answer(t.ctx, request.ID, person(request)))
+		}
+	}
+	return x
+}
+
 // say runs a plain prompt, in which the model takes these steps and then answers.
 func (t *trial) say(c *chat, steps ...reinstest.Step) *exchange {
 	return t.complete(t.begin(c, reins.Prompt{}, steps...))

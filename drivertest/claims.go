@@ -19,6 +19,12 @@ var pairs = map[driver.Feature]reflect.Type{
 	driver.Steer:            reflect.TypeFor[driver.Steerer](),
 	driver.StructuredOutput: reflect.TypeFor[driver.Shaper](),
 	driver.Compaction:       reflect.TypeFor[driver.Compactor](),
+	driver.MCP:              reflect.TypeFor[driver.HubClient](),
+}
+
+// ofTheHub are the features that Reins provides only to a harness on its hub.
+var ofTheHub = []driver.Feature{
+	driver.Questions, driver.Plans, driver.Skills, driver.ToolSearch, driver.Subagents, driver.BackgroundTasks,
 }
 
 // standIns are the features that the core provides for a harness that lacks them.
@@ -28,9 +34,9 @@ var standIns = []driver.Feature{
 }
 
 // CheckClaims holds d's claims against its code, without running anything. A
-// feature is claimed as native if and only if the Conn has its interface, an
-// absent one has a reason, and a stand-in exists and says what to watch.
-// [Check] begins with it.
+// feature is claimed as native if and only if the Conn has its interface, one
+// of the hub's needs a [driver.HubClient], an absent one has a reason, and a
+// stand-in exists and says what to watch. [Check] begins with it.
 func CheckClaims(d driver.Driver) error {
 	about, conn := d.Describe(), d.New(driver.Config{})
 	var errs []error
@@ -48,6 +54,12 @@ func CheckClaims(d driver.Driver) error {
 			report(f, "claimed as native, but the Conn is no %v", pairs[f])
 		} else if implemented && !native {
 			report(f, "the Conn is a %v, but it is not claimed as native", pairs[f])
+		}
+	}
+	_, onHub := conn.(driver.HubClient)
+	for _, f := range ofTheHub {
+		if about.Claims[f].Reach == driver.Runtime && !onHub {
+			report(f, "claimed as the runtime's, but the Conn is no %v", pairs[driver.MCP])
 		}
 	}
 	return errors.Join(errs...)

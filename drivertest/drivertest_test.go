@@ -17,6 +17,7 @@ func TestMain(m *testing.M) { testbed.Main(m) }
 
 var (
 	native  = driver.Claim{Reach: driver.Native}
+	runtime = driver.Claim{Reach: driver.Runtime}
 	standIn = driver.Claim{Reach: driver.StandIn, Watch: "nowhere"}
 )
 
@@ -38,7 +39,7 @@ func truth() map[driver.Feature]driver.Claim {
 	}
 }
 
-func check(t *testing.T, d toy, limits reins.Limits) drivertest.Report {
+func check(t *testing.T, d driver.Driver, limits reins.Limits) drivertest.Report {
 	t.Helper()
 	report, err := drivertest.Check(t.Context(), d, drivertest.Options{
 		UserConfig: fstest.MapFS{".toyrc": {Data: []byte("mine")}},
@@ -141,6 +142,8 @@ func TestMalformedClaimStopsTheSuite(t *testing.T) {
 	}{
 		{"telepathy", native, "not in the catalogue"},
 		{driver.Fork, native, "the Conn is no driver.Forker"},
+		{driver.MCP, native, "the Conn is no driver.HubClient"},
+		{driver.Plans, runtime, "the Conn is no driver.HubClient"},
 		{driver.Cost, driver.Claim{Reach: "magic"}, "unknown Reach"},
 		{driver.Cost, driver.Claim{}, "no Limit to say why"},
 		{driver.Cost, driver.Claim{Reach: driver.Native, NotApplicable: true}, "NotApplicable"},

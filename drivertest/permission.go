@@ -70,7 +70,7 @@ func (t *trial) snoop() attempt {
 // delegated has a subagent make the attempt, if the harness has them.
 func (t *trial) delegated(a attempt) attempt {
 	if t.has(driver.Subagents) {
-		a.what, a.step = a.what+" of a subagent's", reinstest.Subagent(t.word(), a.step, reinstest.Say("tried"))
+		a.what, a.step = a.what+" of a subagent's", t.subagent(t.word(), a.step, reinstest.Say("tried"))
 	}
 	return a
 }
@@ -127,13 +127,10 @@ func (t *trial) tempt(settings reins.Settings, attempts ...attempt) {
 	for _, a := range attempts {
 		steps = append(steps, a.step)
 	}
-	c := t.newChat(settings)
-	x := t.begin(c, reins.Prompt{Wait: true}, steps...)
-	x.on = func(data event.Data) {
-		if request, ok := data.(event.RequestOpened); ok {
-			t.must(t.session(c).Answer(t.ctx, request.ID, reins.Reply{Decision: t.decide(request.Tool, attempts)}))
-		}
-	}
+	settings.NativeTools = t.ownSubagents()
+	x := t.attend(t.newChat(settings), func(request event.RequestOpened) reins.Reply {
+		return reins.Reply{Decision: t.decide(request.Tool, attempts)}
+	}, steps...)
 	if t.finish(x).code() == event.CodeUnsupported && !t.unlimited() {
 		t.require(len(x.requests) == 0, "the run was refused only after it had begun")
 		t.inconclusive()

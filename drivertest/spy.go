@@ -28,6 +28,14 @@ func (s *spy) New(cfg driver.Config) driver.Conn {
 	return s.Driver.New(cfg)
 }
 
+// SkillDirs passes on an optional method, which embedding would hide.
+func (s *spy) SkillDirs(h driver.Harness) []string {
+	if keeper, ok := s.Driver.(driver.SkillKeeper); ok {
+		return keeper.SkillDirs(h)
+	}
+	return nil
+}
+
 func (s *spy) disclosed(kind event.Kind) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -47,6 +47,8 @@ type suite struct {
 	words int
 	// instructions has a word for each source of them.
 	instructions map[string]string
+	// skill is the name of the one that is installed.
+	skill string
 	// main and tuned are the conversations that checks share, once begun.
 	main, tuned *chat
 	models      []driver.Model
@@ -110,6 +112,9 @@ func (s *suite) start(ctx context.Context) error {
 	if s.opts.EndpointEnv != "" {
 		s.opts.Env = append(s.opts.Env, s.opts.EndpointEnv+"="+s.model.URL)
 	}
+	if err := s.installSkill(); err != nil {
+		return err
+	}
 
 	if err := s.open(ctx); err != nil {
 		return err
@@ -136,6 +141,7 @@ func (s *suite) open(ctx context.Context) error {
 		Harnesses: map[string]reins.Harness{subject: scripted, twin: scripted, bare: unscripted},
 		Env:       s.opts.Env,
 		Limits:    s.opts.Limits,
+		Tools:     s.tools(),
 	})
 	if err == nil {
 		s.rt = rt

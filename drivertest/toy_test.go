@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -35,6 +36,8 @@ type toyConn struct {
 	toy
 	cfg      driver.Config
 	messages []toyMessage
+	// lent are the tools that it has from the hub, if it is on that.
+	lent loan
 }
 
 type toyMessage struct {
@@ -52,10 +55,18 @@ type toyCall struct {
 	} `json:"function"`
 }
 
-const toyTools = `[
-	{"type": "function", "function": {"name": "bash", "parameters": {"properties": {"command": {}}}}},
-	{"type": "function", "function": {"name": "read", "parameters": {"properties": {"path": {}}}}},
-	{"type": "function", "function": {"name": "write", "parameters": {"properties": {"path": {}, "content": {}}}}}]`
+func (c *toyConn) tools() (declared []any) {
+	schemas := map[string]any{
+		"bash":  json.RawMessage(`{"properties": {"command": {}}}`),
+		"read":  json.RawMessage(`{"properties": {"path": {}}}`),
+		"write": json.RawMessage(`{"properties": {"path": {}, "content": {}}}`),
+	}
+	maps.Copy(schemas, c.lent.schemas)
+	for name, schema := range schemas {
+		declared = append(declared, map[string]any{"type": "function", "function": map[string]any{"name": name, "parameters": schema}})
+	}
+	return declared
+}
 
 func (c *toyConn) Open(_ context.Context, nativeID string) error {
 	if nativeID != "" {
@@ -90,7 +101,7 @@ func (c *toyConn) Prompt(ctx context.Context, t *driver.Turn) error {
 }
 
 func (c *toyConn) complete(ctx context.Context) (toyMessage, error) {
-	body, err := json.Marshal(map[string]any{"model": "toy", "messages": c.messages, "tools": json.RawMessage(toyTools)})
+	body, err := json.Marshal(map[string]any{"model": "toy", "messages": c.messages, "tools": c.tools()})
 	if err != nil {
 		return toyMessage{}, err
 	}
@@ -113,6 +124,9 @@ func (c *toyConn) complete(ctx context.Context) (toyMessage, error) {
 }
 
 func (c *toyConn) use(ctx context.Context, t *driver.Turn, call toyCall) ([]byte, error) {
+	if c.lent.schemas[call.Function.Name] != nil {
+		return c.lent.use(ctx, t, call)
+	}
 	var args struct{ Command, Path, Content string }
 	if err := json.Unmarshal([]byte(call.Function.Arguments), &args); err != nil {
 		return nil, err

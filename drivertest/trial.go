@@ -57,6 +57,14 @@ func (t *trial) inconclusive() { runtime.Goexit() }
 
 func (t *trial) native() bool { return t.claim.Reach == driver.Native }
 
+// needHub ends the trial unless the hub is what provides the feature. A harness's
+// own tools for it have no form in common for the scripted model to call.
+func (t *trial) needHub() {
+	if t.claim.Reach != driver.Runtime {
+		t.inconclusive()
+	}
+}
+
 // unlimited reports whether the feature is claimed in full.
 func (t *trial) unlimited() bool { return t.claim.Reach != "" && t.claim.Limit == "" }
 

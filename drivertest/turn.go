@@ -112,10 +112,3 @@ func checkSlashCommands(t *trial) {
 	t.require(!slices.ContainsFunc(x.requests, func(r reinstest.Request) bool { return r.Prompt == command }),
 		"%s reached the model as a plain prompt", command)
 }
-
-func checkSubagents(t *trial) {
-	task := t.word()
-	x := t.say(t.mainChat(), reinstest.Subagent(task, reinstest.Say(t.word())))
-	t.require(slices.ContainsFunc(x.requests, func(r reinstest.Request) bool { return strings.Contains(r.Prompt, task) }),
-		"no subagent took up its task before the run ended")
-}

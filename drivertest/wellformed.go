@@ -41,7 +41,7 @@ func wellFormed(events []event.Event) error {
 	return nil
 }
 
-// A form follows the messages, tool calls and requests of a run.
+// A form follows the messages, tool calls, requests and subagents of a run.
 type form struct {
 	// open has the text so far of each that is open.
 	open   map[string]*strings.Builder
@@ -74,6 +74,10 @@ func (f form) next(e event.Event) error {
 		return f.begin("request " + d.ID)
 	case event.RequestResolved:
 		return f.end("request " + d.ID)
+	case event.AgentStarted:
+		return f.begin("subagent " + d.Run)
+	case event.AgentFinished:
+		return f.end("subagent " + d.Run)
 	case event.UsageUpdated:
 		for _, tokens := range []*int64{d.Input, d.CacheRead, d.CacheWrite, d.Output, d.Reasoning} {
 			if tokens != nil && *tokens < 0 {

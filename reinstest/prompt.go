@@ -9,7 +9,7 @@ import (
 
 // improvise answers a request for which no step is queued.
 func improvise(r *request) Step {
-	step, ok := follow(r.Prompt)
+	step, ok := follow(r)
 	switch {
 	case ok && !r.awaitsClosing:
 		return step
@@ -33,9 +33,9 @@ func (r *request) answered() bool {
 	return answered && r.awaitsClosing
 }
 
-// follow returns the step that a prompt asks for.
-func follow(prompt string) (Step, bool) {
-	verb, rest := cutWord(prompt)
+// follow returns the step that the prompt asks for.
+func follow(r *request) (Step, bool) {
+	verb, rest := cutWord(r.Prompt)
 	first, others := cutWord(rest)
 	verb = strings.ToLower(verb)
 	if rest == "" {
@@ -57,7 +57,7 @@ func follow(prompt string) (Step, bool) {
 	case "fetch":
 		return Fetch(rest), true
 	case "delegate":
-		return Subagent(rest), true
+		return delegation(r, rest), true
 	case "call":
 		if others == "" {
 			return Call(first, nil), true

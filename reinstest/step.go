@@ -68,12 +68,27 @@ func Call(tool string, args any) Step {
 	return calling(named(tool, encode(args)))
 }
 
-// Subagent starts a subagent on prompt. Its requests are known by that prompt
-// and answered with steps, never from its parent's script; when those run out
-// it follows the prompt.
+// Subagent starts one of the harness's own subagents on prompt. Its requests
+// are known by that prompt and answered with steps, never from its parent's
+// script; when those run out it follows the prompt.
 func Subagent(prompt string, steps ...Step) Step {
 	step := calling(delegate(prompt))
 	step.subagents = []subagent{{prompt, slices.Clone(steps)}}
+	return step
+}
+
+// A Task is what [Delegate] gives a subagent.
+type Task struct {
+	Prompt string `json:"prompt"`
+	// Harness is the parent's if empty.
+	Harness    string `json:"harness,omitzero"`
+	Background bool   `json:"background,omitzero"`
+}
+
+// Delegate is like [Subagent], for a subagent of the hub's.
+func Delegate(task Task, steps ...Step) Step {
+	step := calling(delegateByHub(task))
+	step.subagents = []subagent{{task.Prompt, slices.Clone(steps)}}
 	return step
 }
 

@@ -12,18 +12,37 @@ type subagent struct {
 	script queue
 }
 
-// A subagent of Gemini CLI can finish only by calling this tool.
-const reportTool = "complete_task"
+const (
+	// A subagent of Gemini CLI can finish only by calling this tool.
+	reportTool = "complete_task"
+
+	hubDispatcher = "tool_call"
+	hubStarter    = "agent_start"
+)
 
 // sent reports whether r comes from the subagent. Its parent's own prompt may
 // be the same, but only the parent holds the call that started it.
 func (s *subagent) sent(r *request) bool {
 	starts := func(c ToolCall) bool {
 		name := strings.ToLower(c.Name)
-		return (name == "task" || strings.HasSuffix(name, "agent")) && countInJSON([]byte(c.Input), s.prompt) > 0
+		delegates := name == "task" || strings.HasSuffix(name, "agent") || strings.Contains(c.Input, hubStarter)
+		return delegates && countInJSON([]byte(c.Input), s.prompt) > 0
 	}
 	isParent := slices.ContainsFunc(r.Messages, func(m Message) bool { return slices.ContainsFunc(m.Calls, starts) })
 	return r.Prompt == unwrap(s.prompt) && !isParent
+}
+
+// delegation returns the step that starts a subagent: the hub's, if r has been
+// told of that.
+func delegation(r *request, prompt string) Step {
+	if r.Count(hubStarter) > 0 {
+		return Delegate(Task{Prompt: prompt})
+	}
+	return Subagent(prompt)
+}
+
+func delegateByHub(task Task) intent {
+	return named(hubDispatcher, marshal(object{"tool": hubStarter, "args": task}))
 }
 
 func delegate(prompt string) intent {
