@@ -3,7 +3,12 @@ package testbed
 import (
 	"os"
 	"slices"
+
+	"github.com/reins/reins/driver"
 )
+
+// MCPSDK is the official MCP library for TypeScript, for [Package].
+var MCPSDK = driver.Package{Name: "@modelcontextprotocol/sdk", Version: "1.32.2", Node: 22}
 
 // MCPTool is the one tool of [MCPServer]. It takes no arguments.
 const MCPTool = "mark"
@@ -47,3 +52,20 @@ var mcpServer = Fake("testbed-mcp", func(p *Peer) {
 		}
 	}
 })
+
+// ListTools plays an MCP server until it has been asked for its tools.
+func ListTools(p *Peer, tools string) {
+	for {
+		switch m := p.Read(); {
+		case m.Get("id") == nil:
+		case m.Kind() == "initialize":
+			p.Reply(m, `{"protocolVersion":`+string(m.Get("params.protocolVersion"))+
+				`,"capabilities":{"tools":{}},"serverInfo":{"name":"lister","version":"1"}}`)
+		case m.Kind() == "tools/list":
+			p.Reply(m, `{"tools":`+tools+`}`)
+			return
+		default:
+			p.Fail(m, methodNotFound, "unknown method "+m.Kind())
+		}
+	}
+}
