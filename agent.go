@@ -36,7 +36,7 @@ func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Ord
 		}
 		order.Harness, order.Model, order.Effort = info.Settings.Harness, info.Settings.Model, info.Settings.Effort
 		if info.Settings.Permission == ReadOnly {
-			order.Rights = order.ReadOnly()
+			order.Rights = order.Narrowed()
 		}
 	}
 	h, err := k.rt.harness(order.Harness)

@@ -107,6 +107,8 @@ func TestSafetyAChildHasNoMoreRightsThanItsParent(t *testing.T) {
 		{"again", reins.Settings{Permission: reins.Auto, Mode: reins.Plan}, "false true", 0},
 		{"careful", reins.Settings{Permission: reins.NoShell}, "false false", 0},
 		{"recheck", reins.Settings{Permission: reins.Auto}, "false true", 0},
+		{"recheck", reins.Settings{Permission: reins.Ask}, "false false", 0},
+		{"careful", reins.Settings{Permission: reins.Ask}, "false false", 0},
 		{"start", reins.Settings{Permission: reins.Auto, Deny: []string{"other:agent_*"}}, "denies this", 0},
 	} {
 		o := r.Do(s, reins.Prompt{Text: c.prompt, Settings: c.settings})

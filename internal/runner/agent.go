@@ -123,7 +123,7 @@ func (j *Job) forChild(task hub.Task, name string) Order {
 		o.Model, o.Effort = cmp.Or(o.Model, own.Model), cmp.Or(o.Effort, own.Effort)
 	}
 	if task.ReadOnly {
-		o.Rights = o.ReadOnly()
+		o.Rights = o.Narrowed()
 	}
 	return o
 }

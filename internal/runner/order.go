@@ -59,8 +59,17 @@ type Rights struct {
 	NoUserConfig bool              `json:"no_user_config,omitzero"`
 }
 
-// ReadOnly returns r without the right to change anything.
-func (r Rights) ReadOnly() Rights {
+// Narrowed returns the rights of a read-only subagent. No person chose that mode
+// for it, so it gets no sandboxed shell where a command would have been asked about.
+func (r Rights) Narrowed() Rights {
+	if r.Permission == driver.Ask {
+		r.Permission = driver.NoShell
+	}
+	return r.readOnly()
+}
+
+// readOnly returns r without the right to change anything.
+func (r Rights) readOnly() Rights {
 	if r.Permission == driver.NoShell { // which a read-only shell would loosen
 		r.Deny = append(slices.Clip(r.Deny), string(event.Shell))
 	}
@@ -71,7 +80,7 @@ func (r Rights) ReadOnly() Rights {
 // inForce returns o with the rights that its mode leaves.
 func (o Order) inForce() Order {
 	if o.Mode != agentMode {
-		o.Rights = o.ReadOnly()
+		o.Rights = o.readOnly()
 	}
 	return o
 }
