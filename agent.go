@@ -59,7 +59,7 @@ func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Ord
 	// A run that is queued must be followed, whatever becomes of this call.
 	ctx = context.WithoutCancel(ctx)
 	var run *Run
-	if len(pending) > 0 {
+	if len(pending) > 0 && pending[0].givenBy(ctx, order.Parent) {
 		run, err = pending[0].steer(ctx, order)
 	} else {
 		run, err = s.enqueue(ctx, order, "", nil)
@@ -68,6 +68,12 @@ func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Ord
 		return nil, err
 	}
 	return child{run, order.Harness}, nil
+}
+
+// givenBy reports whether the run is that parent's, and so has no more rights than it.
+func (r *Run) givenBy(ctx context.Context, parent event.Parent) bool {
+	order, err := runner.ReadOrder(ctx, r.session.rt.store, r.session.id, r.id)
+	return err == nil && order.Parent == parent
 }
 
 // adopt creates a subagent's session, with settings that let a person carry it on.

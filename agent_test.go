@@ -201,3 +201,25 @@ func TestClosingEndsATreeWithARequestOpen(t *testing.T) {
 	finished := rig.All[event.AgentFinished](o)[0]
 	equal(t, "the child's state", must(r.Find(finished.Session).Info(r.Ctx)).State, "idle")
 }
+
+type steeredConn struct{ *hubConn }
+
+func (steeredConn) Steer(context.Context, string) error { return nil }
+
+func TestSafetyAMessageNeverJoinsAPersonsRun(t *testing.T) {
+	m := newModel("a", map[string]func(*turn){
+		"start": saying("agent_start", `{"name":"x","prompt":"hi"}`),
+		"again": saying("agent_message", `{"name":"x","message":"try","background":true}`),
+		"try":   func(t *turn) { t.say(fmt.Sprint("may: ", mayRun(t, "rm x"))) },
+	})
+	m.extend = func(c *conn) driver.Conn { return steeredConn{&hubConn{conn: c, model: m}} }
+	r, s := stageHub(t, reins.Options{}, nil, m)
+	child := r.Find(rig.All[event.AgentStarted](r.Ask(s, "start"))[0].Session)
+	persons := r.Submit(child, reins.Prompt{Text: "wait", Settings: reins.Settings{Permission: reins.Auto}})
+	rig.Await[event.MessageDelta](r, persons)
+
+	run := r.Submit(s, reins.Prompt{Text: "again"})
+	rig.Await[event.AgentStarted](r, run)
+	must(0, persons.Cancel(r.Ctx))
+	equal(t, "answer", rig.All[event.AgentFinished](r.Finish(run))[0].Text, "may: false")
+}
