@@ -223,3 +223,19 @@ func TestSafetyAMessageNeverJoinsAPersonsRun(t *testing.T) {
 	must(0, persons.Cancel(r.Ctx))
 	equal(t, "answer", rig.All[event.AgentFinished](r.Finish(run))[0].Text, "may: false")
 }
+
+func TestAPersonsQueuedMessageToASubagentIsTheirOwnRun(t *testing.T) {
+	m := newModel("a", map[string]func(*turn){
+		"go":  saying("agent_start", `{"prompt":"wait"}`),
+		"try": func(t *turn) { t.say(fmt.Sprint(mayRun(t, "make"))) },
+	})
+	r, s := stageHub(t, reins.Options{Approve: func(context.Context, event.RequestOpened) event.Decision { return event.AllowOnce }}, nil, m)
+	started := rig.Await[event.AgentStarted](r, r.Submit(s, reins.Prompt{Text: "go"}))
+	child := r.Find(started.Session).Run(started.Run)
+	queued := must(child.Steer(r.Ctx, "try"))
+	must(0, child.Cancel(r.Ctx))
+
+	o := r.Finish(queued)
+	equal(t, "answer", o.Text, "true")
+	equal(t, "parent", o.Events[0].Parent, event.Parent{})
+}

@@ -185,3 +185,28 @@ func TestSafetyTrustIsPerProjectOrPerRun(t *testing.T) {
 	must(r.Distrust(r.Ctx, r.Bed.Dir))
 	equal(t, "trusted", append(got, r.Ask(s, "?").Text), []string{"false", "true", "false", "true", "false"})
 }
+
+func TestAQueuedSteerAsksOnlyThoseWhoWillAnswer(t *testing.T) {
+	p := &puppet{prompt: func(ctx context.Context, c *conn, t *driver.Turn) error {
+		if t.Text == "wait" {
+			return obey(ctx, c, t)
+		}
+		return runs(ctx, c, t)
+	}}
+	r, s := stage(t, reins.Options{Approve: func(context.Context, event.RequestOpened) event.Decision { return event.AllowOnce }}, p)
+	deaf := rig.Open(t, r.Bed, reins.Options{Drivers: []driver.Driver{p}})
+
+	run := r.Submit(s, reins.Prompt{Text: "wait"})
+	queued := must(deaf.Find(s.ID()).Run(run.ID()).Steer(r.Ctx, "make"))
+	must(0, run.Cancel(r.Ctx))
+	equal(t, "denied", deaf.Finish(queued).Denied, 1)
+
+	run = r.Submit(s, reins.Prompt{Text: "wait", Wait: true})
+	queued = must(deaf.Find(s.ID()).Run(run.ID()).Steer(r.Ctx, "make"))
+	must(0, run.Cancel(r.Ctx))
+	must(0, s.Answer(r.Ctx, rig.Await[event.RequestOpened](r, queued).ID, reins.Reply{Decision: event.AllowOnce}))
+	equal(t, "answer", deaf.Finish(queued).Text, "true")
+
+	_, err := s.Run("run_none").Steer(r.Ctx, "make")
+	is(t, err, reins.ErrNotFound)
+}

@@ -126,10 +126,14 @@ func (r *Run) stop(ctx context.Context, how store.Stop) error {
 
 // Steer adds a message to the run. If the harness takes it mid-turn, queued is
 // nil. Otherwise it becomes a run of its own, under the same permissions if
-// this one is still going, and queued is that run.
+// this one is still going, and queued is that run. Its requests go to this
+// runtime's callbacks.
 func (r *Run) Steer(ctx context.Context, text string) (queued *Run, err error) {
 	s := r.session
 	if err := s.rt.Check(Prompt{Text: text}); err != nil {
+		return nil, err
+	}
+	if _, _, err := r.locate(ctx); err != nil {
 		return nil, err
 	}
 	order, err := runner.ReadOrder(ctx, s.rt.store, s.id, r.id)
@@ -143,6 +147,8 @@ func (r *Run) Steer(ctx context.Context, text string) (queued *Run, err error) {
 		return nil, err
 	}
 	order.Text, order.Fingerprint, order.Attachments, order.Compact = text, s.rt.fingerprint(h), nil, false
+	// Neither this run's submitter nor its parent will follow the new one.
+	order.Attended, order.Parent, order.Call, order.Root = s.rt.attended(order.Wait), event.Parent{}, "", ""
 	return r.steer(ctx, order)
 }
 

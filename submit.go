@@ -90,7 +90,8 @@ func (s *Session) Submit(ctx context.Context, p Prompt) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	order.Text, order.TimeoutNS, order.Attended = p.Text, int64(p.Timeout), s.rt.attended(p.Wait)
+	order.Text, order.TimeoutNS = p.Text, int64(p.Timeout)
+	order.Attended, order.Wait = s.rt.attended(p.Wait), p.Wait
 	if len(p.Schema) > 0 {
 		order.Schema = p.Schema
 	}

@@ -27,8 +27,10 @@ type Order struct {
 	// Rights are those of agent mode. Any other mode is read-only.
 	Rights
 	Mode string `json:"mode"`
-	// Attended are the kinds of request that somebody will answer.
+	// Attended are the kinds of request that somebody will answer: from any
+	// process if Wait is set, and otherwise by the submitter's callbacks.
 	Attended    []event.RequestKind `json:"attended,omitzero"`
+	Wait        bool                `json:"wait,omitzero"`
 	Raw         bool                `json:"raw,omitzero"`
 	NativeTools bool                `json:"native_tools,omitzero"`
 
