@@ -355,3 +355,25 @@ func TestFilesBecomeArtifacts(t *testing.T) {
 	}
 	equal(t, "artifacts", got, []string{"chart.png image/png true " + png, "report.txt text/plain true all well", "own.png image/png false " + png})
 }
+
+func TestWaitingOnKeepsAFileOnce(t *testing.T) {
+	parked := make(chan struct{})
+	draw := tool.New("chart_draw", "Draw.", func(context.Context, tool.Call, struct{}) (tool.Result, error) {
+		<-parked
+		return tool.Result{Files: []tool.File{{Name: "chart.txt", Data: []byte("x")}}}, nil
+	})
+	draw.ReadOnly = true
+	m := newModel("a", map[string]func(*turn){"go": func(t *turn) {
+		text := t.call("chart_draw", `{}`)
+		close(parked)
+		for strings.Contains(text, "still going") {
+			text = t.use("tool_call_readonly", text[strings.Index(text, "{"):len(text)-1])
+		}
+		t.say(text)
+	}})
+	m.terms.Patience = 20 * time.Millisecond
+	r, s := stageHub(t, reins.Options{Tools: []tool.Tool{draw}}, nil, m)
+	o := r.Ask(s, "go")
+	holds(t, o.Text, "chart.txt")
+	equal(t, "artifacts", len(rig.All[event.ArtifactCreated](o)), 1)
+}

@@ -26,7 +26,8 @@ type entry struct {
 
 	// inert is set if it acts only within Reins, and so needs no approval.
 	inert bool
-	// waits is set if it keeps within the harness's patience by itself.
+	// waits is set if it waits for other work, which has kept its own files. It
+	// stays within the harness's patience by itself.
 	waits bool
 	// standsIn is set if it is only for a harness that cannot read files.
 	standsIn bool

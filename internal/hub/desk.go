@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -98,9 +99,11 @@ func (c *call) perform(ctx context.Context, r reach, problem error) (result tool
 		c.Host.Record(event.ToolFailed(logged))
 		return tool.Result{}, err
 	}
-	files := make([]tool.File, len(result.Files))
-	for i, f := range result.Files {
-		files[i] = c.Host.Keep(c.ID, f)
+	files := slices.Clone(result.Files)
+	if !r.entry.waits {
+		for i, f := range files {
+			files[i] = c.Host.Keep(c.ID, f)
+		}
 	}
 	logged.Output = result.Text
 	c.Host.Record(event.ToolCompleted(logged))
