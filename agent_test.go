@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
@@ -238,4 +239,23 @@ func TestAPersonsQueuedMessageToASubagentIsTheirOwnRun(t *testing.T) {
 	o := r.Finish(queued)
 	equal(t, "answer", o.Text, "true")
 	equal(t, "parent", o.Events[0].Parent, event.Parent{})
+}
+
+func TestAWithdrawnWaitLosesNoAnswer(t *testing.T) {
+	finished := make(chan struct{})
+	m := newModel("a", map[string]func(*turn){"go": func(t *turn) {
+		t.call("agent_start", `{"name":"fast","prompt":"one","background":true}`)
+		t.call("agent_start", `{"name":"slow","prompt":"wait","background":true}`)
+		<-finished
+		ctx, cancel := context.WithTimeout(t.ctx, 100*time.Millisecond)
+		defer cancel()
+		(&turn{t.Turn, ctx, t.conn}).call("agent_wait", `{}`)
+		t.say(t.call("agent_wait", `{"names":["fast"]}`))
+		t.call("agent_cancel", `{"name":"slow"}`)
+	}})
+	r, s := stageHub(t, reins.Options{}, nil, m)
+	run := r.Submit(s, reins.Prompt{Text: "go"})
+	rig.Await[event.AgentFinished](r, run)
+	close(finished)
+	holds(t, r.Finish(run).Text, "re: one")
 }

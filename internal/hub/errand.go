@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -141,23 +142,32 @@ func (s *errands) hold(ctx context.Context, e *errand, patience time.Duration) (
 }
 
 // collect waits for the loose errands that match: for all of them, or else for
-// one. It takes those that have finished, also if ctx ends first, and names the rest.
+// one, or until ctx's deadline. It takes those that have finished, and names the
+// rest. If ctx is cancelled it takes none, as nobody would hear of them.
 func (s *errands) collect(ctx context.Context, match func(*errand) bool, all bool) (finished []*errand, going []string) {
-	_ = s.until(ctx, func() bool { // the caller sees what is still going
+	take := func() bool {
+		var ready []*errand
 		going = nil
-		s.pending = slices.DeleteFunc(s.pending, func(e *errand) bool {
+		for _, e := range s.pending {
 			switch {
 			case !e.loose || !match(e):
 			case e.finished():
-				finished = append(finished, e)
-				return true
+				ready = append(ready, e)
 			default:
 				going = append(going, e.name)
 			}
+		}
+		enough := len(going) == 0 || len(ready) > 0 && !all
+		if errors.Is(ctx.Err(), context.Canceled) || ctx.Err() == nil && !enough {
 			return false
-		})
-		return len(going) == 0 || len(finished) > 0 && !all
-	})
+		}
+		s.pending = slices.DeleteFunc(s.pending, func(e *errand) bool { return slices.Contains(ready, e) })
+		finished = ready
+		return true
+	}
+	if s.until(ctx, take) != nil {
+		s.change(func() { take() })
+	}
 	return finished, going
 }
 
