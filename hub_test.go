@@ -377,3 +377,15 @@ func TestWaitingOnKeepsAFileOnce(t *testing.T) {
 	holds(t, o.Text, "chart.txt")
 	equal(t, "artifacts", len(rig.All[event.ArtifactCreated](o)), 1)
 }
+
+func TestABackgroundCallThatHangsTimesOut(t *testing.T) {
+	hang := tool.New("job_hang", "Hang.", func(ctx context.Context, _ tool.Call, _ struct{}) (string, error) {
+		<-ctx.Done()
+		return "", ctx.Err()
+	})
+	hang.ReadOnly = true
+	m := newModel("a", map[string]func(*turn){"go": saying("job_hang", `{}`)})
+	m.terms.Patience = time.Millisecond
+	r, s := stageHub(t, reins.Options{Tools: []tool.Tool{hang}, Limits: reins.Limits{Silence: 100 * time.Millisecond}}, nil, m)
+	equal(t, "code", r.Do(s, reins.Prompt{Text: "go"}).Code(), event.CodeTimeout)
+}

@@ -26,8 +26,9 @@ func (j *Job) sequel(ctx context.Context) (_ brief, more bool) {
 
 	waiting, stop := context.WithCancel(ctx)
 	var said []string
-	var steering sync.WaitGroup
-	steering.Go(func() {
+	var beside sync.WaitGroup
+	beside.Go(func() { j.watch(waiting) })
+	beside.Go(func() {
 		j.steer(waiting, func(_ context.Context, text string) bool {
 			said = append(said, text)
 			stop()
@@ -36,7 +37,7 @@ func (j *Job) sequel(ctx context.Context) (_ brief, more bool) {
 	})
 	news := j.desk.News(waiting)
 	stop()
-	steering.Wait()
+	beside.Wait()
 
 	turn := driver.Turn{Text: strings.Join(said, "\n\n")}
 	if news != "" {
