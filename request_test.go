@@ -210,3 +210,18 @@ func TestAQueuedSteerAsksOnlyThoseWhoWillAnswer(t *testing.T) {
 	_, err := s.Run("run_none").Steer(r.Ctx, "make")
 	is(t, err, reins.ErrNotFound)
 }
+
+func TestInputThatIsNotJSONIsLoggedAsText(t *testing.T) {
+	p := &puppet{prompt: func(ctx context.Context, _ *conn, t *driver.Turn) error {
+		broken := event.Tool{ID: "a", Kind: event.Other, Name: "x", Input: []byte(`{"cut`)}
+		t.Emit(event.ToolStarted(broken))
+		t.Authorize(ctx, driver.Action{Tool: broken})
+		t.Emit(event.ToolCompleted{ID: "b", Input: []byte{}})
+		return nil
+	}}
+	r, s := stage(t, reins.Options{}, p)
+	o := r.Ask(s, "go")
+	calls := rig.All[event.ToolStarted](o)
+	equal(t, "inputs", []string{string(calls[0].Input), string(rig.All[event.RequestOpened](o)[0].Tool.Input), string(calls[1].Input)},
+		[]string{`"{\"cut"`, `"{\"cut"`, ""})
+}

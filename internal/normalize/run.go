@@ -124,7 +124,8 @@ func (r *Run) Record(data event.Data) bool {
 		if d.Agent == "" { // a subagent may ask while its parent speaks
 			r.closeMessage()
 		}
-		r.requests = append(r.requests, d)
+		d.Tool.Input = validJSON(d.Tool.Input)
+		r.requests, data = append(r.requests, d), d
 	case event.RequestResolved:
 		if !r.resolve(d) {
 			return false

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
 )
 
 // A call is a tool call of this run.
@@ -46,12 +47,24 @@ func (r *Run) openTool(t event.Tool) *call {
 		t.ID = r.newID("c")
 	}
 	t.Kind = cmp.Or(t.Kind, event.Other)
-	t.Output, t.ExitCode = "", nil
+	t.Input, t.Output, t.ExitCode = validJSON(t.Input), "", nil
 	r.write(event.ToolStarted(t), "")
 	t.Input = nil
 	c = &call{Tool: t, nativeID: nativeID, open: true}
 	r.tools = append(r.tools, c)
 	return c
+}
+
+// validJSON quotes input that is not JSON, which the log could not hold.
+func validJSON(input []byte) []byte {
+	switch {
+	case len(input) == 0:
+		return nil
+	case wire.Valid(input):
+		return input
+	}
+	quoted, _ := wire.Marshal(string(input)) // any string can be
+	return quoted
 }
 
 func (c *call) learn(t event.Tool) {
