@@ -3,6 +3,7 @@ package reins_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/reins/reins"
@@ -88,4 +89,24 @@ func TestSafetyOnlyAnAcceptedPlanLeavesPlanMode(t *testing.T) {
 	equal(t, "context", m.lastTurn().Context, "")
 	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.Agent)
 	equal(t, "harness", m.history(), []string{"open new", "release", "open a1"})
+}
+
+func TestSafetyTheLastWordOnAHarnessesOwnPlanCounts(t *testing.T) {
+	p := &puppet{prompt: func(ctx context.Context, c *conn, t *driver.Turn) error {
+		if c.Policy.Permission == driver.ReadOnly {
+			for plan := range strings.FieldsSeq(t.Text) {
+				t.Ask(ctx, event.RequestOpened{Kind: event.Plan, Plan: plan})
+			}
+		}
+		return obey(ctx, c, t)
+	}}
+	r, _ := stage(t, reins.Options{Ask: func(_ context.Context, request event.RequestOpened) reins.Reply {
+		return reins.Reply{Decision: event.Decision(request.Plan)}
+	}}, p)
+	s := r.Begin(reins.Settings{Mode: reins.Plan})
+
+	lacks(t, r.Ask(s, "accept deny").Text, "Carry it out")
+	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.Plan)
+	holds(t, r.Ask(s, "deny accept").Text, "Carry it out")
+	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.Agent)
 }

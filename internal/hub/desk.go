@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -39,15 +38,6 @@ type Desk struct {
 	Planning bool
 
 	errands
-	accepted atomic.Pointer[string]
-}
-
-// Accepted returns the plan that the person accepted while Planning, or "".
-func (d *Desk) Accepted() string {
-	if plan := d.accepted.Load(); plan != nil {
-		return *plan
-	}
-	return ""
 }
 
 func (d *Desk) catalog() *catalog { return d.Toolbox.catalog(d.Terms.NoReader) }

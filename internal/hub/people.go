@@ -85,6 +85,5 @@ func planPropose(ctx context.Context, c *call, in proposalArgs) (tool.Result, er
 		return say("The plan is accepted.")
 	}
 	// A harness cannot be given back its tools in mid-turn.
-	c.accepted.Store(&in.Plan)
 	return say("The plan is accepted. End your turn now, without another call. The next message lets you carry it out.")
 }

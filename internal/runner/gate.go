@@ -21,6 +21,8 @@ type gate struct {
 	policy  atomic.Pointer[policy.Policy]
 	// asking is full while a person is asked.
 	asking chan struct{}
+	// accepted is the plan that ends plan mode, if the person's last word on one was yes.
+	accepted atomic.Pointer[string]
 }
 
 func (j *Job) newGate(ctx context.Context) (*gate, error) {

@@ -71,11 +71,10 @@ func (j *Job) openDesk(ctx context.Context, l *link) {
 	l.endpoint.Staff(j.desk)
 }
 
-// closeDesk ends the calls and subagents still going, and returns the plan that
-// was accepted, if any.
-func (j *Job) closeDesk() (plan string) {
+// closeDesk ends the calls and subagents still going.
+func (j *Job) closeDesk() {
 	if j.desk == nil {
-		return ""
+		return
 	}
 	// A subagent has a grace of its own to stop in.
 	ctx, cancel := context.WithTimeout(context.Background(), 2*j.Limits.Grace)
@@ -83,8 +82,7 @@ func (j *Job) closeDesk() (plan string) {
 	if err := j.desk.Close(ctx); err != nil {
 		j.Logger.Error("a tool's handler outlived its run", "run", j.ID)
 	}
-	plan, j.desk = j.desk.Accepted(), nil
-	return plan
+	j.desk = nil
 }
 
 // offer returns what the hub has for the link, and tells the person what is amiss.

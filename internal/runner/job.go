@@ -126,15 +126,16 @@ func (j *Job) work(ctx context.Context) (output json.RawMessage, err error) {
 	j.join(j.patience, j.order)
 	for {
 		output, err = j.persevere(ctx)
-		plan := j.closeDesk()
-		if plan == "" {
+		j.closeDesk()
+		plan := j.gate.accepted.Swap(nil)
+		if plan == nil {
 			return output, err
 		}
 		// The acceptance stands, whatever became of the turn.
 		if err := cmp.Or(j.Kin.LeavePlan(context.WithoutCancel(ctx)), err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if err := j.takeUp(plan); err != nil {
+		if err := j.takeUp(*plan); err != nil {
 			return nil, err
 		}
 	}
@@ -180,7 +181,7 @@ func (j *Job) attempt(ctx context.Context, binding store.Binding) (json.RawMessa
 			return nil, err
 		}
 	}
-	if j.order.Schema == nil || j.desk != nil && j.desk.Accepted() != "" {
+	if j.order.Schema == nil || j.gate.accepted.Load() != nil {
 		return nil, nil
 	}
 	return j.shape(ctx, l, structured)

@@ -43,7 +43,15 @@ func (g *gate) inTurn(ctx context.Context, ask func(context.Context)) {
 // ask puts a question or a plan to the person.
 func (g *gate) ask(ctx context.Context, request event.RequestOpened) event.RequestResolved {
 	outcome := event.RequestResolved{Kind: request.Kind, Decision: event.Expired, Reason: reasonEnded}
-	g.inTurn(ctx, func(ctx context.Context) { outcome = g.put(ctx, request) })
+	g.inTurn(ctx, func(ctx context.Context) {
+		switch outcome = g.put(ctx, request); {
+		case request.Kind != event.Plan || g.job.order.Mode != planMode:
+		case outcome.Decision == event.Accept:
+			g.accepted.Store(&request.Plan)
+		case outcome.Decision == event.Deny:
+			g.accepted.Store(nil)
+		}
+	})
 	return outcome
 }
 
