@@ -3,9 +3,13 @@ package reins_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
@@ -127,4 +131,19 @@ func TestDeleteWaitsForRunsAndFreesTheHarness(t *testing.T) {
 	for _, err := range s.Follow(r.Ctx, 0) {
 		is(t, err, reins.ErrNotFound)
 	}
+}
+
+func TestARunThatCouldNotStartIsNotDoneLater(t *testing.T) {
+	p := &puppet{}
+	r, s := stage(t, reins.Options{Limits: reins.Limits{Start: time.Second}}, p)
+	home := filepath.Join(r.Bed.ReinsHome, "sessions", s.ID())
+	must(0, os.MkdirAll(home, 0o700))
+	guard := flock.New(filepath.Join(home, "guard.lock"))
+	must(0, guard.RLock())
+	_, err := s.Do(r.Ctx, reins.Prompt{Text: "one"})
+	holds(t, fmt.Sprint(err), "still running")
+
+	must(0, guard.Close())
+	r.Ask(s, "two")
+	equal(t, "prompts sent", len(p.sent()), 1)
 }

@@ -27,6 +27,7 @@ func (s *Session) contend() {
 
 		err := s.ownWhenDue()
 		if err != nil {
+			err = errors.Join(err, s.abandon(err.Error()))
 			s.rt.logger.Error("running a session", "session", s.id, "error", err)
 		}
 
@@ -38,6 +39,19 @@ func (s *Session) contend() {
 		s.mu.Unlock()
 	}
 	s.bell.Announce()
+}
+
+// abandon cancels this runtime's runs, so that none is done after its caller
+// has been told that it could not be.
+func (s *Session) abandon(reason string) error {
+	ctx := context.WithoutCancel(s.rt.open)
+	queue, err := s.rt.store.Queue(ctx, s.id)
+	for _, e := range queue {
+		if e.Client == s.rt.client.id {
+			err = errors.Join(err, s.rt.store.Stop(ctx, s.id, e.Run, store.Interrupt, reason))
+		}
+	}
+	return err
 }
 
 func (s *Session) faulted() error {
