@@ -61,6 +61,8 @@ func (r *Runner) Start(run string, o Order, h *launch.Harness) *Job {
 	j.patience, j.kill = context.WithCancel(context.Background())
 	var ctx context.Context
 	ctx, j.interrupt = context.WithCancelCause(j.patience)
+	// Not in the goroutine: a run that is dismissed must lie wholly before this event or after it.
+	j.out, j.firstSeq = r.begin(run, o)
 	go j.run(ctx)
 	return j
 }
@@ -88,7 +90,6 @@ func (j *Job) run(ctx context.Context) {
 			})
 		}).Stop()
 	}
-	j.out, j.firstSeq = j.begin(j.ID, j.order)
 	output, err := j.work(ctx)
 	if cause := context.Cause(ctx); cause != nil {
 		err = cause
