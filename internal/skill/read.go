@@ -1,19 +1,14 @@
 package skill
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/reins/reins/internal/textfile"
 )
@@ -101,18 +96,16 @@ func readText(root *os.Root, name string) (string, error) {
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
 		return "", errIrregular
 	}
-	data, err := io.ReadAll(io.LimitReader(file, textfile.MaxSize+1))
-	if err != nil {
-		return "", explain(err)
-	}
-	if len(data) > textfile.MaxSize {
+	text, err := textfile.Decode(file)
+	switch {
+	case errors.Is(err, textfile.ErrTooLarge):
 		return "", errTooLarge
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+	case err != nil:
+		return "", explain(err)
+	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
 		return "", errNotText
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
+	return text, nil
 }
 
 // explain drops the path from an error of the file system, and adds a fix.
