@@ -37,5 +37,6 @@ func Typed[T any](ctx context.Context, s *Session, p Prompt) (value T, err error
 	if err != nil {
 		return value, err
 	}
-	return value, json.Unmarshal(result.Output, &value)
+	err = json.Unmarshal(result.Output, &value)
+	return value, err
 }

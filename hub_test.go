@@ -149,7 +149,8 @@ func TestSafetyATokenReachesOnlyItsOwnLiveSession(t *testing.T) {
 		if origin != "" {
 			request.Header.Set("Origin", origin)
 		}
-		response := must(bearer(token).RoundTrip(request))
+		response, err := bearer(token).RoundTrip(request)
+		must(0, err)
 		defer response.Body.Close()
 		return response.StatusCode
 	}

@@ -76,9 +76,9 @@ func (c *hubConn) Prompt(ctx context.Context, t *driver.Turn) error {
 	if play == nil {
 		return c.conn.Prompt(ctx, t)
 	}
-	c.puppet.mu.Lock()
+	c.mu.Lock()
 	c.turns = append(c.turns, *t)
-	c.puppet.mu.Unlock()
+	c.mu.Unlock()
 	play(&turn{t, ctx, c})
 	return ctx.Err()
 }

@@ -59,11 +59,11 @@ func fold(events iter.Seq2[event.Event, error], toolRoom int) (turn, error) {
 		}
 		switch d := e.Data.(type) {
 		case event.MessageUser:
-			text := d.Text
+			lines := []string{d.Text}
 			for _, a := range d.Attachments {
-				text += "\n[attached: " + a.Name + "]"
+				lines = append(lines, "[attached: "+a.Name+"]")
 			}
-			t.parts = append(t.parts, part{user, text})
+			t.parts = append(t.parts, part{user, strings.Join(lines, "\n")})
 			t.attachments = append(t.attachments, d.Attachments...)
 		case event.MessageCompleted:
 			t.parts = append(t.parts, part{assistant, d.Text})
@@ -110,13 +110,13 @@ func (t *turn) addTool(call event.Tool, succeeded bool, toolRoom int) {
 	}
 	subject = shorten(subject, toolRoom)
 
-	text := fmt.Sprintf("%s: %s (%s)", call.Kind, subject, outcome)
+	lines := []string{fmt.Sprintf("%s: %s (%s)", call.Kind, subject, outcome)}
 	for _, detail := range []string{call.Diff, call.Output} {
 		if detail != "" {
-			text += "\n" + shorten(detail, toolRoom)
+			lines = append(lines, shorten(detail, toolRoom))
 		}
 	}
-	t.parts = append(t.parts, part{tool, text})
+	t.parts = append(t.parts, part{tool, strings.Join(lines, "\n")})
 
 	switch {
 	case call.Kind == event.Shell:

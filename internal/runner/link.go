@@ -129,7 +129,8 @@ func (j *Job) call(ctx context.Context, l *link, method func(context.Context) er
 	}
 	if errors.Is(err, errKilled) {
 		select {
-		case <-returned:
+		case cause := <-returned:
+			j.Logger.Debug("harness killed", "harness", l.harness.Name, "code", launch.Code(cause))
 		case <-time.After(j.Limits.Grace):
 			j.Logger.Error("a driver outlived its harness", "harness", l.harness.Name)
 		}
