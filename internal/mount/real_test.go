@@ -121,9 +121,10 @@ func TestRealServers(t *testing.T) {
 	})
 
 	t.Run("search", func(t *testing.T) {
-		score(t, docs, "tuning.tsv")
-		if got := score(t, docs, "requests.tsv"); got < 87 {
-			t.Errorf("a right tool is in the top five for %d of 100 requests, want at least 87", got)
+		for file, want := range map[string]int{"tuning.tsv": 519, "requests.tsv": 100} {
+			if got := score(t, docs, file); got < want {
+				t.Errorf("%s: a right tool is in the top five for %d requests, want at least %d", file, got, want)
+			}
 		}
 	})
 }

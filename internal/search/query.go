@@ -1,6 +1,7 @@
 package search
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -8,54 +9,90 @@ import (
 	"github.com/kljensen/snowball/english"
 )
 
-// readings are what a word of a query may mean.
-type readings struct {
-	term string
-	// trust says how far the word stands for each term, from 0 to 1.
-	trust map[string]float64
-}
+// readings say how far a word or a phrase of a query stands for each term, from 0 to 1.
+type readings map[string]float64
 
 const (
 	// A word is trusted fully as it is written, and less as anything else.
+	asPhrase  = 0.9
 	asSynonym = 0.6
 	asVariant = 0.5
 	// asFiller is for words such as "the", "all" or "off", which only break ties.
 	asFiller = 0.1
+	// inPhrase lowers the trust in the words of a phrase: "get rid of" gets nothing.
+	inPhrase = 0.3
 	// minRoot is how many letters two words must share to be forms of one.
 	minRoot = 4
 	// maxWords bounds the work that a pasted page causes.
 	maxWords = 200
 )
 
-func (r readings) add(term string, trust float64) { r.trust[term] = max(r.trust[term], trust) }
+func (r readings) add(trust float64, terms ...string) {
+	for _, term := range terms {
+		r[term] = max(r[term], trust)
+	}
+}
 
-// parse returns the readings of a query's words, and then those of its filler.
+// inOrder lets sums round the same way each time, so that ties stay ties.
+func (r readings) inOrder(yield func(term string, trust float64) bool) {
+	for _, term := range slices.Sorted(maps.Keys(r)) {
+		if !yield(term, r[term]) {
+			return
+		}
+	}
+}
+
+// parse returns the readings of a query's words, and then those of its filler,
+// which adds to a match but never makes one.
 func (x *Index) parse(query string) (meant, filler []readings) {
-	stems := stemmer{}
-	words := queryWords(query)
-	seen := map[string]bool{}
+	stems, words := stemmer{}, queryWords(query)
+	terms := make([]string, len(words))
 	for i, word := range words {
-		term := stems.stem(word)
-		r := readings{term, map[string]float64{}}
-		// "log in" may be written "login", and "look up" has synonyms of its own.
+		terms[i] = stems.stem(word)
+	}
+	phraseEnd := 0
+	for i, term := range terms {
+		if meanings, length := phraseAt(terms[i:]); length > 0 {
+			r := readings{}
+			r.add(asPhrase, meanings...)
+			meant, phraseEnd = append(meant, r), max(phraseEnd, i+length)
+		}
+		if slices.Contains(terms[:i], term) {
+			continue
+		}
+		r, trust := readings{}, 1.0
+		if i < phraseEnd {
+			trust = inPhrase
+		}
+		r.add(trust*asSynonym, synonyms()[term]...)
+		if isFiller(words[i]) {
+			r.add(asFiller, term)
+			filler = append(filler, r)
+			continue
+		}
+		r.add(trust, term)
+		r.add(trust*asVariant, x.variants(term)...)
+		// "log in" may be written "login".
 		for _, pair := range [][]string{words[max(0, i-1) : i+1], words[i:min(i+2, len(words))]} {
-			if len(pair) == 2 && !english.IsStopWord(word) {
-				r.addWithSynonyms(stems.stem(pair[0] + pair[1]))
+			if len(pair) == 2 {
+				joined := stems.stem(pair[0] + pair[1])
+				r.add(1, joined)
+				r.add(asSynonym, synonyms()[joined]...)
 			}
 		}
-		switch {
-		case seen[term]:
-		case english.IsStopWord(word):
-			r.add(term, asFiller)
-			filler = append(filler, r)
-		default:
-			r.addWithSynonyms(term)
-			x.addVariants(r, term)
-			meant = append(meant, r)
-		}
-		seen[term] = true
+		meant = append(meant, r)
 	}
 	return meant, filler
+}
+
+func isFiller(word string) bool {
+	switch word {
+	case "please", "want", "need", "like", "let", "could", "would", "also", "currently", "use", "something", "anything":
+		return true
+	case "d", "ll", "m", "re", "ve": // what is left of "I'd" or "we've"
+		return true
+	}
+	return english.IsStopWord(word)
 }
 
 func queryWords(query string) []string {
@@ -71,19 +108,12 @@ func queryWords(query string) []string {
 	return words[:min(len(words), maxWords)]
 }
 
-func (r readings) addWithSynonyms(term string) {
-	r.add(term, 1)
-	for _, synonym := range synonyms()[term] {
-		r.add(synonym, asSynonym)
-	}
-}
-
-// addVariants adds the terms that begin as term does. That covers abbreviations,
+// variants returns the terms that begin as term does. That covers abbreviations,
 // and the endings of languages other than English.
-func (x *Index) addVariants(r readings, term string) {
+func (x *Index) variants(term string) (found []string) {
 	letters := []rune(term)
 	if len(letters) < minRoot {
-		return
+		return nil
 	}
 	root := string(letters[:minRoot])
 	first, _ := slices.BinarySearch(x.vocabulary, root)
@@ -92,9 +122,10 @@ func (x *Index) addVariants(r readings, term string) {
 			break
 		}
 		if strings.HasPrefix(other, term) || differInEnding(term, other) {
-			r.add(other, asVariant)
+			found = append(found, other)
 		}
 	}
+	return found
 }
 
 func differInEnding(a, b string) bool {

@@ -2,39 +2,37 @@ package search
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
-// schemaText returns the words of a schema that are about the tool: the names,
-// descriptions and choices of its properties. Shared definitions are not, as
-// some servers attach all of theirs to every tool.
-func schemaText(schema json.RawMessage) string {
-	var root any
-	if json.Unmarshal(schema, &root) != nil {
-		return ""
-	}
-	var text strings.Builder
-	gather(&text, root)
-	return text.String()
+// A schema holds the keywords that are about the tool: the names, descriptions
+// and choices of its properties. Shared definitions are not, as some servers
+// attach all of theirs to every tool.
+type schema struct {
+	Description         string
+	Enum                []string
+	Items               *schema
+	AnyOf, OneOf, AllOf []schema
+	Properties          map[string]schema
 }
 
-func gather(text *strings.Builder, node any) {
-	switch node := node.(type) {
-	case string:
-		text.WriteString(node)
-		text.WriteByte(' ')
-	case []any:
-		for _, item := range node {
-			gather(text, item)
-		}
-	case map[string]any:
-		for _, keyword := range [...]string{"description", "enum", "items", "anyOf", "oneOf", "allOf"} {
-			gather(text, node[keyword])
-		}
-		properties, _ := node["properties"].(map[string]any)
-		for name, property := range properties {
-			gather(text, name)
-			gather(text, property)
-		}
+func schemaText(raw json.RawMessage) string {
+	var root schema
+	_ = json.Unmarshal(raw, &root) // It skips a value of another type, and fills in the rest.
+	return strings.Join(root.appendText(nil), " ")
+}
+
+func (s schema) appendText(text []string) []string {
+	text = append(append(text, s.Description), s.Enum...)
+	if s.Items != nil {
+		text = s.Items.appendText(text)
 	}
+	for _, choice := range slices.Concat(s.AnyOf, s.OneOf, s.AllOf) {
+		text = choice.appendText(text)
+	}
+	for name, property := range s.Properties {
+		text = property.appendText(append(text, name))
+	}
+	return text
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -64,9 +65,59 @@ func TestBestMatch(t *testing.T) {
 	finding.Wait()
 }
 
+func TestPlainRequests(t *testing.T) {
+	var tools []Doc
+	for name := range strings.FieldsSeq(`code_create_issue code_get_issue code_update_issue code_delete_branch
+		code_list_branches code_list_pull_requests code_merge_pull_request chat_send_message chat_list_channels
+		chat_add_reaction chat_get_user cal_create_event cal_update_event cal_delete_event cal_list_events
+		ops_restart_instance ops_list_buckets disk_create_directory disk_create_file disk_read_file`) {
+		tools = append(tools, Doc{Name: name})
+	}
+	x := New(tools)
+	for query, want := range map[string]string{
+		"make a bug ticket": "code_create_issue", "get rid of that branch": "code_delete_branch",
+		"which branches exist": "code_list_branches", "show my PRs": "code_list_pull_requests",
+		"DM the team": "chat_send_message", "postpone the meeting": "cal_update_event",
+		"book an appointment": "cal_create_event", "reboot the VM": "ops_restart_instance",
+		"mkdir": "disk_create_directory", "what is in notes.txt": "disk_read_file",
+	} {
+		if got := x.Find(query, 1); len(got) != 1 || tools[got[0]].Name != want {
+			t.Errorf("Find(%q) = %v, want the position of %s", query, got, want)
+		}
+	}
+}
+
+func TestBoilerplateIsLeftOut(t *testing.T) {
+	tool := func(description string) Doc { return Doc{Name: "tool", Description: description} }
+	x := New([]Doc{
+		tool("Mows.\r\n429: Rate limited"), tool("Rakes. 429: Rate limited."), tool("Digs.\n429: Rate limited"),
+		// One server that is mounted three times has no boilerplate for that.
+		tool("Sows. Needs rain."), tool("Sows. Needs rain."), tool("Sows. Needs rain."),
+	})
+	for query, want := range map[string][]int{"rate limit": nil, "rake": {1}, "rain": {3, 4, 5}} {
+		if got := x.Find(query, 5); !slices.Equal(got, want) {
+			t.Errorf("Find(%q) = %v, want %v", query, got, want)
+		}
+	}
+}
+
+func TestThesaurusPhrases(t *testing.T) {
+	for line := range strings.Lines(thesaurus) {
+		line, _, _ = strings.Cut(line, "#")
+		if meanings := line[strings.Index(line, ">")+1:]; strings.ContainsAny(meanings, "->") {
+			t.Errorf("%q: a phrase stands only before a single >", line)
+		}
+	}
+	for entry := range synonyms() {
+		if strings.Count(entry, "-") >= maxPhrase {
+			t.Errorf("%q has over %d words, so it never matches", entry, maxPhrase)
+		}
+	}
+}
+
 func TestOnlyRealMatches(t *testing.T) {
 	x := New(docs)
-	for _, query := range []string{"", " ", "?*", "the a into", "zebra", "object", "quantum giraffe", "文章", "कुतुब"} {
+	for _, query := range []string{"", " ", "?*", "the a into", "what would I like", "zebra", "object", "quantum giraffe", "文章", "कुतुब"} {
 		if got := find(x, query, 5); got != nil {
 			t.Errorf("Find(%q) = %v, want nothing", query, got)
 		}
