@@ -12,7 +12,7 @@ import (
 
 // check decides a call for the hook.
 func (c *conn) check(ctx context.Context, call call) driver.Verdict {
-	if bookkeeping(call.Name) {
+	if c.hub.serves(call.Name) {
 		return driver.Verdict{Allow: true}
 	}
 	action := call.action(homeOf(c.cfg.Harness))
@@ -24,6 +24,9 @@ func (c *conn) check(ctx context.Context, call call) driver.Verdict {
 		origin.sink.Emit(event.ToolStarted(action.Tool))
 	}
 	verdict := c.authorize(ctx, call.Thread, action)
+	if verdict.Allow && call.Name == asyncQuestionTool {
+		return c.askAhead(ctx, origin, call)
+	}
 	if !verdict.Allow {
 		action.Input, action.Output = nil, verdict.Reason
 		origin.sink.Emit(event.ToolFailed(action.Tool))
@@ -49,7 +52,9 @@ func (c *conn) authorize(ctx context.Context, thread string, action driver.Actio
 	if !verdict.Allow || ctx.Err() != nil {
 		return driver.Verdict{Reason: cmp.Or(verdict.Reason, "The call was not allowed.")}
 	}
-	c.clear(action.Tool)
+	if !action.Inert { // of which Codex asks nothing
+		c.clear(action.Tool)
+	}
 	if action.Sandboxed {
 		c.sandboxNotice.Do(func() {
 			t.sink.Emit(event.Notice{
@@ -78,26 +83,31 @@ type question struct {
 		Kind string `json:"codex_approval_kind"`
 		Tool string `json:"tool_name"`
 	} `json:"_meta"`
+
+	Form []formField `json:"questions"`
+	// These are of an MCP server's own request.
+	Mode    string   `json:"mode"`
+	Message string   `json:"message"`
+	Schema  wire.Raw `json:"requestedSchema"`
+	URL     string   `json:"url"`
 }
 
 // answer replies to a request. It may wait for a person.
-func (c *conn) answer(m wire.Message) error {
+func (c *conn) answer(ctx context.Context, m wire.Message) error {
 	var q question
 	_ = wire.Unmarshal(m.Params, &q) // what cannot be read is declined
 	switch m.Method {
 	case "item/commandExecution/requestApproval", "item/fileChange/requestApproval":
 		// Input to a terminal is approved under its command's id.
-		return c.server.Reply(m.ID, table{"decision": decision(q.Kind != "writeStdin" && c.approve(q))})
+		return c.server.Reply(m.ID, table{"decision": decision(q.Kind != "writeStdin" && c.approve(ctx, q))})
 	case "mcpServer/elicitation/request":
 		if q.Meta.Kind != "mcp_tool_call" {
-			c.cfg.Host.Notify(event.Notice{
-				Topic: "question",
-				Text:  "The MCP server " + q.Server + " asked for input, which Reins cannot pass on yet.",
-			})
-			return c.server.Reply(m.ID, table{"action": decision(false)})
+			return c.server.Reply(m.ID, c.elicit(ctx, q))
 		}
 		q.Item = c.runningCall(mcpName(q.Server, q.Meta.Tool))
-		return c.server.Reply(m.ID, table{"action": decision(c.approve(q)), "content": table{}})
+		return c.server.Reply(m.ID, table{"action": decision(c.approve(ctx, q)), "content": table{}})
+	case "item/tool/requestUserInput":
+		return c.server.Reply(m.ID, c.fillIn(ctx, q.Form))
 	case "item/permissions/requestApproval":
 		return c.server.Reply(m.ID, table{"permissions": table{}, "scope": "turn"})
 	}
@@ -113,7 +123,7 @@ func decision(allow bool) string {
 
 // approve confirms what the gate has allowed. It asks afresh about a call that
 // missed the gate, or a patch that touches more than the gate saw.
-func (c *conn) approve(q question) bool {
+func (c *conn) approve(ctx context.Context, q question) bool {
 	tool, cleared := c.call(q.Item)
 	if tool.ID == "" || c.origin("") == nil {
 		return false
@@ -122,5 +132,5 @@ func (c *conn) approve(q question) bool {
 	if cleared.ID != "" && (cleared.Kind != event.Edit || !slices.ContainsFunc(tool.Paths, unseen)) {
 		return true
 	}
-	return c.authorize(context.Background(), q.Thread, driver.Action{Tool: tool, Dir: q.Dir}).Allow
+	return c.authorize(ctx, q.Thread, driver.Action{Tool: tool, Dir: q.Dir}).Allow
 }

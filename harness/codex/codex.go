@@ -30,7 +30,7 @@ func (codex) New(cfg driver.Config) driver.Conn {
 }
 
 func claims() map[driver.Feature]driver.Claim {
-	native := driver.Claim{Reach: driver.Native}
+	native, ours := driver.Claim{Reach: driver.Native}, driver.Claim{Reach: driver.Runtime}
 	limited := func(limit string) driver.Claim { return driver.Claim{Reach: driver.Native, Limit: limit} }
 	unbuilt := func(what string) driver.Claim { return driver.Claim{Limit: "Reins does not yet " + what} }
 	return map[driver.Feature]driver.Claim{
@@ -65,19 +65,19 @@ func claims() map[driver.Feature]driver.Claim {
 
 		driver.PermissionAsk:      limited("web search runs at the model service, unasked"),
 		driver.PermissionAuto:     native,
-		driver.PermissionNoShell:  limited("Codex reads files through its shell, so here it can edit them but not read them"),
+		driver.PermissionNoShell:  native,
 		driver.PermissionReadOnly: native,
 		driver.ConfigUntouched:    native,
-		driver.Cleanup:            {Reach: driver.Runtime},
+		driver.Cleanup:            ours,
 
-		driver.MCP:             unbuilt("serve tools of its own; the MCP servers in Codex's config work"),
-		driver.ParallelTools:   unbuilt("serve tools of its own"),
-		driver.Questions:       unbuilt("pass questions to a person, so Codex's tool for them is off"),
-		driver.Plans:           unbuilt("offer a plan for approval"),
-		driver.Skills:          unbuilt("share skills between harnesses; Codex's own work"),
-		driver.ToolSearch:      unbuilt("serve tools of its own; Codex's search of its MCP tools works"),
-		driver.Subagents:       limited("their tool calls are gated and shown, but not their messages"),
-		driver.BackgroundTasks: limited("a command may outlive its turn, but nothing wakes the model when it ends"),
+		driver.MCP:             native,
+		driver.ParallelTools:   limited("Codex asks its code-mode models, which are all but gpt-5.5, for one call at a time"),
+		driver.Questions:       ours,
+		driver.Plans:           ours,
+		driver.Skills:          ours,
+		driver.ToolSearch:      ours,
+		driver.Subagents:       ours,
+		driver.BackgroundTasks: ours,
 		driver.Schedule:        unbuilt("schedule runs; Codex's goals, which begin turns by themselves, are off"),
 	}
 }

@@ -14,13 +14,19 @@ import (
 	"github.com/reins/reins/event"
 )
 
-const defaultProvider = "openai"
+const (
+	defaultProvider = "openai"
+
+	planSwitch     = "tools.update_plan.enabled"
+	questionSwitch = "tools.experimental_request_user_input.enabled"
+)
 
 // A conn is one thread in an app-server of its own.
 type conn struct {
 	cfg    driver.Config
 	levers levers
 	server server
+	hub    hub
 	*router
 
 	instructions string
@@ -31,6 +37,8 @@ type conn struct {
 	model, effort string
 
 	sandboxNotice sync.Once
+	// pending has a [context.CancelFunc] for each request of Codex's, by its id.
+	pending sync.Map
 }
 
 func (c *conn) Instruct(text string) { c.instructions = text }
@@ -104,7 +112,7 @@ func (c *conn) open(ctx context.Context, method, id string) error {
 	if c.cfg.Model == "" {
 		c.defaults.Model = opened.Model
 	}
-	c.bind(opened.Thread.ID)
+	c.bind(opened.Thread.ID, c.hub.Name)
 	c.cfg.Host.Identify(opened.Thread.ID)
 	return nil
 }
@@ -152,15 +160,22 @@ func (c *conn) threadConfig(ctx context.Context, options table) (table, error) {
 	}
 
 	config := table{
-		"model_reasoning_summary":   cmp.Or(defaults.Summary, "auto"),
-		"tools.update_plan.enabled": true,
+		"model_reasoning_summary": cmp.Or(defaults.Summary, "auto"),
+		planSwitch:                true,
 	}
 	maps.Copy(config, options)
 	maps.Copy(config, c.levers.config)
-	config["tools.experimental_request_user_input.enabled"] = false // waits for a person
-	config["features.goals"] = false                                // begins turns that no run asked for, even on resume
+	config[questionSwitch] = false
+	config["features.goals"] = false // begins turns that no run asked for, even on resume
 	config["hooks.state"] = hooks
-	config["mcp_servers."+gateServer] = gate
+	servers := takeServers(config, layers)
+	if c.hub.Name != "" {
+		c.hub = c.hub.apart(servers)
+		c.hub.join(servers, layers)
+		maps.Copy(config, c.hub.natives())
+	}
+	servers[gateServer] = gate
+	config[serversKey] = servers
 	if h.Endpoint.URL != "" {
 		// Always a token, so that the user's login can never stand in for one.
 		config["model_providers."+provider+".experimental_bearer_token"] = cmp.Or(h.Endpoint.APIKey, "none")

@@ -87,6 +87,9 @@ func toolEvents(method string, n *notification) []event.Data {
 	if method == "item/commandExecution/outputDelta" {
 		return []event.Data{event.ToolDelta{ID: n.ItemID, Output: n.Delta}}
 	}
+	if n.Item.ofHub {
+		return hubEvents(method, n.Item)
+	}
 	tool, ok := n.Item.tool()
 	switch {
 	case !ok:

@@ -52,7 +52,7 @@ func TestEvents(t *testing.T) {
 			}
 			var j journal
 			r, turn := newRouter(&j), newTurn(t.Context(), &j)
-			r.bind("main")
+			r.bind("main", "")
 			r.expect(turn)
 			for line := range strings.Lines(string(archive.Files[0].Data)) {
 				var m wire.Message
@@ -80,4 +80,8 @@ func TestEvents(t *testing.T) {
 			}
 		})
 	}
+}
+
+func (j *journal) Artifact(call string, f driver.File) {
+	j.Emit(event.ArtifactCreated{Call: call, File: event.Attachment{Name: f.Name, MediaType: f.MediaType, Size: int64(len(f.Data))}})
 }

@@ -222,7 +222,7 @@ var unhooked = fakeServer("unhooked", script{
 		}
 		decisions = append(decisions,
 			p.Call("mcpServer/elicitation/request", `{"serverName":"s","message":"Password?"}`).Text("result.action"),
-			p.Call("item/tool/requestUserInput", `{}`).Text("error.code"))
+			p.Call("item/tool/call", `{}`).Text("error.code"))
 		finish(p, turn, strings.Join(decisions, " "))
 	},
 })

@@ -36,6 +36,7 @@ type item struct {
 	Error     struct {
 		Message string `json:"message"`
 	} `json:"error"`
+	ofHub bool
 
 	Query  string `json:"query"`
 	Action struct {

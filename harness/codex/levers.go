@@ -19,6 +19,8 @@ type levers struct {
 	config  table
 	// sandboxed is set when no command can write.
 	sandboxed bool
+	// readsFiles is set when the shell, which is all that Codex reads with, can be used.
+	readsFiles bool
 }
 
 type access struct {
@@ -48,6 +50,8 @@ func leversFor(p driver.Policy, dataDir string) levers {
 		}
 		l.sandboxed = runtime.GOOS != "windows" // where the sandbox is opt-in
 	}
+
+	l.readsFiles = p.Permission != driver.NoShell && (p.Permission != driver.ReadOnly || l.sandboxed) && !p.Denies(event.Shell)
 
 	// What the model types into a running terminal reaches no hook.
 	anyCommand := (p.Permission == driver.Auto || p.Permission == driver.ReadOnly) &&

@@ -16,12 +16,31 @@ var errIdle = errors.New("no turn is running")
 // handle runs on the reader.
 func (c *conn) handle(m wire.Message) {
 	if m.ID != nil {
-		go func() { _ = c.answer(m) }() // if app-server is gone, the turn finds out
+		ctx, cancel := context.WithCancel(context.Background())
+		c.pending.Store(string(m.ID), cancel)
+		go func() {
+			defer c.withdraw(m.ID)
+			_ = c.answer(ctx, m) // if app-server is gone, the turn finds out
+		}()
 		return
+	}
+	if m.Method == "serverRequest/resolved" {
+		var resolved struct {
+			ID wire.Raw `json:"requestId"`
+		}
+		_ = wire.Unmarshal(m.Params, &resolved) // or else the request ends with its turn
+		c.withdraw(resolved.ID)
 	}
 	if stray := c.route(m); stray != "" {
 		c.cfg.Host.Notify(event.Notice{Topic: "harness", Text: "Codex began a turn outside any run, and was stopped. Prompt it to go on."})
 		go c.tell("turn/interrupt", table{"threadId": c.thread, "turnId": stray})
+	}
+}
+
+// withdraw ends the wait for a person's answer to a request.
+func (c *conn) withdraw(id wire.Raw) {
+	if cancel, ok := c.pending.LoadAndDelete(string(id)); ok {
+		cancel.(context.CancelFunc)()
 	}
 }
 

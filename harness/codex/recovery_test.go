@@ -56,7 +56,7 @@ func TestSilentModelTimesOut(t *testing.T) {
 
 func TestInterruptWhileThinkingOrInASubagentIsCancelled(t *testing.T) {
 	r := realRig(t, reins.Options{})
-	s := r.Begin(reins.Settings{Permission: reins.Auto})
+	s := r.Begin(reins.Settings{NativeTools: true, Permission: reins.Auto})
 	cancel := func(run *reins.Run) {
 		t.Helper()
 		must(t, run.Cancel(r.Ctx))
@@ -90,7 +90,7 @@ func TestSubagentsEndDoesNotAbortTheParentsCommand(t *testing.T) {
 		reinstest.Call("spawn_agent", `{"task_name":"w","message":"run until [ -e waiting ]; do sleep 0.1; done","fork_turns":"none"}`),
 		reinstest.Run("touch waiting; until [ -e go ]; do sleep 0.1; done; touch finished"),
 	))
-	run := r.Submit(r.Begin(reins.Settings{Permission: reins.Auto, Raw: true}), reins.Prompt{Text: "say done"})
+	run := r.Submit(r.Begin(reins.Settings{NativeTools: true, Permission: reins.Auto, Raw: true}), reins.Prompt{Text: "say done"})
 	for e, err := range run.Events(r.Ctx) {
 		must(t, err)
 		if native, ok := e.Data.(event.Native); ok && testbed.Message(native.Message).Kind() == "turn/completed" {

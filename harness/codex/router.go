@@ -18,7 +18,9 @@ type router struct {
 
 	mu     sync.Mutex
 	thread string
-	latest *turn
+	// hubServer is the hub's name in Codex.
+	hubServer string
+	latest    *turn
 	// turns holds ours by Codex's ids, under those of their subagents too.
 	turns map[string]*turn
 	// active is the running turn of each thread.
@@ -41,10 +43,10 @@ func newRouter(host driver.Host) *router {
 	}
 }
 
-func (r *router) bind(thread string) {
+func (r *router) bind(thread, hub string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.thread = thread
+	r.thread, r.hubServer = thread, hub
 }
 
 // expect makes t the owner of the main thread's next turn.
@@ -136,6 +138,7 @@ func (r *router) track(method string, n *notification) (_ *turn, main bool) {
 	defer r.mu.Unlock()
 	id := cmp.Or(n.TurnID, n.Turn.ID)
 	main = n.Thread == r.thread
+	n.Item.ofHub = n.Item.Type == "mcpToolCall" && n.Item.Server == r.hubServer
 	switch method {
 	case "turn/started":
 		r.active[n.Thread] = id

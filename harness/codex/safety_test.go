@@ -111,6 +111,7 @@ func TestSafetyModesHoldAgainstPermissiveConfig(t *testing.T) {
 				reinstest.Subagent("help", reinstest.Run("touch child-ruled"), reinstest.Write("child-patched", "x"), reinstest.Say("helped")),
 				reinstest.Call("spawn_agent", `{"task_name":"w","message":"run touch wild","agent_type":"wild","fork_turns":"none"}`),
 			)
+			tt.settings.NativeTools = true
 			o := r.Ask(r.Begin(tt.settings), "say done")
 			if got := existing(r.Bed, append(slices.Clone(all), "forbidden")...); !slices.Equal(got, tt.want) {
 				t.Errorf("files = %v, want %v\n%s", got, tt.want, o)

@@ -115,6 +115,9 @@ func (b *bench) Disclose(l driver.Leak) error {
 }
 
 func (b *bench) Authorize(ctx context.Context, a driver.Action) driver.Verdict {
+	if a.Inert {
+		return driver.Verdict{Allow: true}
+	}
 	add(b, &b.actions, a)
 	return driver.Verdict{Allow: b.decide == nil || b.decide(ctx, a), Reason: "not today"}
 }

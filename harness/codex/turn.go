@@ -72,6 +72,9 @@ func (t *turn) receive(method string, n *notification, main bool) {
 		default:
 		}
 	}
+	if method == "item/completed" {
+		keepImage(t.sink, n.Item)
+	}
 	if main {
 		t.lead(method, n)
 	} else {
