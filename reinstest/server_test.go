@@ -87,6 +87,20 @@ func TestSubagentHasItsOwnScript(t *testing.T) {
 	}
 }
 
+func TestDelegationGoesByTheHubOnceThatIsOffered(t *testing.T) {
+	m := newServer(t)
+	index := object{"role": "system", "content": "Tools: agent_start"}
+	started := object{"role": "assistant", "tool_calls": []object{
+		{"function": object{"name": "tool_call", "arguments": `{"tool":"agent_start","args":{"prompt":"help"}}`}},
+	}}
+	got := []string{ask(m, user("delegate it")), ask(m, index, user("delegate it"))}
+	m.Script(Delegate(Task{Prompt: "help"}, Say("child")), Say("parent"))
+	got = append(got, ask(m, user("help")), ask(m, user("help"), started), ask(m, user("help")))
+	if want := []string{"task", "tool_call", "tool_call", "parent", "child"}; !slices.Equal(got, want) {
+		t.Errorf("answers = %q, want %q", got, want)
+	}
+}
+
 func TestSideCallsTakeNoStep(t *testing.T) {
 	m := newServer(t)
 	m.Script(Say("kept"))
