@@ -66,7 +66,7 @@ func (e endpoint) request(t *testing.T, m *Server, stream bool) *http.Request {
 }
 
 func send(req *http.Request) (status int, body string) {
-	resp := must(http.DefaultClient.Do(req))
+	resp := must(http.DefaultClient.Do(req)) //nolint:bodyclose // it cannot see through must
 	defer resp.Body.Close()
 	return resp.StatusCode, string(must(io.ReadAll(resp.Body)))
 }

@@ -161,7 +161,7 @@ func TestHoldUntil(t *testing.T) {
 		release := make(chan struct{})
 		m.Script(Say("early late").HoldUntil(release), Say("early late").HoldUntil(nil))
 
-		released := must(http.DefaultClient.Do(e.request(t, m, true)))
+		released := must(http.DefaultClient.Do(e.request(t, m, true))) //nolint:bodyclose // it cannot see through must
 		defer released.Body.Close()
 		lines := bufio.NewReader(released.Body)
 		readThrough(lines, `"early "`)
@@ -170,7 +170,7 @@ func TestHoldUntil(t *testing.T) {
 			t.Errorf("after the release came %s, want the second word", rest)
 		}
 
-		held := must(http.DefaultClient.Do(e.request(t, m, true)))
+		held := must(http.DefaultClient.Do(e.request(t, m, true))) //nolint:bodyclose // it cannot see through must
 		defer held.Body.Close()
 		lines = bufio.NewReader(held.Body)
 		readThrough(lines, `"early "`)
