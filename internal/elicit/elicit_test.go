@@ -40,6 +40,9 @@ func TestEveryKindOfField(t *testing.T) {
 	if want := `{"action":"accept","content":{"colour":"r","id":9007199254740993,"name":"7","ok":false,"size":1.5,"tags":["b","a"]}}`; err != nil || string(got) != want {
 		t.Errorf("Ask = %s, %v; want %s", got, err, want)
 	}
+	if id := result.Content["id"]; id != int64(9007199254740993) { // not every encoder knows json.Number
+		t.Errorf("id is a %T, want a plain number", id)
+	}
 	want := [][]event.Field{{
 		{Text: "Tell me.\n\nName: in full"},
 		{Text: "id"},

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -133,36 +134,24 @@ func (p property) title() string { return cmp.Or(p.schema.Schema().Title, p.name
 func (f form) content(answers [][]string) (map[string]any, error) {
 	content := map[string]any{}
 	for i, p := range f {
+		var value any
 		switch s := p.schema.Schema(); {
 		case i < len(answers) && len(answers[i]) > 0:
-			content[p.name] = p.value(answers[i])
+			value = p.value(answers[i])
 		case s.Default != nil:
-			content[p.name] = s.Default
-		case p.required:
+			_ = json.Unmarshal(s.Default, &value) // it came as JSON
+		}
+		if value == nil && p.required {
 			return nil, fmt.Errorf("%s needs an answer", p.title())
+		} else if value == nil {
+			continue
 		}
-	}
-	for _, p := range f {
-		if value, answered := content[p.name]; answered {
-			if err := p.check(value); err != nil {
-				return nil, fmt.Errorf("%s: %w", p.title(), err)
-			}
+		if err := p.schema.Validate(value); err != nil {
+			return nil, fmt.Errorf("%s: %w", p.title(), err)
 		}
+		content[p.name] = value
 	}
 	return content, nil
-}
-
-// check validates value as the other side will read it.
-func (p property) check(value any) error {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	var decoded any
-	if err := json.Unmarshal(encoded, &decoded); err != nil {
-		return err
-	}
-	return p.schema.Validate(decoded)
 }
 
 func (p property) value(answers []string) any {
@@ -177,14 +166,20 @@ func (p property) value(answers []string) any {
 	return values
 }
 
-// scalar leaves as text what it cannot read, for check to refuse.
+// scalar leaves as text what it cannot read, for the schema to refuse.
 func (p property) scalar(s *jsonschema.Schema, answer string) any {
 	if i := slices.IndexFunc(p.choices, func(c choice) bool { return c.Label == answer }); i >= 0 {
 		return p.choices[i].value
 	}
-	var number json.Number
-	if (s.Type == "number" || s.Type == "integer") && json.Unmarshal([]byte(answer), &number) == nil && number != "" {
-		return number
+	if s.Type != "number" && s.Type != "integer" {
+		return answer
+	}
+	if whole, err := strconv.ParseInt(strings.TrimSpace(answer), 10, 64); err == nil {
+		return whole
+	}
+	var number *float64
+	if json.Unmarshal([]byte(answer), &number) == nil && number != nil {
+		return *number
 	}
 	return answer
 }
