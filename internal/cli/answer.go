@@ -14,32 +14,44 @@ import (
 	"github.com/reins/reins/internal/cli/render"
 )
 
-var decisions = []string{string(event.AllowOnce), string(event.AllowSession), string(event.AllowAlways), string(event.Deny)}
+var decisions = []string{
+	string(event.AllowOnce), string(event.AllowSession), string(event.AllowAlways), string(event.Accept), string(event.Deny),
+}
+
+func isDecision(word string) bool { return slices.Contains(decisions, strings.ToLower(word)) }
 
 func (a *app) answerCommand() *cobra.Command {
 	var reason, format string
 	completeDecisions := cobra.FixedCompletions(decisions, cobra.ShellCompDirectiveNoFileComp)
 	cmd := &cobra.Command{
-		Use:   "answer SESSION [REQUEST] [DECISION]",
-		Short: "Answer a request for approval",
-		Long: `Answer a request for approval with once, session, always or deny.
+		Use:   "answer SESSION [REQUEST] [DECISION] [ANSWER...]",
+		Short: "Answer an approval, a question or a plan",
+		Long: `Answer an approval with once, session, always or deny, and a plan with accept
+or deny. Answer questions with accept and one ANSWER for each, or decline with
+deny. An ANSWER is an option's number or label, several of them with commas,
+your own words, or "" to skip.
 
 With no REQUEST, the answer goes to the one that is waiting. With no DECISION,
 what is waiting is shown.`,
 		Example: `  reins answer fix        # what does it want?
   reins answer fix once
+  reins answer fix accept 2 "call it v2"
   reins answer fix deny --reason "use make test"`,
 		Args:              arguments,
 		ValidArgsFunction: byPosition(a.completeSessions, completeDecisions, completeDecisions),
 		RunE: a.withSession(func(ctx context.Context, s *session, args []string) error {
 			var id, decision string
-			if len(args) == 2 || len(args) == 1 && strings.HasPrefix(args[0], "req_") {
+			if len(args) > 0 && strings.HasPrefix(args[0], "req_") || len(args) > 1 && !isDecision(args[0]) && isDecision(args[1]) {
 				id, args = args[0], args[1:]
 			}
 			if len(args) > 0 {
-				if decision = strings.ToLower(args[0]); !slices.Contains(decisions, decision) {
-					return usagef("%q is not a decision; use %s", args[0], oneOf(decisions))
+				if !isDecision(args[0]) {
+					return usagef("%q is not a decision; use %s. The answers to questions follow accept", args[0], oneOf(decisions))
 				}
+				decision, args = strings.ToLower(args[0]), args[1:]
+			}
+			if len(args) > 0 && decision != string(event.Accept) {
+				return usagef("unexpected argument %q; only accept takes answers, and deny takes --reason", args[0])
 			}
 			if reason != "" && decision != string(event.Deny) {
 				return usagef("--reason goes with deny; to tell the agent anything else, use `reins steer`")
@@ -47,7 +59,7 @@ what is waiting is shown.`,
 			if decision == "" {
 				return a.listRequests(ctx, s, format)
 			}
-			return a.answer(ctx, s, id, reins.Reply{Decision: event.Decision(decision), Reason: reason})
+			return a.answer(ctx, s, id, reins.Reply{Decision: event.Decision(decision), Reason: reason}, args)
 		}),
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", "`text` that tells the agent why it is denied")
@@ -73,20 +85,27 @@ func (a *app) listRequests(ctx context.Context, s *session, format string) error
 	return nil
 }
 
-func (a *app) answer(ctx context.Context, s *session, id string, reply reins.Reply) error {
-	if id == "" {
-		requests, err := s.Requests(ctx)
-		switch {
-		case err != nil:
-			return err
-		case len(requests) == 0:
-			return fmt.Errorf("no request is waiting in session %s", s.ref())
-		case len(requests) > 1:
-			return usagef("%d requests are waiting; name one of those that `reins answer %s` lists", len(requests), s.ref())
-		}
+func (a *app) answer(ctx context.Context, s *session, id string, reply reins.Reply, typed []string) error {
+	requests, err := s.Requests(ctx)
+	switch {
+	case err != nil:
+		return err
+	case id != "":
+	case len(requests) == 0:
+		return fmt.Errorf("no request is waiting in session %s", s.ref())
+	case len(requests) > 1:
+		return usagef("%d requests are waiting; name one of those that `reins answer %s` lists", len(requests), s.ref())
+	default:
 		id = requests[0].ID
 	}
-	err := s.Answer(ctx, id, reply)
+	if reply.Decision == event.Accept {
+		if i := slices.IndexFunc(requests, func(r event.RequestOpened) bool { return r.ID == id }); i < 0 {
+			return usagef("no request %q is waiting; `reins answer %s` lists those that are", id, s.ref())
+		} else if reply.Answers, err = parseAnswers(requests[i].Fields, typed); err != nil {
+			return usagef("%v", err)
+		}
+	}
+	err = s.Answer(ctx, id, reply)
 	if errors.Is(err, reins.ErrNotFound) {
 		return usagef("there is no request %q; `reins answer %s` lists those that wait", id, s.ref())
 	} else if err == nil {

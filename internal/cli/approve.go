@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,42 +56,84 @@ func (w *watcher) attend(ctx context.Context, opened event.Event) error {
 }
 
 func answerHint(s *session, r event.RequestOpened) []console.Span {
-	return []console.Span{
-		console.Yellow("  Waiting: "),
-		console.Plain(fmt.Sprintf("reins answer %s %s %s", s.ref(), r.ID, strings.Join(decisions, "|"))),
+	choices := "once|session|always|deny"
+	if r.Kind != event.Approval {
+		choices = "accept" + strings.Repeat(" ANSWER", len(r.Fields)) + ", or deny"
 	}
+	return []console.Span{console.Yellow("  Waiting: "), console.Plain(fmt.Sprintf("reins answer %s %s %s", s.ref(), r.ID, choices))}
 }
 
 // askOnTerminal has the person at the terminal decide, if there is one.
 func (w *watcher) askOnTerminal() {
-	if keyboard := w.Keyboard(); keyboard != nil {
-		w.decide = func(ctx context.Context, r event.RequestOpened) (reins.Reply, error) {
-			return w.ask(ctx, keyboard, len(r.Grants) > 0)
+	keyboard := w.Keyboard()
+	if keyboard == nil {
+		return
+	}
+	p := person{keyboard, w.Err}
+	w.decide = func(ctx context.Context, r event.RequestOpened) (reply reins.Reply, err error) {
+		switch r.Kind {
+		case event.Question:
+			reply, err = p.fillIn(ctx, r.Fields)
+		case event.Plan:
+			reply, err = p.judge(ctx)
+		default:
+			reply, err = p.approve(ctx, len(r.Grants) > 0)
+		}
+		if err != nil { // Ctrl-D, unless ctx has ended
+			return reins.Reply{Decision: event.Deny}, ctx.Err()
+		}
+		return reply, nil
+	}
+}
+
+// A person is at a terminal.
+type person struct {
+	keyboard *console.Keyboard
+	screen   *console.Stream
+}
+
+// ask repeats a prompt until a line is typed that fits.
+func (p person) ask(ctx context.Context, prompt []console.Span, fits func(line string) bool) error {
+	for {
+		p.keyboard.Discard()
+		p.screen.Print(prompt...)
+		line, err := p.keyboard.ReadLine(ctx)
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+		if p.screen.Echoed(); fits(strings.TrimSpace(line)) {
+			return nil
 		}
 	}
 }
 
-// ask fails only when ctx ends. It offers a lasting answer only if one would last.
-func (a *app) ask(ctx context.Context, keyboard *console.Keyboard, lasting bool) (reins.Reply, error) {
-	question := []console.Span{console.Yellow("  Allow? "), console.Bold("y"), console.Dim(" once · ")}
+// approve offers a lasting answer only if one would last.
+func (p person) approve(ctx context.Context, lasting bool) (reply reins.Reply, err error) {
+	prompt := []console.Span{console.Yellow("  Allow? "), console.Bold("y"), console.Dim(" once · ")}
 	if lasting {
-		question = append(question, console.Bold("s"), console.Dim(" session · "), console.Bold("a"), console.Dim(" always · "))
+		prompt = append(prompt, console.Bold("s"), console.Dim(" session · "), console.Bold("a"), console.Dim(" always · "))
 	}
-	question = append(question, console.Bold("n"), console.Dim(" deny · "), console.Bold("n REASON"), console.Plain(" › "))
-	for {
-		keyboard.Discard()
-		a.Err.Print(question...)
-		line, err := keyboard.ReadLine(ctx)
-		if ctx.Err() != nil {
-			return reins.Reply{}, ctx.Err()
-		} else if err != nil { // Ctrl-D, or the terminal has gone
-			return reins.Reply{Decision: event.Deny}, nil
-		}
-		a.Err.Echoed()
-		if reply, ok := parseReply(line, lasting); ok {
-			return reply, nil
-		}
+	prompt = append(prompt, console.Bold("n"), console.Dim(" deny · "), console.Bold("n REASON"), console.Plain(" › "))
+	err = p.ask(ctx, prompt, func(line string) (ok bool) {
+		reply, ok = parseReply(line, lasting)
+		return ok
+	})
+	return reply, err
+}
+
+// judge asks about a plan.
+func (p person) judge(ctx context.Context) (reply reins.Reply, err error) {
+	prompt := []console.Span{
+		console.Yellow("  Go ahead? "), console.Bold("y"), console.Dim(" accept · "),
+		console.Bold("n"), console.Dim(" reject · "), console.Bold("n REASON"), console.Plain(" › "),
 	}
+	err = p.ask(ctx, prompt, func(line string) (ok bool) {
+		if reply, ok = parseReply(line, false); reply.Decision.Allows() {
+			reply.Decision = event.Accept
+		}
+		return ok
+	})
+	return reply, err
 }
 
 // parseReply takes an approval only as a word alone: "a different file, please"
@@ -98,9 +141,9 @@ func (a *app) ask(ctx context.Context, keyboard *console.Keyboard, lasting bool)
 func parseReply(line string, lasting bool) (_ reins.Reply, ok bool) {
 	word, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
 	switch strings.ToLower(strings.TrimRight(word, ",:")) {
-	case "n", "no", "deny":
+	case "n", "no", "deny", "reject":
 		return reins.Reply{Decision: event.Deny, Reason: strings.TrimSpace(reason)}, true
-	case "y", "yes", "once":
+	case "y", "yes", "once", "accept":
 		return reins.Reply{Decision: event.AllowOnce}, reason == ""
 	case "s", "session":
 		return reins.Reply{Decision: event.AllowSession}, reason == "" && lasting

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"runtime/debug"
 
@@ -22,6 +23,8 @@ type app struct {
 	parsed bool
 	// scripted puts the scripted model behind the runtime's harnesses.
 	scripted bool
+	// limits replace those of config.
+	limits reins.Limits
 	// parting is a hint for the very end, after any error.
 	parting string
 }
@@ -69,8 +72,9 @@ and in one log.`,
 		}
 	}
 	group("Work:", a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand())
-	group("Look back:", a.sessionsCommand(), a.eventsCommand())
-	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.modelsCommand(), a.installCommand(), a.trustCommand())
+	group("Look back:", a.sessionsCommand(), a.eventsCommand(), a.artifactsCommand())
+	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.modelsCommand(), a.installCommand(), a.trustCommand(),
+		a.skillsCommand(), a.mcpCommand())
 	root.AddCommand(a.keeperCommand())
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.InitDefaultCompletionCmd()
@@ -80,7 +84,21 @@ and in one log.`,
 		}
 	}
 	onlyGroups(root)
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = knownTopic
+	}
 	return root
+}
+
+// knownTopic refuses help on words that name no command.
+func knownTopic(help *cobra.Command, words []string) error {
+	cmd, rest, err := help.Root().Find(words)
+	if err != nil || len(rest) == 0 || !cmd.HasSubCommands() {
+		return err
+	}
+	known := subcommands(cmd)
+	return fmt.Errorf("there is no help on %q%s", rest[0], suggest(rest[0], known, "use "+oneOf(known)))
 }
 
 // onlyGroups makes cmd print its help, and refuse a word that names no command of it.
@@ -137,7 +155,7 @@ func (a *app) open(ctx context.Context, work func(*reins.Runtime) error) error {
 }
 
 func (a *app) openWith(ctx context.Context, opts reins.Options, work func(*reins.Runtime) error) error {
-	opts.Drivers = harness.All()
+	opts.Drivers, opts.Limits = harness.All(), a.limits
 	rt, err := reins.Open(ctx, opts)
 	if err != nil {
 		return err

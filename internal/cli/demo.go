@@ -72,7 +72,7 @@ func (a *app) demo(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s, err := describe(ctx, created)
+		s, err := describe(ctx, rt, created)
 		if err != nil {
 			return err
 		}

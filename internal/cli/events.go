@@ -12,7 +12,7 @@ import (
 
 func (a *app) eventsCommand() *cobra.Command {
 	var after uint64
-	var follow, full bool
+	var follow, full, tree bool
 	cmd := &cobra.Command{
 		Use:   "events SESSION",
 		Short: "Print a session's log, one JSON event a line",
@@ -22,7 +22,14 @@ func (a *app) eventsCommand() *cobra.Command {
 		ValidArgsFunction: byPosition(a.completeSessions),
 		RunE: a.withSession(func(ctx context.Context, s *session, _ []string) error {
 			read := s.Events
-			if follow {
+			switch {
+			case tree && after > 0:
+				return usagef("each subagent counts its own seq, so --after cannot go with --tree; keep one")
+			case tree && follow:
+				read = s.followTree
+			case tree:
+				read = s.tree
+			case follow:
 				read = s.Follow
 			}
 			for e, err := range read(ctx, int64(min(after, math.MaxInt64))) {
@@ -44,6 +51,7 @@ func (a *app) eventsCommand() *cobra.Command {
 	}
 	cmd.Flags().Uint64Var(&after, "after", 0, "start after the event with this `seq`")
 	cmd.Flags().BoolVar(&follow, "follow", false, "go on printing new events until interrupted")
+	cmd.Flags().BoolVar(&tree, "tree", false, "print the events of subagents too")
 	cmd.Flags().BoolVar(&full, "full", false, "print large payloads whole, instead of their previews")
 	return cmd
 }

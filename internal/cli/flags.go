@@ -52,6 +52,9 @@ func formatFlag(cmd *cobra.Command, format *string, formats ...string) {
 
 func oneOf(words []string) string {
 	last := len(words) - 1
+	if last == 0 {
+		return words[0]
+	}
 	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
 
@@ -118,13 +121,17 @@ func arguments(cmd *cobra.Command, args []string) error {
 	return fmt.Errorf("unexpected argument %q; usage: %s", args[len(names)], cmd.UseLine())
 }
 
-func unknownCommand(parent *cobra.Command, args []string) error {
-	var known []string
+func subcommands(parent *cobra.Command) (known []string) {
 	for _, cmd := range parent.Commands() {
 		if cmd.IsAvailableCommand() {
 			known = append(known, cmd.Name())
 		}
 	}
+	return known
+}
+
+func unknownCommand(parent *cobra.Command, args []string) error {
+	known := subcommands(parent)
 	otherwise := "use " + oneOf(known)
 	switch {
 	case parent.HasParent():

@@ -61,23 +61,15 @@ or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
 	flags.StringVarP(&s.Model, "model", "m", "", "the model's `name`, as reins models lists it")
 	flags.StringVar(&s.Effort, "effort", "", "the reasoning `level`, in the harness's own words")
 	flags.StringVarP(&f.dir, "dir", "C", "", "the `folder` to work in, instead of this one")
-	flags.StringArrayVar(&s.AddDirs, "add-dir", nil, "add a `folder` to the workspace (repeatable)")
-
-	enumFlag(cmd, &s.Permission, "permission", "p", "the permission `mode`",
-		string(reins.Ask), string(reins.Auto), string(reins.NoShell), string(reins.ReadOnly))
 	enumFlag(cmd, &s.Mode, "mode", "", "the `kind` of work", string(reins.Agent), string(reins.Plan), string(reins.Answer))
-	flags.StringArrayVar(&s.Allow, "allow", nil, "allow a `rule`, KIND or KIND:PATTERN (repeatable)")
-	flags.StringArrayVar(&s.Deny, "deny", nil, "deny a `rule`, which wins over --allow (repeatable)")
-	enumFlag(cmd, &f.onRequest, "on-request", "", "the `action` on an approval", onRequestDeny, onRequestWait)
-	flags.BoolVar(&s.Trust, "trust", false, "let the project's hooks, plugins and MCP commands run")
-	flags.BoolVar(&s.BestEffort, "best-effort", false, "run even if the harness cannot keep the permissions")
+	rightsFlags(cmd, s, &f.onRequest)
 
 	flags.StringArrayVarP(&f.attach, "attach", "a", nil, "send an image or a `file` (repeatable)")
 	flags.StringVar(&s.Instructions, "instructions", "", "add `text`, or @FILE, to the agent's instructions")
 	flags.StringVar(&f.schema, "schema", "", "answer in JSON that fits this schema: a `file`, or JSON")
 	formatFlag(cmd, &f.format, formatText, formatJSON, formatQuiet)
 	flags.BoolVar(&s.Raw, "raw", false, "log the harness's own messages too")
-	flags.BoolVar(&s.NoUserConfig, "no-user-config", false, "leave out your harness settings, but not your login")
+	flags.BoolVar(&s.NativeTools, "native-tools", false, "keep the agent's own plan, question, subagent and skill tools")
 
 	flags.VarP(&f.timeout, "timeout", "t", "fail the run after this long")
 	flags.BoolVarP(&f.detach, "detach", "d", false, "run in the background; print the session and run ids")
@@ -88,12 +80,9 @@ or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
 	completeFlag(cmd, "session", a.completeSessions)
 	completeFlag(cmd, "model", a.completeModels(&f))
 	completeFlag(cmd, "effort", a.completeEfforts(&f))
-	completeFlag(cmd, "allow", completeRules)
-	completeFlag(cmd, "deny", completeRules)
 	completeFlag(cmd, "attach", completeFiles)
 	completeFlag(cmd, "schema", completeFiles)
 	completeFlag(cmd, "dir", completeFolders)
-	completeFlag(cmd, "add-dir", completeFolders)
 	cmd.Args = func(cmd *cobra.Command, _ []string) error {
 		switch {
 		case flags.Changed("session") && f.name == "":
@@ -106,6 +95,23 @@ or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
 		return nil
 	}
 	return cmd
+}
+
+// rightsFlags adds the flags that say what a run may do.
+func rightsFlags(cmd *cobra.Command, s *reins.Settings, onRequest *string) {
+	flags := cmd.Flags()
+	enumFlag(cmd, &s.Permission, "permission", "p", "the permission `mode`",
+		string(reins.Ask), string(reins.Auto), string(reins.NoShell), string(reins.ReadOnly))
+	flags.StringArrayVar(&s.Allow, "allow", nil, "allow a `rule`, KIND or KIND:PATTERN (repeatable)")
+	flags.StringArrayVar(&s.Deny, "deny", nil, "deny a `rule`, which wins over --allow (repeatable)")
+	flags.StringArrayVar(&s.AddDirs, "add-dir", nil, "add a `folder` to the workspace (repeatable)")
+	enumFlag(cmd, onRequest, "on-request", "", "the `action` on an approval, question or plan", onRequestDeny, onRequestWait)
+	flags.BoolVar(&s.Trust, "trust", false, "let the project's hooks, plugins and MCP commands run")
+	flags.BoolVar(&s.BestEffort, "best-effort", false, "run even if the harness cannot keep the permissions")
+	flags.BoolVar(&s.NoUserConfig, "no-user-config", false, "leave out your harness settings, but not your login")
+	completeFlag(cmd, "allow", completeRules)
+	completeFlag(cmd, "deny", completeRules)
+	completeFlag(cmd, "add-dir", completeFolders)
 }
 
 func (a *app) run(ctx context.Context, rt *reins.Runtime, f *runFlags, args []string) error {

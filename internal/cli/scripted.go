@@ -23,7 +23,7 @@ import (
 // harmless are the only variables that a scripted harness inherits.
 var harmless = []string{
 	"PATH", "LANG", "LC_ALL", "TERM", "TZ", "SHELL", "USER", "LOGNAME", "TMPDIR",
-	"SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP",
+	"SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP", delegatedVariable,
 }
 
 func (a *app) scriptedFlag(cmd *cobra.Command) {
@@ -117,7 +117,7 @@ func (a *app) castHarness(ctx context.Context, name string, s *session) (string,
 		return "", err
 	}
 	a.warn(about.Title + " is real, but the model is scripted.")
-	a.hint("  It obeys: say TEXT, run COMMAND, read PATH, write PATH TEXT, hang.")
+	a.hint("  It obeys: say TEXT, run COMMAND, read PATH, write PATH TEXT, call TOOL JSON, hang.")
 	return about.Name, nil
 }
 

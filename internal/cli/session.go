@@ -13,6 +13,7 @@ import (
 // A session is one with its description, as of when it was found.
 type session struct {
 	*reins.Session
+	rt   *reins.Runtime
 	info reins.SessionInfo
 }
 
@@ -31,16 +32,16 @@ func reference(info reins.SessionInfo) string {
 	return console.Quote(cmp.Or(info.Name, info.ID))
 }
 
-func describe(ctx context.Context, s *reins.Session) (*session, error) {
+func describe(ctx context.Context, rt *reins.Runtime, s *reins.Session) (*session, error) {
 	info, err := s.Info(ctx)
-	return &session{s, info}, err
+	return &session{s, rt, info}, err
 }
 
 // findSession returns the session with that name or id, or suggests the nearest.
 func findSession(ctx context.Context, rt *reins.Runtime, name string) (*session, error) {
 	s, err := rt.Session(ctx, name)
 	if err == nil {
-		return describe(ctx, s)
+		return describe(ctx, rt, s)
 	} else if !errors.Is(err, reins.ErrNotFound) {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func (a *app) forkCommand() *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			fork, err := describe(ctx, copied)
+			fork, err := describe(ctx, s.rt, copied)
 			if err != nil {
 				return err
 			}

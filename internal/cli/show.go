@@ -19,7 +19,7 @@ func (a *app) showCommand() *cobra.Command {
 		Short: "Show a session's conversation",
 		Long: `Show a session's conversation, or with --format json its state and settings.
 
---follow goes on until the session is idle, and asks for approvals on a
+--follow goes on until the session is idle, and puts what waits to you on a
 terminal. Ctrl-C stops following, and leaves the run going.`,
 		Example:           "  reins sessions show fix\n  reins sessions show --follow fix",
 		Args:              arguments,
@@ -53,9 +53,9 @@ func (a *app) newReplayer(s *session) *watcher {
 // replay shows the log from its start, and if told to follow, until no run is left.
 func (w *watcher) replay(ctx context.Context, follow bool) (err error) {
 	for after := int64(0); ; {
-		read, live := w.session.Events, follow && w.session.busy()
+		read, live := w.session.tree, follow && w.session.busy()
 		if live {
-			read = w.session.Follow
+			read = w.session.followTree
 		}
 		for e, err := range read(ctx, after) {
 			if err == nil {
@@ -63,6 +63,9 @@ func (w *watcher) replay(ctx context.Context, follow bool) (err error) {
 			}
 			if err != nil {
 				return err
+			}
+			if e.Session != w.session.ID() {
+				continue
 			}
 			if after = e.Seq; live && e.Ends() {
 				break

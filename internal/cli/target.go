@@ -45,7 +45,7 @@ func (t target) prepare(ctx context.Context, rt *reins.Runtime, s *session, run 
 		keepLasting(&opts.Settings, run)
 		created, err := rt.NewSession(ctx, opts)
 		if err == nil {
-			return describe(ctx, created)
+			return describe(ctx, rt, created)
 		} else if !errors.Is(err, reins.ErrNameTaken) {
 			return nil, err
 		}

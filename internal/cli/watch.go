@@ -31,13 +31,17 @@ type watcher struct {
 
 	// wanted are the rules that would have spared the run its requests.
 	wanted []string
-	// readsOnly is set if the run is in a mode that changes nothing, which its session keeps.
-	readsOnly bool
+	// unheard counts the requests that had nobody to ask, by kind.
+	unheard map[event.RequestKind]int
+	// mode is the one that the run leaves its session in.
+	mode reins.Mode
+	// planning is the id of the run's own latest plan.
+	planning string
 }
 
 func (a *app) newWatcher(s *session, format string, structured bool) *watcher {
-	w := &watcher{app: a, session: s, format: format, structured: structured}
-	w.transcript = &render.Transcript{Answers: a.Out, Activity: a.Err, Dir: s.info.Dir, Scripted: a.scripted}
+	w := &watcher{app: a, session: s, format: format, structured: structured, unheard: map[event.RequestKind]int{}}
+	w.transcript = &render.Transcript{Answers: a.Out, Activity: a.Err, Dir: s.info.Dir, Scripted: a.scripted, Session: s.ref()}
 	if structured {
 		w.transcript.Answers = a.Err
 	}
@@ -58,7 +62,7 @@ func (w *watcher) watchToEnd(ctx context.Context, run *reins.Run) error {
 	err := w.watch(ctx, run)
 	if exitCode(err) != exitNoHarness {
 		w.parting = "  " + w.continueHint(w.session)
-		if w.readsOnly {
+		if w.mode == reins.Plan || w.mode == reins.Answer {
 			w.parting += "; add --mode agent to let it act"
 		}
 	}
@@ -78,7 +82,7 @@ func (w *watcher) watch(ctx context.Context, run *reins.Run) error {
 
 	var last event.Event
 	var unwritten error
-	for e, err := range run.Events(context.WithoutCancel(ctx)) {
+	for e, err := range run.Tree(context.WithoutCancel(ctx)) {
 		if err != nil {
 			return err
 		}
@@ -88,20 +92,40 @@ func (w *watcher) watch(ctx context.Context, run *reins.Run) error {
 		if unwritten = w.Flush(); unwritten != nil {
 			cancel()
 		}
-		switch d := e.Data.(type) {
-		case event.RunStarted:
-			w.readsOnly = d.Mode == string(reins.Plan) || d.Mode == string(reins.Answer)
-		case event.RequestOpened:
+		if e.Run != run.ID() { // a subagent's, whose end is not this one's
+			continue
+		}
+		if _, asks := e.Data.(event.RequestOpened); asks {
 			if err := w.attend(ctx, e); err != nil {
 				return err
 			}
 		}
+		w.note(e)
 		last = e
 	}
 	if unwritten != nil && !readerGone(unwritten) {
 		return unwritten
 	}
 	return w.outcome(last)
+}
+
+// note keeps what the closing words need of one of the run's own events.
+func (w *watcher) note(e event.Event) {
+	switch d := e.Data.(type) {
+	case event.RunStarted:
+		w.mode = reins.Mode(d.Mode)
+	case event.RequestOpened:
+		if d.Kind == event.Plan && d.Agent == "" {
+			w.planning = d.ID
+		}
+	case event.RequestResolved:
+		if d.Unattended {
+			w.unheard[d.Kind]++
+		}
+		if d.ID == w.planning && d.Decision == event.Accept && w.mode == reins.Plan {
+			w.mode = reins.Agent
+		}
+	}
 }
 
 // stopOnEnd cancels the run when ctx ends, and kills it at the second signal,
@@ -141,7 +165,7 @@ func (w *watcher) show(ctx context.Context, e event.Event) (err error) {
 	if w.format == formatJSON {
 		return w.printEvent(e)
 	}
-	if _, done := e.Data.(event.RunCompleted); done && (w.structured || w.format == formatQuiet) {
+	if _, done := e.Data.(event.RunCompleted); done && e.Session == w.session.ID() && (w.structured || w.format == formatQuiet) {
 		if e, err = w.session.Expand(ctx, e); err != nil {
 			return err
 		}
@@ -159,7 +183,8 @@ func (w *watcher) show(ctx context.Context, e event.Event) (err error) {
 // showWhole renders an event, with its whole payload where a preview would mislead.
 func showWhole(ctx context.Context, s *session, t *render.Transcript, e event.Event) (err error) {
 	switch e.Data.(type) {
-	case event.MessageDelta, event.ThoughtDelta, event.MessageUser, event.ToolCompleted, event.ToolFailed:
+	case event.MessageDelta, event.ThoughtDelta, event.MessageUser, event.ToolCompleted, event.ToolFailed,
+		event.RequestOpened, event.RequestResolved:
 		if e, err = s.Expand(ctx, e); err != nil {
 			return err
 		}
@@ -182,18 +207,35 @@ func (w *watcher) outcome(last event.Event) error {
 		return reins.ErrCancelled
 	case event.RunCompleted:
 		if d.Denied > 0 {
-			return &exitError{exitDenied, w.denials(d.Denied)}
+			return &exitError{exitDenied, w.denials()}
 		}
 	}
 	return nil
 }
 
-func (w *watcher) denials(n int) string {
-	slices.Sort(w.wanted)
-	var allow []string
-	for _, rule := range slices.Compact(w.wanted) {
-		allow = append(allow, "--allow "+console.Quote(rule))
+// denials says what had nobody to ask, and how to have it settled next time.
+func (w *watcher) denials() string {
+	var lost []string
+	if n := w.unheard[event.Approval]; n > 0 {
+		lost = append(lost, "denied "+console.Count(n, "request"))
 	}
-	return fmt.Sprintf("denied %s, as there was nobody to ask; pass %s, or --on-request wait",
-		console.Count(n, "request"), cmp.Or(strings.Join(allow, " "), "--allow with a rule"))
+	if n := w.unheard[event.Question]; n > 0 {
+		lost = append(lost, "left "+console.Count(n, "question")+" unanswered")
+	}
+	if n := w.unheard[event.Plan]; n > 0 {
+		lost = append(lost, "left "+console.Count(n, "plan")+" unaccepted")
+	}
+	fix := "run on a terminal, or pass --on-request wait and use `reins answer`"
+	if w.unheard[event.Approval] > 0 {
+		slices.Sort(w.wanted)
+		var allow []string
+		for _, rule := range slices.Compact(w.wanted) {
+			allow = append(allow, "--allow "+console.Quote(rule))
+		}
+		fix = fmt.Sprintf("pass %s, or --on-request wait", cmp.Or(strings.Join(allow, " "), "--allow with a rule"))
+		if len(lost) > 1 {
+			fix += ", which questions and plans need"
+		}
+	}
+	return strings.Join(lost, " and ") + ", as there was nobody to ask; " + fix
 }

@@ -55,8 +55,18 @@ type Subagents struct{ Depth, AtOnce int }
 // Load reads config.toml in configDir. A missing file is the defaults. Any error
 // is an [*Error].
 func Load(configDir string) (*File, error) {
+	path := filepath.Join(configDir, "config.toml")
+	text, err := textfile.Read(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, &Error{Path: path, Err: err}
+	}
+	return parse(path, text)
+}
+
+func parse(path, text string) (*File, error) {
 	f := &File{
-		Path:         filepath.Join(configDir, "config.toml"),
+		Path:         path,
+		text:         text,
 		Permission:   driver.Ask,
 		SafeCommands: policy.SafeCommands(),
 		Limits: Limits{
@@ -67,13 +77,6 @@ func Load(configDir string) (*File, error) {
 			Idle:    5 * time.Minute,
 		},
 		Subagents: Subagents{Depth: 3, AtOnce: 8},
-	}
-	var err error
-	switch f.text, err = textfile.Read(f.Path); {
-	case errors.Is(err, fs.ErrNotExist):
-		return f, nil
-	case err != nil:
-		return nil, &Error{Path: f.Path, Err: err}
 	}
 	var document map[string]any
 	if err := toml.Unmarshal([]byte(f.text), &document); err != nil {

@@ -11,20 +11,61 @@ import (
 	"github.com/reins/reins/internal/cli/console"
 )
 
+// A Conversation is all that a session said and did.
+type Conversation struct {
+	Session  reins.SessionInfo `json:"session"`
+	Messages []reins.Message   `json:"messages"`
+	// Requests are its own questions and plans.
+	Requests  []Exchange         `json:"requests,omitzero"`
+	Artifacts []event.Attachment `json:"artifacts,omitzero"`
+	Subagents []Subagent         `json:"subagents,omitzero"`
+}
+
+// An Exchange is a request and, unless it still waits, its outcome.
+type Exchange struct {
+	Time     time.Time             `json:"time"`
+	Source   event.Source          `json:"source"`
+	Opened   event.RequestOpened   `json:"opened"`
+	Resolved event.RequestResolved `json:"resolved,omitzero"`
+}
+
+// A Subagent is a conversation below another.
+type Subagent struct {
+	Path string `json:"path"`
+	Conversation
+}
+
 // Markdown returns a conversation as a page. No text in it can reach beyond its
 // own block, or make a viewer run or fetch anything.
-func Markdown(info reins.SessionInfo, messages []reins.Message) string {
+func Markdown(c Conversation) string {
+	return strings.Join(c.blocks(code(cmp.Or(c.Session.Name, c.Session.ID))), "\n\n") + "\n"
+}
+
+func (c Conversation) blocks(title string) []string {
 	blocks := []string{
-		"# " + code(cmp.Or(info.Name, info.ID)),
-		fmt.Sprintf("Begun %s UTC in %s.", info.Created.UTC().Format(time.DateTime), code(info.Dir)),
+		"# " + title,
+		fmt.Sprintf("Begun %s UTC in %s.", c.Session.Created.UTC().Format(time.DateTime), code(c.Session.Dir)),
 	}
-	paths := Transcript{Dir: info.Dir}
 	var last string
-	for _, m := range messages {
+	head := func(m reins.Message) {
 		if heading := speaker(m); heading != last || m.Role == reins.RoleUser {
 			blocks, last = append(blocks, "## "+heading), heading
 		}
-		if m.Text != "" {
+	}
+	requests := c.Requests
+	askUntil := func(due func(time.Time) bool) {
+		for ; len(requests) > 0 && due(requests[0].Time); requests = requests[1:] {
+			head(reins.Message{Source: requests[0].Source})
+			blocks = append(blocks, requests[0].blocks()...)
+		}
+	}
+	paths := Transcript{Dir: c.Session.Dir}
+	for _, m := range c.Messages {
+		askUntil(m.Time.After)
+		if m.Tool != nil && hubTools[m.Tool.Name].asks && !m.Failed {
+			continue
+		}
+		if head(m); m.Text != "" {
 			blocks = append(blocks, quote(m.Text))
 		}
 		for _, a := range m.Attachments {
@@ -34,7 +75,40 @@ func Markdown(info reins.SessionInfo, messages []reins.Message) string {
 			blocks = append(blocks, paths.callBlocks(*m.Tool, m.Failed)...)
 		}
 	}
-	return strings.Join(blocks, "\n\n") + "\n"
+	askUntil(func(time.Time) bool { return true })
+	for _, a := range c.Artifacts {
+		blocks = append(blocks, fmt.Sprintf("Artifact %s: %s.", code(ArtifactID(a)), code(a.Name)))
+	}
+	for _, s := range c.Subagents {
+		blocks = append(blocks, s.blocks("Subagent "+code(s.Path))...)
+	}
+	return blocks
+}
+
+func (x Exchange) blocks() (blocks []string) {
+	if x.Opened.Kind == event.Plan {
+		blocks = append(blocks, "Plan:", quote(x.Opened.Plan))
+	}
+	for i, field := range x.Opened.Fields {
+		blocks = append(blocks, "Question:", quote(field.Text))
+		if len(field.Options) > 0 {
+			var labels []string
+			for _, option := range field.Options {
+				labels = append(labels, code(option.Label))
+			}
+			blocks = append(blocks, "Options: "+strings.Join(labels, ", ")+".")
+		}
+		if i < len(x.Resolved.Answers) && len(x.Resolved.Answers[i]) > 0 {
+			blocks = append(blocks, "Answer:", quote(strings.Join(x.Resolved.Answers[i], "\n")))
+		}
+	}
+	switch outcome, reason := settled(x.Resolved); {
+	case reason != "":
+		blocks = append(blocks, "Outcome: "+outcome+".", quote(reason))
+	case x.Resolved.Decision != event.Accept || x.Opened.Kind == event.Plan:
+		blocks = append(blocks, "Outcome: "+outcome+".")
+	}
+	return blocks
 }
 
 func speaker(m reins.Message) string {

@@ -81,11 +81,11 @@ func TestRequestHidesNothing(t *testing.T) {
 
 func TestMarkdownKeepsTextInItsBlock(t *testing.T) {
 	source := event.Source{Harness: "h"}
-	got := Markdown(reins.SessionInfo{Name: "a`b", Dir: "/w", Created: time.Unix(0, 0)}, []reins.Message{
+	got := Markdown(Conversation{Session: reins.SessionInfo{Name: "a`b", Dir: "/w", Created: time.Unix(0, 0)}, Messages: []reins.Message{
 		{Role: reins.RoleUser, Text: "hi\n## User"},
 		{Role: reins.RoleTool, Source: source, Tool: &event.Tool{Name: "sh", Command: "cat x", Output: "```\nout"}},
 		{Role: reins.RoleAssistant, Source: source, Text: "<script>"},
-	})
+	}})
 	want := strings.ReplaceAll(`# '' a'b ''
 
 Begun 1970-01-01 00:00:00 UTC in '/w'.

@@ -10,13 +10,29 @@ import (
 	"github.com/reins/reins/internal/cli/console"
 )
 
-// Request shows all that a person would approve, with nothing cut or hidden.
+// A request is one that is open.
+type request struct {
+	event.RequestOpened
+	shown bool
+}
+
+// Request shows all that a person would decide on, with nothing cut or hidden.
 func (t *Transcript) Request(r event.RequestOpened) {
-	if t.calls == nil { // it is shown apart from its run
-		t.calls = map[string]*call{}
+	t.init()
+	t.requests[r.ID] = &request{r, true}
+	switch r.Kind {
+	case event.Question:
+		t.question(r)
+	case event.Plan:
+		t.proposal(r)
+	default:
+		t.approval(r)
 	}
+}
+
+func (t *Transcript) approval(r event.RequestOpened) {
 	tool := r.Tool
-	c := t.headline(tool)
+	c := t.headline(r.Agent, tool)
 	var lines []console.Span
 	for _, subject := range t.subjects(tool) {
 		if console.Reveal(subject) == c.headline {
@@ -70,8 +86,13 @@ func (t *Transcript) subjects(tool event.Tool) (subjects []string) {
 }
 
 func (t *Transcript) verdict(d event.RequestResolved) {
-	c := t.headline(t.requests[d.ID])
-	delete(t.requests, d.ID)
+	r := cmp.Or(t.requests[d.ID], &request{})
+	defer delete(t.requests, d.ID)
+	if d.Kind == event.Question || d.Kind == event.Plan {
+		t.reply(r, d)
+		return
+	}
+	c := t.headline(r.Agent, r.Tool)
 	c.denied = !d.Decision.Allows()
 	verdict := console.Red("✗ denied")
 	switch {

@@ -16,27 +16,50 @@ import (
 const (
 	outputLines = 4
 	diffLines   = 16
+	// narrowest is the fewest columns that a line's text is cut to.
+	narrowest = 20
 )
 
 // A call is what has been shown of a tool call that is still open.
 type call struct {
+	// verb and object are kept from its start, as only that has its input.
+	verb, object      string
 	headline          string
 	diffShown, denied bool
 }
 
+// call returns the record of an agent's call, or of the run's own if agent is empty.
+func (t *Transcript) call(agent string, tool event.Tool) *call {
+	key := block{toolCall, agent, tool.ID}
+	c := cmp.Or(t.calls[key], &call{})
+	t.calls[key] = c
+	if verb, object := t.describe(tool); c.verb == "" || object != "" {
+		c.verb, c.object = verb, object
+	}
+	return c
+}
+
+func (t *Transcript) start(agent string, tool event.Tool) {
+	if t.call(agent, tool); !hubTools[tool.Name].unseen {
+		t.headline(agent, tool)
+	}
+}
+
 // headline names a call, unless the last output was about it already.
-func (t *Transcript) headline(tool event.Tool) *call {
-	c := cmp.Or(t.calls[tool.ID], &call{})
-	t.calls[tool.ID] = c
-	verb, object := t.describe(tool)
-	if t.enter(block{toolCall, tool.ID}) {
-		c.headline = console.Clip(console.OneLine(object), t.Activity.Width()-len(verb)-3)
-		t.Activity.Line(console.Cyan("• "), console.Bold(verb), console.Plain(strings.TrimRight(" "+c.headline, " ")))
+func (t *Transcript) headline(agent string, tool event.Tool) *call {
+	c := t.call(agent, tool)
+	if t.enter(block{toolCall, agent, tool.ID}) {
+		label := label(agent)
+		c.headline = console.Clip(console.OneLine(c.object), max(t.Activity.Width()-len(label.Text)-len(c.verb)-3, narrowest))
+		t.Activity.Line(label, console.Cyan("• "), console.Bold(c.verb), console.Plain(strings.TrimRight(" "+c.headline, " ")))
 	}
 	return c
 }
 
 func (t *Transcript) describe(tool event.Tool) (verb, object string) {
+	if h, ok := hubTools[tool.Name]; ok {
+		return h.verb, h.object(tool.Input)
+	}
 	switch paths := strings.Join(t.paths(tool), ", "); {
 	case tool.Command != "":
 		return "Run", tool.Command
@@ -64,8 +87,8 @@ func (t *Transcript) paths(tool event.Tool) []string {
 }
 
 func (t *Transcript) finish(tool event.Tool, failed bool) {
-	defer delete(t.calls, tool.ID)
-	seen := cmp.Or(t.calls[tool.ID], &call{})
+	defer delete(t.calls, block{toolCall, "", tool.ID})
+	seen := t.call("", tool)
 	var lines []console.Span
 	switch {
 	case seen.denied:
@@ -80,11 +103,11 @@ func (t *Transcript) finish(tool event.Tool, failed bool) {
 		if lines = diff(tool.Diff, len(tool.Paths) > 1); len(lines) > diffLines+1 {
 			lines = append(lines[:diffLines], console.Dim("… "+console.Count(len(lines)-diffLines, "more line")))
 		}
-	case tool.Kind != event.Read && tool.Kind != event.Edit:
+	case tool.Kind != event.Read && tool.Kind != event.Edit && hubTools[tool.Name].verb == "":
 		lines = tail(tool.Output)
 	}
 	if len(lines) > 0 {
-		t.headline(tool)
+		t.headline("", tool)
 	}
 	for _, line := range lines {
 		line.Text = console.Clip(console.Clean(strings.ReplaceAll(line.Text, "\t", "    ")), t.Activity.Width()-2)

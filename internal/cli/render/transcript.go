@@ -4,6 +4,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,18 +23,26 @@ type Transcript struct {
 	Replay bool
 	// Scripted leaves out tokens and cost, which a scripted model makes up.
 	Scripted bool
+	// Session is how a suggested command names the session.
+	Session string
 
 	started time.Time
 	// block is the message, thought or call that the last output belongs to.
 	block block
-	calls map[string]*call
-	// requests are the calls that wait for approval, by the request's id.
-	requests map[string]event.Tool
+	// speaking is the message that Answers had last.
+	speaking string
+	calls    map[block]*call
+	// requests are those that are open, by id.
+	requests map[string]*request
+	// agents has the runs of the subagents that are working.
+	agents map[string]bool
+	steps  []event.PlanStep
 }
 
 type block struct {
 	kind blockKind
-	id   string
+	// agent is the path of the subagent whose block it is, if any.
+	agent, id string
 }
 
 type blockKind int
@@ -43,13 +52,24 @@ const (
 	message
 	thought
 	toolCall
+	asking
 )
 
-// Show renders one event.
+func (t *Transcript) init() {
+	if t.calls == nil {
+		t.calls, t.requests, t.agents = map[block]*call{}, map[string]*request{}, map[string]bool{}
+	}
+}
+
+// Show renders one event of a run's tree.
 func (t *Transcript) Show(e event.Event) {
+	if t.init(); t.agents[e.Run] {
+		t.showChild(e)
+		return
+	}
 	switch d := e.Data.(type) {
 	case event.RunStarted:
-		t.started, t.block, t.calls, t.requests = e.Time, block{}, map[string]*call{}, map[string]event.Tool{}
+		t.started, t.block, t.calls, t.steps = e.Time, block{}, nil, nil
 		if t.Replay {
 			t.Activity.Gap()
 		}
@@ -57,27 +77,37 @@ func (t *Transcript) Show(e event.Event) {
 	case event.MessageUser:
 		t.prompt(d)
 	case event.MessageDelta:
-		t.enter(block{message, d.ID})
+		// What a subagent does in mid-message must add no line break to a piped answer.
+		if t.enter(block{kind: message, id: d.ID}); t.speaking != d.ID {
+			t.speaking = d.ID
+			t.Answers.EndLine()
+		}
 		_ = t.Answers.Data(d.Text) // the console keeps the error
 	case event.MessageCompleted:
-		if t.block == (block{message, d.ID}) {
+		if t.speaking == d.ID {
 			t.Answers.EndLine()
 		}
 	case event.ThoughtDelta:
-		t.enter(block{thought, d.ID})
+		t.enter(block{kind: thought, id: d.ID})
 		t.Activity.Print(console.Dim(d.Text))
 	case event.ToolStarted:
-		t.headline(event.Tool(d))
+		t.start("", event.Tool(d))
 	case event.ToolCompleted:
 		t.finish(event.Tool(d), false)
 	case event.ToolFailed:
 		t.finish(event.Tool(d), true)
 	case event.RequestOpened:
-		t.requests[d.ID] = d.Tool
+		t.requests[d.ID] = &request{RequestOpened: d}
 	case event.RequestResolved:
 		t.verdict(d)
 	case event.PlanUpdated:
 		t.plan(d)
+	case event.AgentStarted:
+		t.agentStarted(e, d)
+	case event.AgentFinished:
+		t.agentFinished(e, d)
+	case event.ArtifactCreated:
+		t.artifact("", d.File)
 	case event.HarnessSwitched:
 		t.remark(console.Cyan("⇄ "), console.Plain(switched(d)))
 	case event.ContextCompacted:
@@ -102,9 +132,6 @@ func (t *Transcript) enter(b block) bool {
 	last := t.block
 	if t.block = b; b == last {
 		return false
-	}
-	if last.kind == message {
-		t.Answers.EndLine()
 	}
 	if t.Activity.EndLine(); (t.Replay || t.Answers.Terminal()) && (b.kind != last.kind || b.kind != toolCall) {
 		t.Activity.Gap()
@@ -141,8 +168,15 @@ func (t *Transcript) prompt(d event.MessageUser) {
 	}
 }
 
+// plan shows the steps whole when they are new, and after that those that have moved on.
 func (t *Transcript) plan(d event.PlanUpdated) {
-	for _, step := range d.Steps {
+	before := t.steps
+	t.steps = d.Steps
+	known := slices.EqualFunc(before, d.Steps, func(a, b event.PlanStep) bool { return a.Text == b.Text })
+	for i, step := range d.Steps {
+		if known && step == before[i] {
+			continue
+		}
 		switch text := console.OneLine(step.Text); step.Status {
 		case "completed":
 			t.remark(console.Dim("[x] " + text))
