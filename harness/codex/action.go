@@ -22,7 +22,7 @@ const (
 // does is gated in its turn.
 func bookkeeping(name string) bool {
 	switch name {
-	case "update_plan", "request_user_input", asyncQuestionTool, "tool_search", "list_agent_models", "send_message_to_user_async",
+	case "update_plan", "message_userrequest_user_input", asyncQuestionTool, "tool_search", "list_agent_models", "send_message_to_user_async",
 		"list_mcp_resources", "list_mcp_resource_templates", "clocksleep", "clockcurr_time":
 		return true
 	}

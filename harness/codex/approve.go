@@ -12,7 +12,8 @@ import (
 
 // check decides a call for the hook.
 func (c *conn) check(ctx context.Context, call call) driver.Verdict {
-	if c.hub.serves(call.Name) {
+	if tool, ours := c.hub.tool(call.Name); ours {
+		c.pass(item{Type: "mcpToolCall", ID: call.ID, Tool: tool, Arguments: call.Input, ofHub: true})
 		return driver.Verdict{Allow: true}
 	}
 	action := call.action(homeOf(c.cfg.Harness))

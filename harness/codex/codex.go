@@ -71,7 +71,7 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.Cleanup:            ours,
 
 		driver.MCP:             native,
-		driver.ParallelTools:   limited("Codex asks its code-mode models, which are all but gpt-5.5, for one call at a time"),
+		driver.ParallelTools:   limited("Codex asks its default model for one call at a time; gpt-5.5 may make several"),
 		driver.Questions:       ours,
 		driver.Plans:           ours,
 		driver.Skills:          ours,

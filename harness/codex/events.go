@@ -88,7 +88,7 @@ func toolEvents(method string, n *notification) []event.Data {
 		return []event.Data{event.ToolDelta{ID: n.ItemID, Output: n.Delta}}
 	}
 	if n.Item.ofHub {
-		return hubEvents(method, n.Item)
+		return hubEvents(n.Item)
 	}
 	tool, ok := n.Item.tool()
 	switch {

@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 )
 
-var errBlocked = errors.New("a hook blocked the prompt")
+var (
+	errBlocked     = errors.New("a hook blocked the prompt")
+	errCallBlocked = errors.New("a hook blocked the call")
+)
 
 type hook struct {
 	Key    string `json:"key"`
@@ -22,6 +26,7 @@ type hook struct {
 
 // A hookRun is the outcome of one hook.
 type hookRun struct {
+	ID      string `json:"id"`
 	Event   string `json:"eventName"`
 	Status  string `json:"status"`
 	Entries []struct {
@@ -34,12 +39,19 @@ func (r hookRun) refusal() error {
 	if r.Event != "userPromptSubmit" || r.Status != "blocked" && r.Status != "stopped" {
 		return nil
 	}
-	cause := errBlocked
+	return &driver.Error{Code: event.CodeError, Err: r.explain(errBlocked), Fix: "Change the prompt, or the hook in Codex's config."}
+}
+
+// explain adds what the hook said to cause.
+func (r hookRun) explain(cause error) error {
 	for _, entry := range r.Entries {
 		cause = fmt.Errorf("%w: %s", cause, entry.Text)
 	}
-	return &driver.Error{Code: event.CodeError, Err: cause, Fix: "Change the prompt, or the hook in Codex's config."}
+	return cause
 }
+
+// call returns the id of the tool call that the hook ran for, which ends its own.
+func (r hookRun) call() string { return r.ID[strings.LastIndex(r.ID, ":")+1:] }
 
 // hookState says which hooks run. Codex skips a hook until its hash is trusted:
 // we vouch for the gate and for a trusted project, and leave the user's alone.

@@ -24,10 +24,10 @@ func (c *conn) HubTerms() driver.HubTerms {
 	return driver.HubTerms{NoReader: !c.levers.readsFiles}
 }
 
-// serves reports whether name, as the hook has it, is one of the hub's tools.
-func (h hub) serves(name string) bool {
+// tool returns our name for a tool as the hook has it, if it is the hub's.
+func (h hub) tool(name string) (string, bool) {
 	tool, ok := strings.CutPrefix(name, mcpName(h.Name, ""))
-	return ok && slices.Contains(h.Tools, tool)
+	return tool, ok && slices.Contains(h.Tools, tool)
 }
 
 // apart returns the hub under a name that none of servers answers to. Codex
@@ -94,8 +94,8 @@ func (h hub) natives() table {
 
 // hubEvents returns what to report of a call to the hub: only that it never got
 // there, since the hub logs the rest.
-func hubEvents(method string, it item) []event.Data {
-	if method != "item/completed" || it.Error.Message == "" {
+func hubEvents(it item) []event.Data {
+	if it.Error.Message == "" {
 		return nil
 	}
 	tool, _ := it.tool()

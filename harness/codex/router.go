@@ -29,7 +29,9 @@ type router struct {
 	// running are the tool calls that Codex has started, and cleared those that
 	// the gate has allowed.
 	running, cleared map[string]event.Tool
-	used             int64
+	// passed are the calls to the hub that the gate has seen, until they start.
+	passed map[string]item
+	used   int64
 }
 
 func newRouter(host driver.Host) *router {
@@ -40,6 +42,7 @@ func newRouter(host driver.Host) *router {
 		meters:  map[string]*meter{},
 		running: map[string]event.Tool{},
 		cleared: map[string]event.Tool{},
+		passed:  map[string]item{},
 	}
 }
 
@@ -87,6 +90,12 @@ func (r *router) clear(tool event.Tool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.cleared[tool.ID] = event.Tool{ID: tool.ID, Kind: tool.Kind, Paths: tool.Paths}
+}
+
+func (r *router) pass(call item) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.passed[call.ID] = call
 }
 
 func (r *router) call(id string) (running, cleared event.Tool) {
@@ -152,7 +161,14 @@ func (r *router) track(method string, n *notification) (_ *turn, main bool) {
 		}
 	case "turn/completed":
 		delete(r.active, n.Thread)
+	case "hook/completed":
+		if call, ok := r.passed[n.Hook.call()]; ok && n.Hook.Status == "blocked" { // and Codex will report no item
+			n.Item = call
+			n.Item.Error.Message = n.Hook.explain(errCallBlocked).Error()
+			delete(r.passed, call.ID)
+		}
 	case "item/started":
+		delete(r.passed, n.Item.ID)
 		if tool, ok := n.Item.tool(); ok {
 			r.running[tool.ID] = tool
 		}
