@@ -1,9 +1,11 @@
 package reins_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -241,6 +243,38 @@ func TestWithdrawingACallClosesItsRequest(t *testing.T) {
 		return reins.Reply{}
 	}}, nil, m)
 	equal(t, "decision", rig.All[event.RequestResolved](r.Ask(s, "go"))[0].Decision, event.Expired)
+}
+
+func TestACallWhoseConnectionDropsIsWithdrawn(t *testing.T) {
+	started, withdrawn := make(chan struct{}), make(chan struct{})
+	m := newModel("a", map[string]func(*turn){"go": func(t *turn) {
+		ctx, drop := context.WithCancel(t.ctx)
+		go func() { <-started; drop() }()
+		session := ""
+		for _, message := range []string{
+			`"id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}`,
+			`"method":"notifications/initialized"`,
+			`"id":2,"method":"tools/call","params":{"name":"tool_call","arguments":{"tool":"test_wait"}}`,
+		} {
+			request := must(http.NewRequestWithContext(ctx, http.MethodPost, t.conn.hub.URL, strings.NewReader(`{"jsonrpc":"2.0",`+message+`}`)))
+			request.Header = http.Header{
+				"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Session-Id": {session},
+			}
+			if response, err := bearer(t.conn.hub.Token).RoundTrip(request); err == nil {
+				session = cmp.Or(session, response.Header.Get("Mcp-Session-Id"))
+				_, _ = io.Copy(io.Discard, response.Body)
+				response.Body.Close()
+			}
+		}
+		<-withdrawn
+	}})
+	r, s := stageHub(t, reins.Options{Tools: []tool.Tool{readOnlyTool("test_wait", func(ctx context.Context) (tool.Result, error) {
+		close(started)
+		<-ctx.Done()
+		close(withdrawn)
+		return tool.Result{}, ctx.Err()
+	})}}, nil, m)
+	equal(t, "output", rig.All[event.ToolFailed](r.Ask(s, "go"))[0].Output, "context canceled")
 }
 
 func TestThePrefixIsFrozenAndChangesAreAnnouncedOnce(t *testing.T) {

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/http"
 	"sync"
@@ -16,6 +17,8 @@ const (
 	maxRequest = 32 << 20
 	// sessionless is the first version of MCP in which each request stands alone.
 	sessionless = "2026-07-28"
+	// ticketHeader leads from a call to its HTTP request, of which the SDK passes on no more.
+	ticketHeader = "Reins-Ticket"
 )
 
 var errNoRun = errors.New("the turn has ended")
@@ -24,6 +27,8 @@ var errNoRun = errors.New("the turn has ended")
 type Endpoint struct {
 	desk   atomic.Pointer[Desk]
 	revoke func()
+	// requests has the context of each HTTP request in progress, by ticket.
+	requests sync.Map
 
 	// The rest is built at the first request, which many harnesses never send.
 	build               sync.Once
@@ -55,12 +60,35 @@ func (e *Endpoint) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Header.Get("Mcp-Protocol-Version") >= sessionless:
 		e.stateless.ServeHTTP(w, r)
 	default:
+		ticket := rand.Text()
+		r.Header.Set(ticketHeader, ticket)
+		e.requests.Store(ticket, r.Context())
+		defer e.requests.Delete(ticket)
 		e.stateful.ServeHTTP(w, r)
+	}
+}
+
+// tieToRequest cancels a call whose HTTP request has gone, as no answer could
+// reach the model. In a session, the SDK waits to be told, and not every client tells.
+func (e *Endpoint) tieToRequest(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		call, ok := req.(*mcp.CallToolRequest)
+		if !ok || call.Extra == nil {
+			return next(ctx, method, req)
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		held, _ := e.requests.Load(call.Extra.Header.Get(ticketHeader))
+		if request, ok := held.(context.Context); ok {
+			defer context.AfterFunc(request, cancel)()
+		}
+		return next(ctx, method, req)
 	}
 }
 
 func (e *Endpoint) buildServer() {
 	e.server = NewMCPServer("")
+	e.server.AddReceivingMiddleware(e.tieToRequest)
 	for _, t := range core() {
 		t.Handler = func(ctx context.Context, c tool.Call) (tool.Result, error) {
 			d := e.desk.Load()
