@@ -55,6 +55,11 @@ func TestAHarnessesOwnQuestionIsTheSameRequest(t *testing.T) {
 	equal(t, "answer", r.Ask(s, "go").Text, "accept[[yes]]")
 	answer = "not on offer"
 	equal(t, "answer", r.Ask(s, "go").Text, "deny[]")
+
+	compaction := must(s.Compact(r.Ctx))
+	r.Finish(compaction)
+	r.Ask(s, "go")
+	holds(t, p.lastTurn().Context, `Asked "Sure?", the user answered ["yes"].`)
 }
 
 func TestSafetyOnlyAnAcceptedPlanLeavesPlanMode(t *testing.T) {

@@ -52,7 +52,7 @@ func Transcript(events iter.Seq2[event.Event, error]) (string, error) {
 // fold gives each part of a tool call that much room.
 func fold(events iter.Seq2[event.Event, error], toolRoom int) (turn, error) {
 	var t turn
-	background := map[string]bool{}
+	background, asked := map[string]bool{}, map[string][]event.Field{}
 	for e, err := range events {
 		if err != nil {
 			return t, err
@@ -74,6 +74,11 @@ func fold(events iter.Seq2[event.Event, error], toolRoom int) (turn, error) {
 		case event.RequestOpened:
 			if d.Plan != "" && d.Agent == "" {
 				t.parts = append(t.parts, part{assistant, d.Plan})
+			}
+			asked[d.ID] = d.Fields
+		case event.RequestResolved:
+			for i, field := range asked[d.ID][:min(len(asked[d.ID]), len(d.Answers))] {
+				t.parts = append(t.parts, part{note, fmt.Sprintf("Asked %q, the user answered %q.", field.Text, d.Answers[i])})
 			}
 		case event.AgentStarted:
 			background[d.Run] = d.Background
