@@ -153,7 +153,8 @@ func (rt *Runtime) spawn(work func()) bool {
 }
 
 // Close cancels the runs that this runtime submitted or is running, stops its
-// harnesses and closes the store. Later calls do nothing.
+// harnesses and closes the store. Later calls do nothing. It waits for callbacks
+// and tool handlers, so none of them may call it.
 func (rt *Runtime) Close() (err error) {
 	rt.closing.Do(func() {
 		rt.mu.Lock()

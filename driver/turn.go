@@ -46,6 +46,9 @@ func (f File) IsImage() bool {
 // A Sink takes what one turn produces. It is safe for concurrent use, and stays
 // so after the turn: report late output to the turn that it came from, where it
 // is kept apart from later turns. Replayed history goes to no Sink.
+//
+// Only the core implements Sink and [Host], and it may add methods. A test's
+// fake should embed the interface.
 type Sink interface {
 	// Emit reports a message, thought, tool, plan, usage or context event, a
 	// progress line or a notice. It blocks while the log is behind.
