@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,9 @@ import (
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/reinstest"
 )
+
+// subagentsLine is an event that a run shows, but that is in another session's log.
+var subagentsLine = regexp.MustCompile(`.*"parent_session":.*\n?`)
 
 // kill ends a run's process with SIGKILL, and has the next command run a prompt.
 // It returns the session's log after that.
@@ -23,17 +27,23 @@ func (u *user) kill(c *command, next func()) outcome {
 	next()
 
 	log := u.log()
-	if !strings.Contains(log.stdout, shown.stdout) {
+	if !strings.Contains(log.stdout, subagentsLine.ReplaceAllString(shown.stdout, "")) {
 		u.t.Errorf("not all that was shown is stored\nshown: %s\nstored: %s", shown, log)
 	}
-	if failure := only[event.RunFailed](log); failure.Code != event.CodeInterrupted {
-		u.t.Errorf("the killed run ended with %+v, want %s", failure, event.CodeInterrupted)
-	}
-	opened := len(all[event.ToolStarted](log))
-	if closed := len(all[event.ToolCompleted](log)) + len(all[event.ToolFailed](log)); opened != closed {
-		u.t.Errorf("%d tool calls started and %d ended\n%s", opened, closed, log)
-	}
+	log.wasInterrupted()
 	return log
+}
+
+// wasInterrupted requires that a log's killed run is closed, with its tool calls.
+func (o outcome) wasInterrupted() {
+	o.t.Helper()
+	if failure := only[event.RunFailed](o); failure.Code != event.CodeInterrupted {
+		o.t.Errorf("the killed run ended with %+v, want %s", failure, event.CodeInterrupted)
+	}
+	opened := len(all[event.ToolStarted](o))
+	if closed := len(all[event.ToolCompleted](o)) + len(all[event.ToolFailed](o)); opened != closed {
+		o.t.Errorf("%d tool calls started and %d ended\n%s", opened, closed, o)
+	}
 }
 
 func TestSafetyKillLeavesNothingAndLosesNothing(t *testing.T) {
@@ -79,11 +89,8 @@ func TestSafetyKillDuringARealCommand(t *testing.T) {
 		model.Script(reinstest.Run("(trap '' HUP INT TERM; setsid sleep 601) >/dev/null 2>&1 & sleep 602"))
 		c := u.submit("--permission", "auto", "question-1")
 		await[event.ToolStarted](c)
-		for _, command := range []string{"sleep 601", "sleep 602"} {
-			testbed.Await(t, command, func() bool {
-				return slices.ContainsFunc(u.Processes(), func(p testbed.Process) bool { return p.Command == command })
-			})
-		}
+		u.awaitProcess("sleep 601")
+		u.awaitProcess("sleep 602")
 		u.kill(c, func() {
 			model.Script(reinstest.Say("reply-2"))
 			if got := only[event.RunCompleted](u.complete("question-2")).Text; got != "reply-2" {
@@ -123,5 +130,37 @@ func TestSafetyKillWhileARealHarnessAsks(t *testing.T) {
 		if n := requests[len(requests)-1].Count("question-0"); n != 1 {
 			t.Errorf("after the kill, the model got its prompt %d times, want once", n)
 		}
+	})
+}
+
+func TestSafetyKillWithASubagentAndAMountedServer(t *testing.T) {
+	needAll(t)
+	t.Parallel()
+	u, model := withModel(t)
+	u.mount("stubborn", stubborn)
+	parent := builtIn()[0].Describe()
+	model.Script(reinstest.Delegate(reinstest.Task{Prompt: "the-task", Harness: neighbour(parent)}, reinstest.Run("sleep 603")))
+	c := u.submit("--harness", parent.Name, "--permission", "auto", "the-question")
+	started := await[event.AgentStarted](c)
+	u.awaitProcess("sleep 603")
+	u.awaitProcess(strings.Join(stubborn, " "))
+
+	log := u.kill(c, func() {}) // reading the log is the next command
+	if finished := only[event.AgentFinished](log); finished.Run != started.Run || finished.Outcome == "completed" {
+		t.Errorf("%+v is closed by %+v", started, finished)
+	}
+	u.start("events", started.Session).exits(0).wasInterrupted()
+}
+
+// stubborn is an MCP server that outlasts its stdin and SIGTERM.
+var stubborn = testbed.Fake("stubborn", func(p *testbed.Peer) {
+	testbed.ListTools(p, `[]`)
+	p.Hang()
+})
+
+func (u *user) awaitProcess(command string) {
+	u.t.Helper()
+	testbed.Await(u.t, command, func() bool {
+		return slices.ContainsFunc(u.Processes(), func(p testbed.Process) bool { return p.Command == command })
 	})
 }

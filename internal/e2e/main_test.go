@@ -87,6 +87,12 @@ func (u *user) useEndpoint(url string) {
 
 func (u *user) configure(toml string) { u.WriteFile(filepath.Join(u.ReinsHome, "config.toml"), toml) }
 
+// mount adds an MCP server to the user's config.
+func (u *user) mount(name string, command []string) {
+	config := u.ReadFile(filepath.Join(u.ReinsHome, "config.toml"))
+	u.configure(fmt.Sprintf("%s[mcp.%s]\ncommand = ['%s']\n", config, name, strings.Join(command, "', '")))
+}
+
 // A command is a reins process.
 type command struct {
 	*exec.Cmd
