@@ -20,7 +20,7 @@ func TestDetachedRunWaitsForItsAnswer(t *testing.T) {
 	holds(t, u.do("answer", "a"), "Run make test", "reins answer a "+request.ID)
 
 	u.reins("sessions", "delete", "a").exits(exitFailed, "reins cancel a")
-	u.reins("answer", "a", "maybe").exits(exitUsage, "once, session, always or deny")
+	u.reins("answer", "a", "maybe").exits(exitUsage, "once, session, always, accept or deny")
 	u.reins("answer", "a", "once", "--reason", "x").exits(exitUsage, "--reason goes with deny")
 	u.reins("answer", "a", "req_none", "once").exits(exitUsage, "there is no request")
 

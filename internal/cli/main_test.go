@@ -64,8 +64,15 @@ default_harness = "load"
 limits.grace = "2m" # so that only a kill ends a hung agent
 harness.load = { driver = "acp", command = [%q] }
 harness.asker = { driver = "acp", command = [%q, %q] }
-`, testbed.Loadagent(t)[0], asker[0], asker[1]))
+harness.caller = { driver = "acp", command = [%q, %q] }
+`, testbed.Loadagent(t)[0], asker[0], asker[1], caller[0], caller[1]))
 	return u
+}
+
+// configure adds a line to config.toml.
+func (u *user) configure(line string) {
+	path := filepath.Join(u.ReinsHome, "config.toml")
+	u.WriteFile(path, u.ReadFile(path)+line+"\n")
 }
 
 // A screen collects output that a test reads meanwhile.
