@@ -22,16 +22,21 @@ const (
 // does is gated in its turn.
 func bookkeeping(name string) bool {
 	switch name {
-	case "update_plan", "message_userrequest_user_input", asyncQuestionTool, "tool_search", "list_agent_models", "send_message_to_user_async",
+	case "update_plan", "request_user_input", asyncQuestionTool, "tool_search", "list_agent_models", "send_message_to_user_async",
 		"list_mcp_resources", "list_mcp_resource_templates", "clocksleep", "clockcurr_time":
 		return true
 	}
-	switch strings.TrimPrefix(strings.TrimPrefix(name, "collaboration"), "multi_agent_v1") {
+	switch withoutNamespace(name) {
 	case "spawn_agent", "wait_agent", "list_agents", "interrupt_agent", "resume_agent", "close_agent",
 		"send_message", "send_input", "followup_task":
 		return true
 	}
 	return false
+}
+
+// withoutNamespace returns a subagent tool's own name, for rules to match.
+func withoutNamespace(name string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(name, "collaboration"), "multi_agent_v1")
 }
 
 // action says what the call would do. Codex reads a leading ~ as home.
@@ -51,7 +56,7 @@ func (c call) action(home string) driver.Action {
 	}
 	_ = wire.Unmarshal(c.Input, &input) // other tools have other inputs
 
-	tool := event.Tool{ID: c.ID, Kind: event.Other, Name: c.Name, Input: json.RawMessage(c.Input)}
+	tool := event.Tool{ID: c.ID, Kind: event.Other, Name: withoutNamespace(c.Name), Input: json.RawMessage(c.Input)}
 	switch c.Name {
 	case "Bash":
 		tool.Kind, tool.Name, tool.Command = event.Shell, shellTool, input.Command

@@ -204,8 +204,8 @@ func TestNativeToolsAreOffUnlessKept(t *testing.T) {
 func TestSafetyADenyRuleHoldsForKeptTools(t *testing.T) {
 	r := realRig(t, reins.Options{})
 	r.Model.Script(reinstest.Subagent("help", reinstest.Run("touch child")))
-	o := r.Ask(r.Begin(reins.Settings{Permission: reins.Auto, NativeTools: true, Deny: []string{"other:*spawn_agent"}}), "hi")
-	if o.Denied != 1 || r.Bed.Exists("child") {
+	o := r.Ask(r.Begin(reins.Settings{Permission: reins.Auto, NativeTools: true, Deny: []string{"other:spawn_agent"}}), "hi")
+	if len(rig.All[event.ToolFailed](o)) != 1 || r.Bed.Exists("child") {
 		t.Errorf("want the subagent denied:\n%s", o)
 	}
 }
