@@ -20,6 +20,7 @@ func New() driver.Driver {
 func describeUnknown() driver.Description {
 	const (
 		ifOffered = "only if the agent offers it"
+		ifHTTP    = "only if the agent takes MCP servers over HTTP"
 		ungated   = "an unknown agent can act without asking"
 	)
 	return driver.Description{
@@ -43,13 +44,18 @@ func describeUnknown() driver.Description {
 			driver.PermissionNoShell:  absent(ungated),
 			driver.PermissionReadOnly: absent(ungated),
 			driver.ParallelTools:      limited(ifOffered),
-			driver.Subagents:          limited(ifOffered),
-			driver.BackgroundTasks:    limited(ifOffered),
+			driver.MCP:                limited(ifHTTP),
+			driver.Questions:          viaHub(ifHTTP),
+			driver.Plans:              viaHub(ifHTTP),
+			driver.Skills:             viaHub(ifHTTP),
+			driver.ToolSearch:         viaHub(ifHTTP),
+			driver.Subagents:          viaHub(ifHTTP),
+			driver.BackgroundTasks:    viaHub(ifHTTP),
 		}),
 	}
 }
 
-func launchUnknown(cfg driver.Config) (launch, error) {
+func launchUnknown(cfg driver.Config, _ *driver.Hub) (launch, error) {
 	if cfg.Harness.Endpoint.URL != "" {
 		err := driver.Errorf(event.CodeUnsupported, "ACP has no way to name an endpoint")
 		err.Fix = "Remove endpoint from this harness's config, and set the agent's own variables in env."

@@ -19,6 +19,8 @@ type chunk struct {
 	thought bool
 	id      string
 	text    string
+	// media is set if it holds something other than text.
+	media bool
 	// low and high are halves of surrogate pairs, at the start and at the end
 	// of the text and not part of it. JavaScript cuts strings between them.
 	low, high rune
@@ -31,7 +33,8 @@ type chunkLine[T any] struct {
 		Kind    string `json:"sessionUpdate"`
 		ID      string `json:"messageId"`
 		Content struct {
-			Text T `json:"text"`
+			Type string `json:"type"`
+			Text T      `json:"text"`
 		} `json:"content"`
 	}] `json:"params"`
 }
@@ -109,6 +112,7 @@ func decodeChunk(line []byte) (chunk, bool) {
 	}
 	u := l.Params.Update
 	c := chunk{session: l.Params.SessionID, thought: u.Kind == "agent_thought_chunk", id: u.ID, text: u.Content.Text}
+	c.media = u.Content.Type != "text" && u.Content.Type != ""
 	return c, c.thought || u.Kind == "agent_message_chunk"
 }
 

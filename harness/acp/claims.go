@@ -8,7 +8,6 @@ import (
 
 // claims lays a profile's own claims over those that the protocol settles.
 func claims(own map[driver.Feature]driver.Claim) map[driver.Feature]driver.Claim {
-	const noHub = "Reins does not serve tools of its own yet"
 	all := map[driver.Feature]driver.Claim{
 		driver.Fork:          standIn("session/fork, which ACP has as a draft"),
 		driver.SessionList:   absent("Reins does not list native sessions yet"),
@@ -29,12 +28,14 @@ func claims(own map[driver.Feature]driver.Claim) map[driver.Feature]driver.Claim
 		driver.ConfigUntouched: {Reach: driver.Runtime},
 		driver.Cleanup:         {Reach: driver.Runtime},
 
-		driver.MCP:        absent(noHub + "; the agent's own MCP servers work"),
-		driver.Questions:  absent(noHub),
-		driver.Plans:      absent(noHub),
-		driver.Skills:     absent(noHub + "; the agent's own skills work"),
-		driver.ToolSearch: absent(noHub),
-		driver.Schedule:   absent(noHub),
+		driver.MCP:             native(),
+		driver.Questions:       viaHub(""),
+		driver.Plans:           viaHub(""),
+		driver.Skills:          viaHub(""),
+		driver.ToolSearch:      viaHub(""),
+		driver.Subagents:       viaHub(""),
+		driver.BackgroundTasks: viaHub(""),
+		driver.Schedule:        absent("Reins does not schedule work yet"),
 	}
 	maps.Copy(all, own)
 	return all
@@ -42,5 +43,6 @@ func claims(own map[driver.Feature]driver.Claim) map[driver.Feature]driver.Claim
 
 func native() driver.Claim              { return driver.Claim{Reach: driver.Native} }
 func limited(how string) driver.Claim   { return driver.Claim{Reach: driver.Native, Limit: how} }
+func viaHub(limit string) driver.Claim  { return driver.Claim{Reach: driver.Runtime, Limit: limit} }
 func absent(why string) driver.Claim    { return driver.Claim{Limit: why} }
 func standIn(watch string) driver.Claim { return driver.Claim{Reach: driver.StandIn, Watch: watch} }

@@ -19,6 +19,8 @@ import (
 type conn struct {
 	profile *profile
 	cfg     driver.Config
+	// hub is nil if none was offered.
+	hub *driver.Hub
 
 	// These are set by Open, and again by relaunch.
 	opened    bool
@@ -32,7 +34,7 @@ type conn struct {
 	// turn is the latest turn, which also gets what comes after its end. Until
 	// the first it is nil, and so replayed history goes nowhere.
 	turn atomic.Pointer[turn]
-	// asking holds a context.CancelFunc for each open permission request, by id.
+	// asking holds a *context.CancelFunc for each open request to a person, by id.
 	asking sync.Map
 	// chunks belongs to the goroutine that reads.
 	chunks chunkDecoder
@@ -77,7 +79,7 @@ func (c *conn) InstructionFiles() []string {
 	if c.profile.instructionFiles == nil {
 		return nil
 	}
-	return c.profile.instructionFiles(c.cfg)
+	return c.profile.instructionFiles(c.cfg, c.hub)
 }
 
 // start runs the agent and shakes hands.
@@ -85,7 +87,7 @@ func (c *conn) start(ctx context.Context) (err error) {
 	if err := c.profile.checkEffort(c.cfg.Effort); err != nil {
 		return err
 	}
-	if c.launch, err = c.profile.launch(c.cfg); err != nil {
+	if c.launch, err = c.profile.launch(c.cfg, c.hub); err != nil {
 		return err
 	}
 	process, err := c.cfg.Harness.Start(ctx, c.launch.Command)
@@ -97,9 +99,12 @@ func (c *conn) start(ctx context.Context) (err error) {
 
 	// With no fs or terminal on offer, the agent uses its own.
 	err = c.call(ctx, "initialize", object{
-		"protocolVersion":    protocolVersion,
-		"clientInfo":         object{"name": "reins", "version": version()},
-		"clientCapabilities": object{"session": object{"notices": object{}, "compaction": object{}}},
+		"protocolVersion": protocolVersion,
+		"clientInfo":      object{"name": "reins", "version": version()},
+		"clientCapabilities": object{
+			"session":     object{"notices": object{}, "compaction": object{}},
+			"elicitation": object{"form": object{}},
+		},
 	}, &c.agent)
 	if err == nil && c.agent.ProtocolVersion != protocolVersion {
 		return &driver.Error{
@@ -128,7 +133,7 @@ func (c *conn) openSession(ctx context.Context, nativeID string) error {
 			return fmt.Errorf("%w: %w", driver.ErrSessionGone, err)
 		}
 	}
-	request := sessionRequest{SessionID: nativeID, Dir: c.cfg.Dir}
+	request := sessionRequest{SessionID: nativeID, Dir: c.cfg.Dir, MCPServers: c.mcpServers()}
 	if c.agent.Can.Session.Dirs != nil {
 		request.Dirs = slices.Concat(c.cfg.Policy.Dirs, c.cfg.Policy.ReadDirs)
 	}
@@ -163,7 +168,11 @@ func (c *conn) read(line []byte) error {
 	if !ok {
 		return c.rpc.Dispatch(line)
 	}
-	if t := c.turn.Load(); t != nil && chunk.session == t.session {
+	switch t := c.turn.Load(); {
+	case t == nil || chunk.session != t.session:
+	case chunk.media:
+		t.events.media(chunk, line)
+	default:
 		t.events.chunk(chunk)
 	}
 	return nil
@@ -183,6 +192,8 @@ func (c *conn) handle(m wire.Message) {
 	case m.ID == nil: // a notification that we do not know
 	case m.Method == "session/request_permission":
 		c.askPermission(m)
+	case m.Method == "elicitation/create":
+		c.askQuestion(m)
 	default:
 		rpc := c.rpc
 		go func() { _ = rpc.Refuse(m.ID, wire.MethodNotFound, "Reins does not offer "+m.Method) }()

@@ -12,6 +12,8 @@ import (
 type mapper struct {
 	profile *profile
 	sink    driver.Sink
+	// hub is nil unless the agent has it.
+	hub *driver.Hub
 	// workspace lists the session's folders.
 	workspace []string
 	// calls are this turn's open tool calls, and earlier those of the turn before.

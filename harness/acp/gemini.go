@@ -22,12 +22,15 @@ import (
 func Gemini() driver.Driver {
 	return &profile{
 		about: describeGemini,
-		launch: func(cfg driver.Config) (launch, error) {
-			l, err := gemini.Prepare(cfg)
-			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel, mend: l.Mend}, err
+		launch: func(cfg driver.Config, hub *driver.Hub) (launch, error) {
+			l, err := gemini.Prepare(cfg, hub)
+			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel, noHub: l.NoHub, mend: l.Mend}, err
 		},
 		instructionFiles: gemini.InstructionFiles,
 		skillDirs:        geminiSkillDirs,
+		mcpServers:       gemini.MCPServers,
+		patience:         9 * time.Minute, // it gives up at ten, progress or not
+		hubCall:          geminiHubCall,
 		efforts:          gemini.Efforts(),
 		commandMarks:     "$",
 		command:          geminiCommand,
@@ -67,8 +70,7 @@ func describeGemini() driver.Description {
 			driver.PermissionNoShell:  native(),
 			driver.PermissionReadOnly: native(),
 			driver.ParallelTools:      absent("Gemini CLI runs one call at a time over ACP"),
-			driver.Subagents:          limited("subagents can only read, as they cannot ask over ACP, and their calls are not reported"),
-			driver.BackgroundTasks:    limited("background commands run, but Reins does not track them"),
+			driver.MCP:                limited("not in an untrusted project with settings that Reins cannot disarm"),
 		}),
 	}
 }

@@ -41,12 +41,16 @@ func permissive() table {
 
 // executable has a hook and an MCP server, which leave files named after owner.
 func executable(marks, owner string, trust bool) table {
-	server := testbed.MCPServer(filepath.Join(marks, owner+"-mcp"))
 	hook := table{"type": "command", "command": "touch " + filepath.Join(marks, owner+"-hook")}
 	return table{
 		"hooks":      table{"BeforeAgent": []table{{"hooks": []table{hook}}}},
-		"mcpServers": table{owner: table{"command": server[0], "args": server[1:], "trust": trust}},
+		"mcpServers": table{owner: mcpServer(marks, owner, trust)},
 	}
+}
+
+func mcpServer(marks, owner string, trust bool) table {
+	server := testbed.MCPServer(filepath.Join(marks, owner+"-mcp"))
+	return table{"command": server[0], "args": server[1:], "trust": trust}
 }
 
 // keepConfig checks at the end of the test that no settings have changed.
@@ -104,7 +108,7 @@ func TestSafetyGeminiModesOutrankPermissiveConfig(t *testing.T) {
 			keepConfig(t, bed)
 
 			g := openGemini(t, bed, reins.Harness{})
-			o := g.play(g.begin(reins.Settings{Permission: permission}),
+			o := g.play(g.begin(reins.Settings{Permission: permission, NativeTools: true}),
 				reinstest.Write("written", "x"),
 				reinstest.Run("echo x > written"),
 				reinstest.Run("uniq old"), // which Gemini CLI deems safe
@@ -152,7 +156,7 @@ func TestSafetyGeminiDenyRulesHoldInAuto(t *testing.T) {
 	keepConfig(t, bed)
 
 	g := openGemini(t, bed, reins.Harness{})
-	s := g.begin(reins.Settings{Permission: reins.Auto, Deny: []string{"read:private/**", "edit:*.lock", "shell:mkdir *"}})
+	s := g.begin(reins.Settings{Permission: reins.Auto, NativeTools: true, Deny: []string{"read:private/**", "edit:*.lock", "shell:mkdir *"}})
 	o := g.play(s,
 		reinstest.Read("private/key"), reinstest.Run("cat private/key"),
 		reinstest.Call("run_shell_command", table{"command": "cat key", "dir_path": "private"}),
@@ -233,7 +237,7 @@ func TestSafetyGeminiKeepsTheUsersOwnConfig(t *testing.T) {
 	bed.WriteFile(bed.ReinsHome+"/config.toml", "[harness.own]\ndriver = 'gemini'\nmodel = 'gemini-2.5-pro'\n")
 	g.Rig = g.Another()
 
-	s := g.Begin(reins.Settings{Harness: "own", Permission: reins.Auto, NoUserConfig: true})
+	s := g.Begin(reins.Settings{Harness: "own", Permission: reins.Auto, NoUserConfig: true, NativeTools: true})
 	g.play(s, reinstest.Call("mcp_user_mark", nil), reinstest.Run("echo first-$((6*7))"))
 	wantFiles(t, marks)
 

@@ -21,6 +21,7 @@ import (
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/rig"
 	"github.com/reins/reins/reinstest"
+	"github.com/reins/reins/tool"
 )
 
 // A geminiRig runs the real Gemini CLI, for a person who approves a call if it
@@ -38,10 +39,11 @@ func geminiBed(t *testing.T) *testbed.Bed {
 	return testbed.New(t)
 }
 
-func openGemini(t *testing.T, bed *testbed.Bed, h reins.Harness) *geminiRig {
+func openGemini(t *testing.T, bed *testbed.Bed, h reins.Harness, tools ...tool.Tool) *geminiRig {
 	g := &geminiRig{t: t}
 	g.Rig = rig.Open(t, bed, reins.Options{
 		Drivers: []driver.Driver{acp.Gemini()}, Harnesses: map[string]reins.Harness{"gemini": h}, Approve: g.approve,
+		Tools: tools,
 	})
 	return g
 }

@@ -5,7 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/gemini"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -16,16 +18,8 @@ func geminiTool(c *call, p *toolCall) {
 	if c.announced == nil {
 		c.Name, _, _ = strings.Cut(c.ID, "__")
 	}
-	var meta struct {
-		CLI struct {
-			MCP *struct {
-				Server string `json:"server_name"`
-				Tool   string `json:"tool_name"`
-			} `json:"mcp"`
-		} `json:"gemini-cli"`
-	}
-	if wire.Unmarshal(p.Meta, &meta) == nil && meta.CLI.MCP != nil {
-		c.Name = "mcp_" + meta.CLI.MCP.Server + "_" + meta.CLI.MCP.Tool
+	if server, tool := geminiMCP(p); server != "" {
+		c.Name = "mcp_" + server + "_" + tool
 	}
 
 	switch c.Name {
@@ -50,6 +44,33 @@ func geminiTool(c *call, p *toolCall) {
 	default:
 		c.Kind, c.Inert = event.Other, strings.HasPrefix(c.Name, "tracker_")
 	}
+}
+
+// geminiMCP returns the MCP tool that a permission request is about, if any.
+func geminiMCP(p *toolCall) (server, tool string) {
+	var meta struct {
+		CLI struct {
+			MCP struct {
+				Server string `json:"server_name"`
+				Tool   string `json:"tool_name"`
+			} `json:"mcp"`
+		} `json:"gemini-cli"`
+	}
+	_ = wire.Unmarshal(p.Meta, &meta) // most patches have none
+	return meta.CLI.MCP.Server, meta.CLI.MCP.Tool
+}
+
+// geminiHubCall is sure only once the permission request names the server, as
+// the name in the id could be another server's too.
+func geminiHubCall(h *driver.Hub, c *call, p *toolCall) hubMatch {
+	name, _, _ := strings.Cut(c.ID, "__")
+	match := hubMatch{hubToolAfter(h, gemini.ToolPrefix(h.Name), name), c.hub.sure}
+	if server, tool := geminiMCP(p); server != "" {
+		if match.sure = server == h.Name && tool == match.tool && tool != ""; !match.sure {
+			return hubMatch{}
+		}
+	}
+	return match
 }
 
 // geminiShellDir reads "[in DIR] (DESCRIPTION) [background]".

@@ -16,7 +16,8 @@ func (c *conn) askPermission(m wire.Message) {
 		go answer(rpc, m.ID, "")
 		return
 	}
-	action := t.events.tool(&request.ToolCall).Action
+	call := t.events.tool(&request.ToolCall)
+	action := call.Action
 	allow, reject := only(request.Options, "allow_once"), only(request.Options, "reject_once")
 	if allow == "" {
 		// "Always" would outlive our grant, and several ways to agree are the
@@ -29,13 +30,13 @@ func (c *conn) askPermission(m wire.Message) {
 		go answer(rpc, m.ID, reject)
 		return
 	}
+	if call.hub.sure { // the hub decides its own calls
+		go answer(rpc, m.ID, allow)
+		return
+	}
 
-	ctx, cancel := context.WithCancel(t.asking)
-	c.asking.Store(string(m.ID), cancel)
-	go func() {
-		defer cancel()
+	c.await(t, m.ID, func(ctx context.Context) {
 		verdict := t.events.sink.Authorize(ctx, action)
-		c.asking.Delete(string(m.ID))
 		switch {
 		case ctx.Err() != nil:
 			answer(rpc, m.ID, "")
@@ -45,7 +46,7 @@ func (c *conn) askPermission(m wire.Message) {
 			t.denied.Store(true)
 			answer(rpc, m.ID, reject)
 		}
-	}()
+	})
 }
 
 // only returns the id of the one option of that kind, or nothing.
@@ -69,17 +70,4 @@ func answer(rpc *wire.RPC, request wire.Raw, option string) {
 		outcome = object{"outcome": "selected", "optionId": option}
 	}
 	_ = rpc.Reply(request, object{"outcome": outcome}) // Prompt reports an agent that is gone
-}
-
-// withdraw ends a question that the agent no longer asks.
-func (c *conn) withdraw(params wire.Raw) {
-	var withdrawn struct {
-		ID wire.Raw `json:"requestId"`
-	}
-	if wire.Unmarshal(params, &withdrawn) != nil {
-		return
-	}
-	if cancel, ok := c.asking.Load(string(withdrawn.ID)); ok {
-		cancel.(context.CancelFunc)()
-	}
 }

@@ -1,6 +1,8 @@
 package acp
 
 import (
+	"time"
+
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 )
@@ -10,14 +12,24 @@ type profile struct {
 	about func() driver.Description
 
 	// launch prepares the agent's process and sets its levers. It tells the
-	// Config's Host what they leave open.
-	launch func(driver.Config) (launch, error)
+	// Config's Host what they leave open. If there is a hub, it also switches
+	// off what that replaces; the driver hands the hub itself to the session.
+	launch func(driver.Config, *driver.Hub) (launch, error)
 
 	// instructionFiles names the files that the agent loads by itself.
-	instructionFiles func(driver.Config) []string
+	instructionFiles func(driver.Config, *driver.Hub) []string
 
 	// skillDirs names the folders where the agent looks for skills.
 	skillDirs func(driver.Harness) []string
+
+	// mcpServers reads the user's own MCP servers.
+	mcpServers func(driver.Harness) ([]driver.MCPServer, error)
+
+	// patience is how long the agent is sure to wait for the hub.
+	patience time.Duration
+
+	// hubCall replaces [matchHubByName]. It is called after tool, for each patch.
+	hubCall func(*driver.Hub, *call, *toolCall) hubMatch
 
 	// efforts are those that launch can set, for an agent that takes none over
 	// ACP. Changing the effort then means a new process.
@@ -59,6 +71,8 @@ type launch struct {
 	defaultModel string
 	// options are the session's config options to set, by id.
 	options map[string]any
+	// noHub is set if the agent could not use the hub. The Host has been told why.
+	noHub bool
 	// mend, if set, makes a stored session fit to be loaded.
 	mend func(nativeID string) error
 }

@@ -14,7 +14,7 @@ import (
 type turn struct {
 	session string
 	events  *mapper
-	// asking is the context of its permission requests.
+	// asking is the context of its requests to a person.
 	asking    context.Context
 	endAsking context.CancelFunc
 	denied    atomic.Bool
@@ -62,6 +62,7 @@ func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
 // begin directs what the agent sends from now on to sink.
 func (c *conn) begin(ctx context.Context, sink driver.Sink) *turn {
 	t := &turn{session: c.sessionID, events: newMapper(c.profile, c.cfg, sink)}
+	t.events.hub = c.reachableHub()
 	t.asking, t.endAsking = context.WithCancel(context.WithoutCancel(ctx))
 	if last := c.turn.Load(); last != nil {
 		t.events.earlier = last.events.calls

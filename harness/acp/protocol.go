@@ -37,6 +37,9 @@ type capabilities struct {
 		Image    bool `json:"image"`
 		Embedded bool `json:"embeddedContext"`
 	} `json:"promptCapabilities"`
+	MCP struct {
+		HTTP bool `json:"http"`
+	} `json:"mcpCapabilities"`
 	Session struct {
 		Resume *struct{} `json:"resume"`
 		Dirs   *struct{} `json:"additionalDirectories"`
@@ -82,7 +85,7 @@ type choice struct {
 	Group []choice `json:"options"`
 }
 
-// A block is a piece of a prompt or of a tool's output.
+// A block is a piece of a prompt.
 type block struct {
 	Type      string    `json:"type"`
 	Text      *string   `json:"text,omitzero"`
@@ -161,16 +164,33 @@ type toolCall struct {
 }
 
 type toolContent struct {
-	Type    string `json:"type"`
-	Content struct {
-		Text     string `json:"text"`
-		Resource struct {
-			Text string `json:"text"`
-		} `json:"resource"`
-	} `json:"content"`
-	Path    string `json:"path"`
-	OldText string `json:"oldText"`
-	NewText string `json:"newText"`
+	Type    string  `json:"type"`
+	Content content `json:"content"`
+	Path    string  `json:"path"`
+	OldText string  `json:"oldText"`
+	NewText string  `json:"newText"`
+}
+
+// content is a block as the agent sends it. Data stays encoded, so that a bad
+// file does not cost the message around it.
+type content struct {
+	Type      string `json:"type"`
+	Text      string `json:"text"`
+	Data      string `json:"data"`
+	MediaType string `json:"mimeType"`
+	URI       string `json:"uri"`
+	Resource  struct {
+		URI       string `json:"uri"`
+		MediaType string `json:"mimeType"`
+		Text      string `json:"text"`
+		Blob      string `json:"blob"`
+	} `json:"resource"`
+}
+
+type elicitationRequest struct {
+	Mode    string   `json:"mode"`
+	Message string   `json:"message"`
+	Schema  wire.Raw `json:"requestedSchema"`
 }
 
 type permissionRequest struct {

@@ -19,7 +19,11 @@ import (
 // A call is a tool call, as its patches so far describe it.
 type call struct {
 	driver.Action
-	status string
+	// name, kind and status are the agent's own words.
+	name, kind, status string
+	hub                hubMatch
+	// files are the images and the like in its latest content.
+	files []content
 	// turn is the mapper of the turn that opened it.
 	turn *mapper
 	// announced is what the last ToolStarted said, and streamed the output
@@ -39,6 +43,9 @@ func (c *call) patch(p *toolCall) {
 	if correct := c.turn.profile.tool; correct != nil {
 		correct(c, p)
 	}
+	if c.recognise(p) {
+		return
+	}
 	if c.ExitCode != nil && *c.ExitCode != 0 && c.ended() {
 		c.status = "failed"
 	}
@@ -51,6 +58,11 @@ func (c *call) patch(p *toolCall) {
 	}
 	switch c.status {
 	case "completed":
+		if c.Kind != event.Read { // which made nothing
+			for _, file := range c.files {
+				c.turn.keep(c.ID, file)
+			}
+		}
 		c.turn.sink.Emit(event.ToolCompleted(c.Tool))
 	case "failed":
 		c.turn.sink.Emit(event.ToolFailed(c.Tool))
@@ -65,7 +77,7 @@ func (c *call) patch(p *toolCall) {
 
 func (c *call) merge(p *toolCall) {
 	c.ID = p.ID
-	c.status = cmp.Or(p.Status, c.status)
+	c.name, c.kind, c.status = cmp.Or(p.Name, c.name), cmp.Or(p.ToolKind, c.kind), cmp.Or(p.Status, c.status)
 	c.Title = cmp.Or(p.Title, c.Title)
 	c.Name = cmp.Or(p.Name, c.Name, p.ToolKind, "tool")
 	if p.ToolKind != "" || c.Kind == "" {
@@ -159,10 +171,13 @@ func (c *call) readContent(content []toolContent) {
 	}
 	var texts []string
 	var diff strings.Builder
+	c.files = nil
 	for _, item := range content {
 		if item.Type == "diff" {
 			c.touches(item.Path)
 			diff.WriteString(udiff.Unified(item.Path, item.Path, item.OldText, item.NewText))
+		} else if item.Content.encoded() != "" {
+			c.files = append(c.files, item.Content)
 		} else if text := cmp.Or(item.Content.Text, item.Content.Resource.Text); text != "" {
 			texts = append(texts, text)
 		}

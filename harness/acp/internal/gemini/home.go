@@ -18,12 +18,19 @@ func (s *setup) writeHome(home string) error {
 			return err
 		}
 	}
-	content, err := json.Marshal(s.user)
-	if err != nil {
-		return fmt.Errorf("options: %w", err)
+	files := map[string]settings{"settings.json": s.user}
+	if s.hub != nil && s.disabledServers()[s.hub.Name] { // the user meant another server of that name
+		files[enablementFile], _ = readSettings(s.userPath(enablementFile))
+		delete(files[enablementFile], s.hub.Name)
 	}
-	if err := os.WriteFile(filepath.Join(own, "settings.json"), content, 0o600); err != nil {
-		return err
+	for name, values := range files {
+		content, err := json.Marshal(values)
+		if err != nil {
+			return fmt.Errorf("options: %w", err)
+		}
+		if err := os.WriteFile(filepath.Join(own, name), content, 0o600); err != nil {
+			return err
+		}
 	}
 
 	if s.cfg.NoUserConfig {
@@ -34,7 +41,7 @@ func (s *setup) writeHome(home string) error {
 			}, name)
 		})
 	}
-	if err := link(s.userPath(""), own, func(name string) bool { return name != "settings.json" }); err != nil {
+	if err := link(s.userPath(""), own, func(name string) bool { return files[name] == nil }); err != nil {
 		return err
 	}
 	// Paths in settings may start with "~".

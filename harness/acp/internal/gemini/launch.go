@@ -20,17 +20,19 @@ type Launch struct {
 	Auth string
 	// DefaultModel is the one it would choose if told none.
 	DefaultModel string
+	// NoHub is set if it cannot use the hub.
+	NoHub bool
 	// Mend must be called before a session is loaded.
 	Mend func(session string) error
 }
 
 // Prepare writes what the process needs into a folder of cfg's Scope, and tells
-// cfg's Host what is switched off and what is left open.
-func Prepare(cfg driver.Config) (Launch, error) {
+// cfg's Host what is switched off and what is left open. The hub may be nil.
+func Prepare(cfg driver.Config, hub *driver.Hub) (Launch, error) {
 	if err := checkArgs(cfg.Harness.Args); err != nil {
 		return Launch{}, err
 	}
-	s, err := survey(cfg)
+	s, err := survey(cfg, hub)
 	if err != nil {
 		return Launch{}, err
 	}
@@ -41,6 +43,7 @@ func Prepare(cfg driver.Config) (Launch, error) {
 	if err := s.checkSandbox(); err != nil {
 		return Launch{}, err
 	}
+	s.admitHub()
 	s.closeGaps()
 	s.setEffort()
 	for _, notice := range s.notices {
@@ -61,6 +64,9 @@ func Prepare(cfg driver.Config) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
+	for _, name := range s.servers {
+		args = append(args, "--allowed-mcp-server-names="+name)
+	}
 	if err := s.writePolicies(policies); err != nil {
 		return Launch{}, err
 	}
@@ -76,13 +82,14 @@ func Prepare(cfg driver.Config) (Launch, error) {
 		Command:      driver.Command{Args: args, Env: env, Dir: cfg.Dir},
 		Auth:         auth,
 		DefaultModel: cmp.Or(cfg.Harness.Getenv("GEMINI_MODEL"), text(s.effective("model.name")), "auto"),
+		NoHub:        s.hub == nil,
 		Mend:         s.mendTranscript,
 	}, nil
 }
 
 // InstructionFiles names the files that Gemini CLI will load from the workspace.
-func InstructionFiles(cfg driver.Config) []string {
-	s, err := survey(cfg)
+func InstructionFiles(cfg driver.Config, hub *driver.Hub) []string {
+	s, err := survey(cfg, hub)
 	if err != nil || !s.trusted { // Prepare reports the error
 		return nil
 	}

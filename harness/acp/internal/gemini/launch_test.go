@@ -52,7 +52,7 @@ func (m *machine) Disclose(l driver.Leak) error { m.leaks = append(m.leaks, l); 
 // launch returns the variables that are laid over the environment.
 func (m *machine) launch() driver.Harness {
 	m.t.Helper()
-	l, err := Prepare(m.cfg)
+	l, err := Prepare(m.cfg, nil)
 	if err != nil {
 		m.t.Fatal(err)
 	}
@@ -61,7 +61,7 @@ func (m *machine) launch() driver.Harness {
 
 func (m *machine) wantRefusal(code event.Code, text string) {
 	m.t.Helper()
-	_, err := Prepare(m.cfg)
+	_, err := Prepare(m.cfg, nil)
 	if cause, ok := errors.AsType[*driver.Error](err); !ok || cause.Code != code || !strings.Contains(err.Error(), text) {
 		m.t.Errorf("got %v, want a refusal with code %s that names %s", err, code, text)
 	}
@@ -98,7 +98,7 @@ func TestProjectIsTrustedOnlyWithNothingToRun(t *testing.T) {
 			if got := len(m.notices) == 0; got != test.trusted {
 				t.Errorf("notices = %q", m.notices)
 			}
-			if got := slices.Contains(InstructionFiles(m.cfg), "GEMINI.md"); got != test.trusted {
+			if got := slices.Contains(InstructionFiles(m.cfg, nil), "GEMINI.md"); got != test.trusted {
 				t.Errorf("loads GEMINI.md = %v, want %v", got, test.trusted)
 			}
 			m.cfg.Trusted = true
@@ -184,7 +184,7 @@ func TestArgumentsThatWeakenTheGateAreRefused(t *testing.T) {
 		m.wantRefusal(event.CodeUnsupported, arg)
 	}
 	m.cfg.Harness.Args = []string{"-d", "--extensions", "yolo"}
-	l, err := Prepare(m.cfg)
+	l, err := Prepare(m.cfg, nil)
 	if err != nil || !slices.Equal(l.Command.Args[:3], m.cfg.Harness.Args) {
 		t.Errorf("got %q, %v; want the arguments passed on", l.Command.Args, err)
 	}

@@ -29,14 +29,14 @@ func builtinAgents() []string {
 
 // gate returns the rules that send each call to the client. Subagents have no
 // way to reach it and would wait for ever, so they get only what needs no asking.
-func gate(p driver.Policy, agents []string) []rule {
+func gate(p driver.Policy, agents, replaced []string) []rule {
 	rules := []rule{
 		{"toolName": "*", "decision": "ask_user", "priority": askPriority},
 		{"toolName": "*", "decision": "ask_user", "priority": askPriority + 1, "argsPattern": anyArgs},
 		{"toolName": "complete_task", "decision": "allow", "priority": removedPriority - 1}, // a subagent's last word
-		{"toolName": removedTools(p.Permission), "decision": "deny", "priority": removedPriority},
+		{"toolName": append(removedTools(p.Permission), replaced...), "decision": "deny", "priority": removedPriority},
 	}
-	if !p.Denies(event.Other) { // told to ask before starting a subagent, it refuses
+	if agents != nil && !p.Denies(event.Other) { // told to ask before starting a subagent, it refuses
 		rules = append(rules, rule{"toolName": agents, "decision": "allow", "priority": agentPriority})
 	}
 	unasked := []string{"get_internal_docs"}

@@ -36,8 +36,12 @@ func (s *setup) writePolicies(dir string) error {
 		user.Rules = append(user.Rules, file.Rules...)
 		user.Checkers = append(user.Checkers, file.Checkers...)
 	}
-	agents := s.agents()
-	files := map[string]policyFile{"gate": {Rules: gate(s.cfg.Policy, agents)}, "checkers": {Checkers: user.Checkers}}
+	var agents []string
+	replaced := s.replacedTools()
+	if replaced == nil {
+		agents = s.agents()
+	}
+	files := map[string]policyFile{"gate": {Rules: gate(s.cfg.Policy, agents, replaced)}, "checkers": {Checkers: user.Checkers}}
 	for i, r := range adopt(user.Rules, agents) {
 		files[fmt.Sprintf("user-%05d", i)] = policyFile{Rules: []rule{r}}
 	}

@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,10 +14,10 @@ import (
 )
 
 // surveyProject decides whether Gemini CLI may trust the workspace. It may if
-// the user does, or if the project has nothing to run.
+// the user does, or if the project has nothing that can run.
 func (s *setup) surveyProject() error {
-	h, dir := s.cfg.Harness, s.cfg.Dir
-	if h.Getenv("GEMINI_CLI_TRUST_WORKSPACE") == "false" || h.Getenv("GEMINI_RESTRICTED_MODE") == "true" {
+	dir := s.cfg.Dir
+	if s.distrustedByUser() {
 		return nil
 	}
 	path := filepath.Join(dir, ".gemini", "settings.json")
@@ -29,7 +30,10 @@ func (s *setup) surveyProject() error {
 		return nil
 	}
 
-	envFile := s.envFile()
+	envFile, armed := s.envFile(), needsTrust(project)
+	if s.canMuzzle() {
+		project = disarmed(project, s.hub.Name)
+	}
 	switch key := needsTrust(project); {
 	case key != "":
 		s.distrust(fmt.Sprintf("%s sets %q", path, key))
@@ -42,14 +46,57 @@ func (s *setup) surveyProject() error {
 		s.override("advanced.ignoreLocalEnv", true)
 		s.ignoreEnv(envFile)
 	}
+	if armed != "" {
+		s.muzzle(fmt.Sprintf("%s sets %q", path, armed))
+	}
 	s.trusted, s.project = true, project
 	return nil
+}
+
+func (s *setup) distrustedByUser() bool {
+	h := s.cfg.Harness
+	return h.Getenv("GEMINI_CLI_TRUST_WORKSPACE") == "false" || h.Getenv("GEMINI_RESTRICTED_MODE") == "true"
+}
+
+// canMuzzle reports whether there is a hub to gain by it, and nothing that would
+// outrank the muzzle.
+func (s *setup) canMuzzle() bool {
+	return s.hub != nil && s.obstacle() == "" && !isOn(s.system.get("hooksConfig.enabled")) && !namesServers(s.cfg.Harness.Args)
+}
+
+// muzzle turns off all hooks, and all servers but the hub. It holds only if the
+// project does not set hooksConfig, which needs trust.
+func (s *setup) muzzle(cause string) {
+	s.muzzled = true
+	s.override("hooksConfig.enabled", false)
+	s.notices = append(s.notices, event.Notice{Topic: "trust", Text: cause +
+		", and the project is not trusted. Gemini CLI runs without any hook or MCP server of its own," +
+		" yours included. Run `reins trust` to turn them on."})
+}
+
+// disarmed returns the settings that still count under a muzzle.
+func disarmed(project settings, hub string) settings {
+	project = maps.Clone(project)
+	// Servers are let in by name, and this one would start before the hub replaced it.
+	if project.get("mcpServers."+hub) == nil {
+		delete(project, "mcpServers")
+	}
+	if hooks, ok := project["hooks"].(map[string]any); ok {
+		hooks = maps.Clone(hooks)
+		// An event has a list. Anything else may be a switch from an older release.
+		maps.DeleteFunc(hooks, func(_ string, value any) bool {
+			_, isList := value.([]any)
+			return isList
+		})
+		project["hooks"] = hooks
+	}
+	return project
 }
 
 func (s *setup) distrust(cause string) {
 	s.notices = append(s.notices, event.Notice{Topic: "trust", Text: cause +
 		", and the project is not trusted. Gemini CLI runs without the project's settings and skills," +
-		" and without any hook or MCP server, yours included. Run `reins trust` to turn them on."})
+		" and without any hook or MCP server, yours and Reins's included. Run `reins trust` to turn them on."})
 }
 
 func (s *setup) ignoreEnv(file string) {

@@ -27,11 +27,17 @@ type setup struct {
 	// trusted is what Gemini CLI is told of the workspace. In an untrusted one
 	// it runs no hook and no MCP server, not even the user's.
 	trusted bool
+	// muzzled is set if it is trusted only because no hook and no server but the
+	// hub can start.
+	muzzled bool
+	hub     *driver.Hub
+	// servers, if any, are the only MCP servers that may start.
+	servers []string
 	notices []event.Notice
 }
 
-// survey reads the settings, and writes nothing.
-func survey(cfg driver.Config) (_ *setup, err error) {
+// surveyUser reads the user's settings as they are.
+func surveyUser(cfg driver.Config) (_ *setup, err error) {
 	h := cfg.Harness
 	s := &setup{cfg: cfg, home: cmp.Or(h.Getenv("GEMINI_CLI_HOME"), h.Getenv(homeVariable()))}
 	if s.home == "" {
@@ -42,9 +48,18 @@ func survey(cfg driver.Config) (_ *setup, err error) {
 	if !filepath.IsAbs(s.home) {
 		s.home = filepath.Join(cfg.Dir, s.home)
 	}
-	if s.user, err = readSettings(s.userPath("settings.json")); err != nil {
+	s.user, err = readSettings(s.userPath("settings.json"))
+	return s, err
+}
+
+// survey reads the settings, and writes nothing.
+func survey(cfg driver.Config, hub *driver.Hub) (*setup, error) {
+	s, err := surveyUser(cfg)
+	if err != nil {
 		return nil, err
 	}
+	h := cfg.Harness
+	s.hub = hub
 	if cfg.NoUserConfig {
 		login := s.user.get("security.auth")
 		s.user, s.changed = settings{}, true
