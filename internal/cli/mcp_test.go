@@ -17,7 +17,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reins/reins"
-	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/testbed"
 )
 
@@ -172,7 +171,7 @@ var typeScriptClient string
 
 func TestTheOfficialTypeScriptClientDelegates(t *testing.T) {
 	u := withInstalls(t)
-	sdk := testbed.Package(t, driver.Package{Name: "@modelcontextprotocol/sdk", Version: "1.32.2", Node: 22})
+	sdk := testbed.Package(t, testbed.MCPSDK)
 	const calls = `[{"name":"harness_list"},{"name":"agent_start","arguments":{"harness":"claude","prompt":"write hi.txt hello"}}]`
 	node := &command{Cmd: u.Command("node", u.WriteFile("client.cjs", typeScriptClient), sdk, calls, testbed.Binary(t), "mcp", "--scripted"), t: t}
 	node.Stdout, node.Stderr = &node.stdout, &node.stderr
