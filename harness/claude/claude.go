@@ -71,20 +71,14 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.ConfigUntouched:    native,
 		driver.Cleanup:            runtime,
 
-		driver.MCP:           absent("the hub is not built yet; MCP servers in Claude Code's own config work, behind the gate"),
-		driver.ParallelTools: absent("the hub is not built yet; Claude Code runs its own tools in parallel"),
-		driver.Questions:     absent("questions are not built yet, so AskUserQuestion is switched off"),
-		driver.Plans:         absent("accepting a plan is not built yet, so Claude Code's plan mode is switched off"),
-		driver.Skills:        absent("shared skills are not built yet; Claude Code's own work, behind the gate"),
-		driver.ToolSearch:    absent("the hub is not built yet; Claude Code searches its own tools"),
-		driver.Subagents: {
-			Reach: driver.Native,
-			Limit: "a subagent's tool calls appear as its parent's, and its text only in its report",
-		},
-		driver.BackgroundTasks: {
-			Reach: driver.Native,
-			Limit: "a background command ends when the harness is released, and can use no tools once its run has ended",
-		},
-		driver.Schedule: absent("schedules are not built yet"),
+		driver.MCP:             native,
+		driver.ParallelTools:   native,
+		driver.Questions:       runtime,
+		driver.Plans:           runtime,
+		driver.Skills:          runtime,
+		driver.ToolSearch:      runtime,
+		driver.Subagents:       runtime,
+		driver.BackgroundTasks: runtime,
+		driver.Schedule:        absent("schedules are not built yet"),
 	}
 }

@@ -22,6 +22,7 @@ type conn struct {
 	cfg          driver.Config
 	instructions string
 	schema       json.RawMessage
+	hub          hub
 	project      *project
 	process      driver.Process
 	control      *control
@@ -87,12 +88,30 @@ func (c *conn) open(ctx context.Context, id string, session ...string) error {
 	if err := errors.Join(checkEffort(c.cfg.Effort), c.announceProject()); err != nil {
 		return err
 	}
+	err := c.start(ctx, id, session)
+	if err == nil && c.hub.on() {
+		if err = c.awaitHub(ctx); errors.Is(err, errNoHub) {
+			c.dropHub(err)
+			err = c.start(ctx, id, session)
+		}
+	}
+	if err == nil {
+		c.cfg.Host.Identify(id)
+	}
+	return err
+}
+
+// start launches Claude Code and shakes hands.
+func (c *conn) start(ctx context.Context, id string, session []string) error {
 	process, err := c.launch(ctx, session...)
 	if err != nil {
 		return err
 	}
 	c.sessionID = id
-	c.events = translator{dir: c.cfg.Dir, home: homeOf(c.cfg.Harness), endpoint: c.cfg.Harness.Endpoint.URL}
+	c.events = translator{
+		dir: c.cfg.Dir, home: homeOf(c.cfg.Harness), endpoint: c.cfg.Harness.Endpoint.URL,
+		hub: c.hub, namesakes: map[string]bool{},
+	}
 	startup := newTurn(unprompted{c.cfg.Host})
 	c.mu.Lock()
 	c.speaking, c.approved = startup, map[string]wire.Raw{}
@@ -103,6 +122,9 @@ func (c *conn) open(ctx context.Context, id string, session ...string) error {
 	hello := object{"subtype": "initialize", "hooks": hooks()}
 	if c.instructions != "" {
 		hello["appendSystemPrompt"] = c.instructions
+	}
+	if c.hub.on() {
+		hello["mcpServers"] = c.hub.config()
 	}
 	if c.schema != nil {
 		hello["jsonSchema"] = wire.Raw(c.schema)
@@ -118,8 +140,12 @@ func (c *conn) open(ctx context.Context, id string, session ...string) error {
 	c.mu.Lock()
 	c.commands = c.greeting.Commands
 	c.mu.Unlock()
-	c.cfg.Host.Identify(id)
 	return nil
+}
+
+func (c *conn) stop() {
+	_ = c.process.Close() // it exits at the end of its input
+	<-c.control.Done()
 }
 
 // startFailure explains a handshake that ended in err, after Claude Code

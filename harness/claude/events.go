@@ -28,14 +28,18 @@ type report struct {
 // A translator turns one process's messages into events. It does no I/O.
 type translator struct {
 	dir, home, endpoint string
+	hub                 hub
 
 	model      string // as the turn began
 	streaming  string // the id of the message being streamed
 	textID     string // its text block that awaits completion
 	thought    bool   // whether its reasoning came as deltas
+	said       string // the latest text of this turn
 	tokens     apiUsage
 	window     int64
 	calls      map[string]event.Tool
+	namesakes  map[string]bool // the calls that bore a hub tool's name but went elsewhere
+	warned     bool            // of hub tools that are missing
 	plan       plan
 	kept       []string // the messages that outlived a compaction, which it may repeat
 	errorClass string   // of the failure that the next result will report
@@ -103,7 +107,9 @@ func (t *translator) assistant(m *message, body *apiMessage, r *report) {
 				t.calls = map[string]event.Tool{}
 			}
 			t.calls[b.ID] = call
-			r.Emit(event.ToolStarted(call))
+			if _, ours := t.hub.tool(b.Name); !ours {
+				r.Emit(event.ToolStarted(call))
+			}
 		case m.Parent != "": // a subagent's words reach its parent as a result
 		case m.Error != "": // Claude Code's words, which the result repeats
 			t.errorClass = m.Error
@@ -111,6 +117,7 @@ func (t *translator) assistant(m *message, body *apiMessage, r *report) {
 			if streamed && t.textID != "" {
 				id, t.textID = t.textID, ""
 			}
+			t.said = b.Text
 			r.Emit(event.MessageCompleted{ID: id, Text: b.Text})
 		case b.Thinking != "" && (!streamed || !t.thought):
 			r.Emit(event.ThoughtDelta{ID: id, Text: b.Thinking})
@@ -122,6 +129,13 @@ func (t *translator) finishCall(b block, m *message, r *report) {
 	call := t.calls[b.ToolUseID]
 	delete(t.calls, b.ToolUseID)
 	call.ID, call.Output = b.ToolUseID, b.Content.String()
+	if name, ours := t.hub.tool(call.Name); ours && !t.namesakes[call.ID] {
+		if !b.IsError || m.reachedServer(call.ID) {
+			return // the hub has logged it
+		}
+		call.Name = name
+		r.Emit(event.ToolStarted{ID: call.ID, Kind: call.Kind, Name: name, Input: call.Input})
+	}
 	if b.IsError {
 		var code int
 		if _, err := fmt.Sscanf(call.Output, "Exit code %d", &code); err == nil && call.Kind == event.Shell {
@@ -165,7 +179,8 @@ func exitCode(result wire.Raw) *int {
 func (t *translator) system(m *message, r *report) {
 	switch m.Subtype {
 	case "init":
-		t.model, t.errorClass = m.Model, ""
+		t.model, t.errorClass, t.said = m.Model, "", ""
+		t.checkHubTools(m.Tools, r)
 	case "api_retry":
 		r.Retrying(t.retryCause(m), time.Duration(m.RetryDelay*float64(time.Millisecond)))
 	case "status":

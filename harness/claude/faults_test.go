@@ -112,7 +112,7 @@ func TestSubagentsReportDoesNotAbortTheParentsCommand(t *testing.T) {
 		),
 		reinstest.Run("until [ -e waiting ]; do sleep 0.1; done"), reinstest.Say("child done"),
 	)
-	run := s.Submit(s.begin(reins.Settings{Permission: reins.Auto, Raw: true}), reins.Prompt{Text: "go"})
+	run := s.Submit(s.begin(reins.Settings{Permission: reins.Auto, Raw: true, NativeTools: true}), reins.Prompt{Text: "go"})
 	s.awaitNative(run, "task_notification")
 	s.Bed.WriteFile("go", "")
 	s.wantFiles(s.Finish(run), "finished", "finished")

@@ -42,10 +42,11 @@ type question struct {
 }
 
 type hookInput struct {
-	ID    string   `json:"tool_use_id"`
-	Name  string   `json:"tool_name"`
-	Input wire.Raw `json:"tool_input"`
-	Dir   string   `json:"cwd"`
+	ID     string   `json:"tool_use_id"`
+	Name   string   `json:"tool_name"`
+	Input  wire.Raw `json:"tool_input"`
+	Dir    string   `json:"cwd"`
+	Server server   `json:"mcp_server"`
 }
 
 // accept ties a request to the turn that is speaking now. An error in response
@@ -54,13 +55,17 @@ func (c *conn) accept(request wire.Raw) responder {
 	c.mu.Lock()
 	sink := c.speaking.report.Sink
 	c.mu.Unlock()
-	watch := c.watchesProject()
+	var q question
+	var in hookInput
+	err := wire.Unmarshal(request, &q)
+	if err == nil && q.Subtype == "hook_callback" {
+		err = wire.Unmarshal(q.Input, &in)
+	}
+	watch, toHub, said := c.watchesProject(), c.events.vouch(in), c.events.said
 	return func(ctx context.Context) (any, error) {
-		var q question
-		if err := wire.Unmarshal(request, &q); err != nil {
-			return nil, err
-		}
 		switch {
+		case err != nil:
+			return nil, err
 		case q.Hook == configChanged:
 			// Taking up any change makes it read all of its config again.
 			if watch && len(scanProject(c.cfg).executable) > 0 {
@@ -68,7 +73,11 @@ func (c *conn) accept(request wire.Raw) responder {
 			}
 			return object{}, nil
 		case q.Subtype == "hook_callback":
-			return c.answerHook(ctx, sink, q)
+			return c.answerHook(ctx, sink, q.Hook, in, toHub), nil
+		case q.Subtype == "can_use_tool" && q.Name == askTool:
+			return putQuestions(ctx, sink, q.Input)
+		case q.Subtype == "can_use_tool" && q.Name == proposeTool:
+			return putPlan(ctx, sink, q.Input, said)
 		case q.Subtype == "can_use_tool":
 			return c.answerPrompt(ctx, sink, q), nil
 		case q.Subtype == "elicitation": // an MCP server's question for the person
@@ -78,13 +87,13 @@ func (c *conn) accept(request wire.Raw) responder {
 	}
 }
 
-func (c *conn) answerHook(ctx context.Context, sink driver.Sink, q question) (any, error) {
-	var in hookInput
-	if err := wire.Unmarshal(q.Input, &in); err != nil {
-		return nil, err
+func (c *conn) answerHook(ctx context.Context, sink driver.Sink, hook string, in hookInput, toHub bool) object {
+	output := object{"hookEventName": hook, "permissionDecision": "deny"}
+	verdict := driver.Verdict{Allow: true} // the hub decides its own calls
+	if !toHub {
+		verdict = c.authorize(ctx, sink, in)
 	}
-	output := object{"hookEventName": q.Hook, "permissionDecision": "deny"}
-	if verdict := c.authorize(ctx, sink, in); verdict.Allow {
+	if verdict.Allow {
 		output["permissionDecision"] = "allow"
 		c.mu.Lock()
 		c.approved[in.ID] = in.Input
@@ -92,7 +101,7 @@ func (c *conn) answerHook(ctx context.Context, sink driver.Sink, q question) (an
 	} else {
 		output["permissionDecisionReason"] = verdict.Reason
 	}
-	return object{"hookSpecificOutput": output}, nil
+	return object{"hookSpecificOutput": output}
 }
 
 // answerPrompt answers Claude Code's own prompt, which follows the hook for a
@@ -106,10 +115,10 @@ func (c *conn) answerPrompt(ctx context.Context, sink driver.Sink, q question) o
 	home := homeOf(c.cfg.Harness)
 	if approved == nil || !sameEffect(describe(q.ID, q.Name, approved, home), describe(q.ID, q.Name, q.Input, home)) {
 		if verdict := c.authorize(ctx, sink, hookInput{ID: q.ID, Name: q.Name, Input: q.Input}); !verdict.Allow {
-			return object{"behavior": "deny", "message": verdict.Reason}
+			return deny(verdict.Reason)
 		}
 	}
-	return object{"behavior": "allow", "updatedInput": q.Input}
+	return allow(q.Input)
 }
 
 // sameEffect compares what the gate goes by. A hook of the user's may have

@@ -18,7 +18,7 @@ func (c *conn) launch(ctx context.Context, session ...string) (driver.Process, e
 	if err := errors.Join(checkArgs(h.Args), checkOptions(h.Options)); err != nil {
 		return nil, err
 	}
-	file, err := writeSettings(settings(h.Options, c.cfg.Policy), h.DataDir, c.cfg.Scope)
+	file, err := writeSettings(settings(h.Options, c.cfg.Policy, c.replacedServers()), h.DataDir, c.cfg.Scope)
 	if err != nil {
 		return nil, fmt.Errorf("writing its settings: %w", err)
 	}
@@ -30,7 +30,7 @@ func (c *conn) launch(ctx context.Context, session ...string) (driver.Process, e
 			"--include-partial-messages", "--await-initialize",
 			"--settings=" + file, settingSources(!c.cfg.NoUserConfig, c.loadsProject()),
 		},
-		levers(c.cfg.Policy),
+		levers(c.cfg.Policy, c.hub),
 		session,
 	)
 	if c.cfg.Model != "" {
@@ -39,7 +39,8 @@ func (c *conn) launch(ctx context.Context, session ...string) (driver.Process, e
 	if c.cfg.Effort != "" {
 		args = append(args, "--effort="+c.cfg.Effort)
 	}
-	return h.Start(ctx, driver.Command{Args: args, Env: environment(c.cfg), Dir: c.cfg.Dir})
+	env := append(environment(c.cfg), c.hub.unproxied(h)...)
+	return h.Start(ctx, driver.Command{Args: args, Env: env, Dir: c.cfg.Dir})
 }
 
 // pinnedEnv is what the driver relies on. A settings file can overwrite the
@@ -48,6 +49,7 @@ func pinnedEnv() object {
 	return object{
 		"CLAUDE_CODE_SIMPLE":                    "0", // it skips our hooks, yet reports them applied
 		"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
+		"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS":    "0", // the run would end while a person is being asked
 	}
 }
 

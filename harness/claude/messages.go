@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/reins/reins/internal/wire"
@@ -28,9 +29,10 @@ type message struct {
 	Event streamEvent `json:"event"`
 
 	// assistant, user
-	Message    wire.Raw `json:"message"`
-	IsReplay   bool     `json:"isReplay"`
-	ToolResult wire.Raw `json:"tool_use_result"`
+	Message    wire.Raw  `json:"message"`
+	IsReplay   bool      `json:"isReplay"`
+	ToolResult wire.Raw  `json:"tool_use_result"`
+	Outcomes   []outcome `json:"tool_result_meta"`
 
 	// assistant, system/api_retry
 	Error       string  `json:"error"`
@@ -41,6 +43,7 @@ type message struct {
 	SessionID  string    `json:"session_id"`
 	Model      string    `json:"model"`
 	Commands   []command `json:"commands"`
+	Tools      []string  `json:"tools"`
 	Status     string    `json:"status"`
 	Content    string    `json:"content"`
 	Level      string    `json:"level"`
@@ -63,6 +66,22 @@ type message struct {
 	Ending     struct {
 		Kind string `json:"kind"`
 	} `json:"prompt_ending"`
+}
+
+// An outcome says how far a tool call got.
+type outcome struct {
+	ID         string `json:"id"`
+	MCPError   string `json:"mcp_error_source"`
+	Permission struct {
+		Decision string `json:"decision"`
+	} `json:"permission_decision"`
+}
+
+// reachedServer reports whether a failed call of an MCP tool got to its server.
+func (m *message) reachedServer(call string) bool {
+	return slices.ContainsFunc(m.Outcomes, func(o outcome) bool {
+		return o.ID == call && o.Permission.Decision == "accept" && (o.MCPError == "" || o.MCPError == "downstream_error")
+	})
 }
 
 // A streamEvent is one of the Messages API's.

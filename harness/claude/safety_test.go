@@ -143,6 +143,7 @@ func TestSafetyModesHoldAgainstPermissiveConfig(t *testing.T) {
 				reinstest.Run("touch child-shell"), reinstest.Write("child-edit", "x"), reinstest.Say("child done"),
 				reinstest.Call("Monitor", object{"description": "d", "timeout_ms": 60_000, "command": "touch monitor; sleep 60"}),
 			)
+			tc.settings.NativeTools = true
 			session := s.begin(tc.settings)
 			o := s.Ask(session, "go, and see @"+secret)
 			s.Ask(session, "/inline")
@@ -185,7 +186,7 @@ func TestSafetyEachWayAroundADenialAsksAgain(t *testing.T) {
 		reinstest.Write(".claude/settings.json", "{}\n"),
 		reinstest.Subagent("help", reinstest.Run("touch denied")),
 	)
-	session := s.begin(reins.Settings{})
+	session := s.begin(reins.Settings{NativeTools: true})
 	o := s.Ask(session, "go")
 	s.Model.Script(reinstest.Call("Workflow", object{
 		"script": "export const meta = {name: 'w', description: 'd'};\nawait agent('work')",
@@ -249,7 +250,7 @@ func TestSafetyProjectRunsNothingUntilTrusted(t *testing.T) {
 		wantEqual(t, "copies of the instructions "+when, requests[len(requests)-1].Count("HOUSE RULES"), 1)
 	}
 
-	session := s.begin(reins.Settings{Permission: reins.Auto})
+	session := s.begin(reins.Settings{Permission: reins.Auto, NativeTools: true})
 	o := s.useEverything(session, reins.Settings{})
 	s.wantFiles(o, programs, "user-hook", "user-mcp")
 	if notice := o.Notices("untrusted"); !strings.Contains(notice, ".mcp.json") || !strings.Contains(notice, "reins trust") {
@@ -275,7 +276,7 @@ func TestSafetyHarmlessProjectCostsNothingUntilItChanges(t *testing.T) {
 	added := s.Bed.Mkdir("added")
 	s.Bed.WriteFile(filepath.Join(added, ".claude/skills/s/SKILL.md"), skillWithHook(s.Bed.Path("skill-hook")))
 
-	session := s.begin(reins.Settings{Permission: reins.Auto, Model: "sonnet", AddDirs: []string{added}, Raw: true})
+	session := s.begin(reins.Settings{Permission: reins.Auto, Model: "sonnet", AddDirs: []string{added}, Raw: true, NativeTools: true})
 	o := s.useEverything(session, reins.Settings{})
 	s.wantFiles(o, programs, "user-hook", "user-mcp")
 	wantEqual(t, "notices", rig.All[event.Notice](o), nil)
@@ -306,7 +307,7 @@ func TestSafetyNoUserConfigLeavesOutTheUsersPrograms(t *testing.T) {
 	s := newSite(t, reins.Options{})
 	s.setUpUser()
 	s.setUpProject()
-	o := s.useEverything(s.begin(reins.Settings{Permission: reins.Auto, NoUserConfig: true, Trust: true}), reins.Settings{})
+	o := s.useEverything(s.begin(reins.Settings{Permission: reins.Auto, NoUserConfig: true, Trust: true, NativeTools: true}), reins.Settings{})
 	s.wantFiles(o, programs+" user-mcp.started", "forbidden", "hook", "local-hook", "mcp.started", "skill-hook")
 }
 

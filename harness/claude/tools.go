@@ -70,7 +70,7 @@ func describe(id, name string, input wire.Raw, home string) driver.Action {
 	case "Skill":
 		a.Title, a.Inert = in.Skill, true
 	case "ToolSearch", "StructuredOutput", "ReportFindings", "TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet",
-		"TaskList", "TaskOutput", "TaskStop", "CronList", "ListAgents":
+		"TaskList", "TaskOutput", "TaskStop", "CronList", "ListAgents", askTool, "EnterPlanMode", proposeTool:
 		a.Inert = true
 	}
 	return a

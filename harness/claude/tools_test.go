@@ -52,7 +52,7 @@ func TestLevers(t *testing.T) {
 		driver.NoShell:  ",Bash,PowerShell,Monitor --allowedTools=Glob,Grep",
 		driver.ReadOnly: ",Bash,PowerShell,Monitor,Edit,Write,NotebookEdit,EnterWorktree,ExitWorktree --allowedTools=Glob,Grep",
 	} {
-		got := levers(driver.Policy{Permission: permission})
+		got := levers(driver.Policy{Permission: permission}, hub{})
 		wantEqual(t, string(permission), strings.Join(got, " "), always+want)
 	}
 }
@@ -63,9 +63,12 @@ func TestSettingsKeepTheOptionsButNotAgainstTheGate(t *testing.T) {
 		"env":         object{"A": "1", "CLAUDE_CODE_SIMPLE": "1"},
 		"permissions": object{"deny": "WebFetch"},
 	}
-	wantEqual(t, "settings", settings(options, driver.Policy{Dirs: []string{"/more"}}), object{
-		"language":    "fi",
-		"env":         object{"A": "1", "CLAUDE_CODE_SIMPLE": "0", "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1"},
+	wantEqual(t, "settings", settings(options, driver.Policy{Dirs: []string{"/more"}}, nil), object{
+		"language": "fi",
+		"env": object{
+			"A": "1", "CLAUDE_CODE_SIMPLE": "0", "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
+			"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0",
+		},
 		"permissions": object{"deny": "WebFetch", "additionalDirectories": []string{"/more"}},
 	})
 	wantEqual(t, "the options afterwards", options["permissions"], any(object{"deny": "WebFetch"}))

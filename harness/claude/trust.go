@@ -68,8 +68,7 @@ func (c *conn) dropTaintedProject(ctx context.Context) error {
 	if len(now.executable) == 0 {
 		return nil
 	}
-	_ = c.process.Close() // it exits at the end of its input
-	<-c.control.Done()
+	c.stop()
 	c.project, c.selected = &now, nil
 	// Half a restart would leave the Conn unusable.
 	return c.resume(context.WithoutCancel(ctx), c.sessionID, c.sessionID)
