@@ -162,8 +162,12 @@ func TestADelegatedHarnessCannotDelegateThisWayAgain(t *testing.T) {
 	equal(t, len(listed.Tools), 0)
 }
 
-func TestMCPOnATerminalSaysWhatItIsFor(t *testing.T) {
-	holds(t, newUser(t).onTerminal("mcp").ends(0), "MCP server on stdio", "mcp add")
+func TestMCPSaysWhatItIsFor(t *testing.T) {
+	u := newUser(t)
+	holds(t, u.onTerminal("mcp").ends(0), "MCP server on stdio", "mcp add")
+	piped := u.reins("mcp")
+	piped.Stdin = strings.NewReader("hello\n")
+	equal(t, piped.exits(exitFailed, "for an agent to start").stdout.String(), "")
 }
 
 //go:embed testdata/client.cjs

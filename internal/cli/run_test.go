@@ -28,6 +28,7 @@ func TestFormats(t *testing.T) {
 	equal(t, u.do("events", "j"), printed)
 	_, rest, _ := strings.Cut(printed, "\n")
 	equal(t, u.do("events", "j", "--after", "1"), rest)
+	holds(t, u.do("help", "sessions", "show"), "--follow")
 	holds(t, u.do("run", "--raw", "-f", "json", "echo hi"), `"type":"native"`)
 }
 

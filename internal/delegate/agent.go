@@ -38,7 +38,7 @@ func (s *server) start(ctx context.Context, wish string, p reins.Prompt) (*job, 
 	}
 	defer s.vacate(a)
 	// The session keeps what limits it, for a person who carries it on.
-	kept := reins.Settings{Harness: p.Settings.Harness, Mode: p.Settings.Mode, Deny: p.Settings.Deny}
+	kept := reins.Settings{Harness: p.Settings.Harness, Mode: p.Settings.Mode, Deny: p.Settings.Deny, NoUserConfig: p.Settings.NoUserConfig}
 	if p.Settings.Permission != reins.Auto {
 		kept.Permission = p.Settings.Permission
 	}

@@ -4,6 +4,7 @@ package delegate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -65,12 +66,19 @@ func Serve(ctx context.Context, rt *reins.Runtime, transport mcp.Transport, opts
 	for _, t := range s.tools() {
 		hub.Publish(s.mcp, t)
 	}
-	return s.mcp.Run(ctx, transport)
+	return run(ctx, s.mcp, transport)
 }
 
 // ServeNothing serves no tools, to a client that was itself delegated to.
 func ServeNothing(ctx context.Context, transport mcp.Transport) error {
-	return newMCPServer("").Run(ctx, transport)
+	return run(ctx, newMCPServer(""), transport)
+}
+
+func run(ctx context.Context, server *mcp.Server, transport mcp.Transport) error {
+	if err := server.Run(ctx, transport); err != nil {
+		return fmt.Errorf("talking to the MCP client: %w; this command is for an agent to start, and takes one JSON-RPC message a line", err)
+	}
+	return nil
 }
 
 func newMCPServer(instructions string) *mcp.Server {

@@ -35,6 +35,14 @@ var hubTools = map[string]hubTool{
 	"agent_cancel":   {verb: "Stop", keys: []string{"name"}},
 }
 
+// asHub returns nothing for a call that edits, runs or fetches, whatever it is named.
+func asHub(tool event.Tool) hubTool {
+	if tool.Kind != event.Other && tool.Kind != event.Read {
+		return hubTool{}
+	}
+	return hubTools[tool.Name]
+}
+
 func (h hubTool) object(input json.RawMessage) string {
 	var args map[string]any
 	_ = json.Unmarshal(input, &args) // the call's failure says what is wrong with them

@@ -62,7 +62,7 @@ func (c Conversation) blocks(title string) []string {
 	paths := Transcript{Dir: c.Session.Dir}
 	for _, m := range c.Messages {
 		askUntil(m.Time.After)
-		if m.Tool != nil && hubTools[m.Tool.Name].asks && !m.Failed {
+		if m.Tool != nil && asHub(*m.Tool).asks && !m.Failed {
 			continue
 		}
 		if head(m); m.Text != "" {

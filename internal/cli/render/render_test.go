@@ -116,3 +116,47 @@ out
 		t.Error(diff)
 	}
 }
+
+func TestASubagentNeverBreaksAPipedAnswer(t *testing.T) {
+	var out, activity strings.Builder
+	c := console.New(console.Device{Writer: &out}, console.Device{Writer: &activity}, false)
+	transcript := Transcript{Answers: c.Out, Activity: c.Err}
+	below := func(data event.Data) event.Event {
+		return event.Event{Run: "child", Parent: event.Parent{Path: "scout"}, Data: data}
+	}
+	steps := func(first, second string) event.Event {
+		return event.Event{Data: event.PlanUpdated{Steps: []event.PlanStep{{Text: "one", Status: first}, {Text: "two", Status: second}}}}
+	}
+	test := event.Tool{ID: "t", Kind: event.Shell, Name: "ask_user", Command: "go test"}
+	for _, e := range []event.Event{
+		{Data: event.ToolStarted{ID: "t", Kind: event.Other, Name: "tool_find", Input: []byte(`{"query":"tickets"}`)}},
+		{Data: event.AgentStarted{Name: "scout", Run: "child", Harness: "h", Background: true}},
+		{Data: event.MessageDelta{ID: "m", Text: "one "}},
+		below(event.MessageDelta{ID: "m", Text: "aside"}),
+		below(event.ToolStarted(test)),
+		below(event.ToolFailed(test)),
+		below(event.RunCompleted{}),
+		{Data: event.MessageDelta{ID: "m", Text: "line"}},
+		{Data: event.AgentFinished{Name: "scout", Run: "child", Outcome: "completed", Text: "All\nwell."}},
+		{Data: event.MessageCompleted{ID: "m"}},
+		{Data: event.ToolFailed{ID: "t", Kind: event.Other, Name: "tool_find", Output: "no index"}},
+		steps("in_progress", "pending"), steps("completed", "pending"),
+	} {
+		transcript.Show(e)
+	}
+	want := []string{"one line\n", `• Find tools tickets
+  scout ▸ on h, in the background
+  scout • Run go test
+  scout ✗ Run go test failed
+  scout ✓ All well.
+• Find tools tickets
+  no index
+  ✗ failed
+[>] one
+[ ] two
+[x] one
+`}
+	if diff := cmp.Diff(want, []string{out.String(), activity.String()}); diff != "" {
+		t.Error(diff)
+	}
+}

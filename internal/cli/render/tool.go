@@ -40,7 +40,7 @@ func (t *Transcript) call(agent string, tool event.Tool) *call {
 }
 
 func (t *Transcript) start(agent string, tool event.Tool) {
-	if t.call(agent, tool); !hubTools[tool.Name].unseen {
+	if t.call(agent, tool); !asHub(tool).unseen {
 		t.headline(agent, tool)
 	}
 }
@@ -57,7 +57,7 @@ func (t *Transcript) headline(agent string, tool event.Tool) *call {
 }
 
 func (t *Transcript) describe(tool event.Tool) (verb, object string) {
-	if h, ok := hubTools[tool.Name]; ok {
+	if h := asHub(tool); h.verb != "" {
 		return h.verb, h.object(tool.Input)
 	}
 	switch paths := strings.Join(t.paths(tool), ", "); {
@@ -103,7 +103,7 @@ func (t *Transcript) finish(tool event.Tool, failed bool) {
 		if lines = diff(tool.Diff, len(tool.Paths) > 1); len(lines) > diffLines+1 {
 			lines = append(lines[:diffLines], console.Dim("… "+console.Count(len(lines)-diffLines, "more line")))
 		}
-	case tool.Kind != event.Read && tool.Kind != event.Edit && hubTools[tool.Name].verb == "":
+	case tool.Kind != event.Read && tool.Kind != event.Edit && asHub(tool).verb == "":
 		lines = tail(tool.Output)
 	}
 	if len(lines) > 0 {
