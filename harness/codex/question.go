@@ -75,7 +75,8 @@ func (c *conn) askAhead(ctx context.Context, t *turn, call call) driver.Verdict 
 
 // elicit puts an MCP server's own request for input to the person.
 func (c *conn) elicit(ctx context.Context, q question) elicit.Result {
-	result, err := elicit.Result{Action: decision(false)}, error(nil)
+	result := elicit.Result{Action: decision(false)}
+	var err error
 	switch t := c.origin(""); {
 	case t == nil || t.ctx.Err() != nil:
 		err = errIdle
