@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	everything = `{"loadSession":true,"promptCapabilities":{"image":true,"embeddedContext":true},` +
+	everything = `{"loadSession":true,"mcpCapabilities":{"http":true},"promptCapabilities":{"image":true,"embeddedContext":true},` +
 		`"sessionCapabilities":{"resume":{},"additionalDirectories":{}}}`
 	loadOnly = `{"loadSession":true}`
 
@@ -91,6 +91,14 @@ func act(p *testbed.Peer, verb string) (stopReason string) {
 		p.Send(`{"jsonrpc":"2.0","id":"w","method":"session/request_permission","params":` + request("s", onceOrAlways) + `}`)
 		p.Notify("$/cancel_request", `{"requestId":"w"}`)
 		say(p, p.Read().Text("result.outcome.outcome"))
+	case "hub":
+		outcome := p.Call("session/request_permission",
+			`{"sessionId":"s","options":`+onceOrAlways+`,"toolCall":{"toolCallId":"h","title":"mcp__reins__ask_user"}}`)
+		say(p, outcome.Text("result.outcome.optionId"))
+	case "form", "url":
+		reply := p.Call("elicitation/create", `{"sessionId":"s","mode":"`+verb+`","message":"How many?",`+
+			`"requestedSchema":{"type":"object","properties":{"count":{"type":"integer"}}}}`)
+		say(p, reply.Text("result.action")+" "+string(reply.Get("result.content.count")))
 	case "file":
 		say(p, p.Call("fs/write_text_file", `{"sessionId":"s","path":"a","content":""}`).Text("error.code"))
 	case "wild":
@@ -141,6 +149,7 @@ func newClient(bed *testbed.Bed, configure func(*driver.Config), command ...stri
 		configure(&cfg)
 	}
 	c.conn = acp.New().New(cfg)
+	c.conn.(driver.HubClient).UseHub(driver.Hub{Name: "reins", URL: "http://127.0.0.1/mcp", Token: "secret", Tools: []string{"ask_user"}})
 	return c
 }
 
@@ -186,6 +195,10 @@ func (c *client) Authorize(ctx context.Context, a driver.Action) driver.Verdict 
 	return driver.Verdict{Allow: c.decide(ctx, a)}
 }
 
+func (*client) Ask(context.Context, event.RequestOpened) event.RequestResolved {
+	return event.RequestResolved{Decision: event.Accept, Answers: [][]string{{"3"}}}
+}
+
 func (c *client) Disclose(l driver.Leak) error { c.leaks = append(c.leaks, l); return nil }
 func (c *client) Notify(n event.Notice)        { c.Emit(n) }
 func (*client) Identify(string)                {}
@@ -206,6 +219,31 @@ func TestUnknownAgentDisclosesEveryKind(t *testing.T) {
 	if len(c.leaks) != 1 || !slices.Equal(c.leaks[0].Kinds, want) {
 		t.Errorf("leaks = %v, want one of %v", c.leaks, want)
 	}
+}
+
+func TestAgentGetsTheHubOnlyIfItTakesHTTP(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ capabilities, nativeID, method, header, answer string }{
+		{everything, "", "session/new", "Bearer secret", "yes"},
+		{everything, "s", "session/resume", "Bearer secret", "yes"},
+		{loadOnly, "", "session/new", "", "no"},
+	} {
+		bed := testbed.New(t)
+		c := connect(t, bed, test.nativeID, test.capabilities, bare, nil)
+		c.decide = func(context.Context, driver.Action) bool { return false }
+		c.want(t, driver.Turn{Text: "hub"}, test.answer)
+		header := bed.Received(test.method)[0].Text("params.mcpServers.0.headers.0.value")
+		if terms := c.conn.(driver.HubClient).HubTerms(); header != test.header || terms.Unreachable != (header == "") {
+			t.Errorf("%s: got the header %q and %+v", test.method, header, terms)
+		}
+	}
+}
+
+func TestFormIsPutToThePerson(t *testing.T) {
+	t.Parallel()
+	c := connect(t, testbed.New(t), "", `{}`, bare, nil)
+	c.want(t, driver.Turn{Text: "form"}, "accept 3")
+	c.want(t, driver.Turn{Text: "url"}, "decline ")
 }
 
 func TestPermissionRequestsAreAnsweredOnce(t *testing.T) {

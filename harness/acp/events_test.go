@@ -123,6 +123,10 @@ func (s *transcript) Total(u event.Usage)          { s.print("total", u) }
 func (s *transcript) Model(id string)              { s.print("model", id) }
 func (s *transcript) Structured(v json.RawMessage) { s.print("structured", v) }
 
+func (s *transcript) Artifact(call string, f driver.File) {
+	s.print("artifact", []string{call, f.Name, f.MediaType, string(f.Data)})
+}
+
 func (s *transcript) Retrying(cause *driver.Error, wait time.Duration) {
 	s.print("retrying", []any{cause.Code, cause.Error(), wait.String()})
 }

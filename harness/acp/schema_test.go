@@ -41,6 +41,7 @@ func TestMessagesFitTheSchema(t *testing.T) {
 		}, "selected yes")
 		c.want(t, driver.Turn{Text: "always"}, "cancelled ")
 		c.want(t, driver.Turn{Text: "file"}, "-32601")
+		c.want(t, driver.Turn{Text: "form"}, "accept 3")
 		var ctx context.Context
 		ctx, c.hear = context.WithCancel(t.Context())
 		if _, err := c.prompt(ctx, driver.Turn{Text: "wait"}); err == nil {
@@ -53,7 +54,7 @@ func TestMessagesFitTheSchema(t *testing.T) {
 		"session/load": "LoadSessionRequest", "session/resume": "ResumeSessionRequest",
 		"session/set_config_option": "SetSessionConfigOptionRequest", "session/set_mode": "SetSessionModeRequest",
 		"session/prompt": "PromptRequest", "session/cancel": "CancelNotification",
-		"result": "RequestPermissionResponse", "error": "Error",
+		"result": "RequestPermissionResponse", "form": "CreateElicitationResponse", "error": "Error",
 	}
 	seen := map[string]bool{}
 	for _, m := range bed.Received() {
@@ -62,6 +63,9 @@ func TestMessagesFitTheSchema(t *testing.T) {
 			if m.Get(reply) != nil {
 				kind, field = reply, reply
 			}
+		}
+		if m.Get("result.action") != nil {
+			kind = "form"
 		}
 		seen[kind] = true
 		// The envelope alone lets anything pass as an extension.
