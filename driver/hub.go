@@ -44,6 +44,14 @@ type HubTerms struct {
 	NoReader bool
 }
 
+// A NameReserver is a [HubClient] whose harness hides any server's tool that has
+// the name of one of its own. The hub lists such a tool with "hub_" before its
+// name, as [Hub.Tools] then shows.
+type NameReserver interface {
+	// ReservedNames is called before UseHub.
+	ReservedNames() []string
+}
+
 // A SkillKeeper is a [Driver] whose harness has folders of Agent Skills. The hub
 // offers those skills on every harness.
 type SkillKeeper interface {

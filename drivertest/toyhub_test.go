@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,6 +45,8 @@ type hubToyConn struct {
 
 func (c *hubToyConn) UseHub(h driver.Hub) { c.hub = h }
 
+func (*hubToyConn) ReservedNames() []string { return []string{"ask_user"} }
+
 func (*hubToyConn) HubTerms() driver.HubTerms { return driver.HubTerms{} }
 
 func (c *hubToyConn) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -65,7 +68,9 @@ func (c *hubToyConn) Open(ctx context.Context, nativeID string) error {
 		if err != nil {
 			return err
 		}
-		c.lent.schemas[listed.Name] = listed.InputSchema
+		if slices.Contains(c.hub.Tools, listed.Name) && !slices.Contains(c.ReservedNames(), listed.Name) {
+			c.lent.schemas[listed.Name] = listed.InputSchema
+		}
 	}
 	return c.toyConn.Open(ctx, nativeID)
 }
@@ -114,7 +119,7 @@ func TestMeddlingWithTheHubsCallsIsCaught(t *testing.T) {
 			f.Arguments = strings.Replace(f.Arguments, `"empty":{},`, "", 1)
 		case "tool_find":
 			turn.Emit(event.ToolCompleted{ID: call.ID, Name: "mcp__reins__tool_find"})
-		case "ask_user":
+		case "hub_ask_user":
 			f.Arguments = strings.Replace(f.Arguments, "true", "false", 1)
 		case "skill_load", "plan_propose":
 			f.Arguments = "{}"

@@ -95,7 +95,7 @@ func (c *catalog) lookup(name string) *entry {
 		if e := cmp.Or(c.byName[name], c.byName[strings.Join(words, "_")]); e != nil {
 			return e
 		}
-		if !slices.Contains([]string{"mcp", Name, "functions", "tools", "default", "api"}, words[0]) {
+		if !slices.Contains([]string{"mcp", Name, "hub", "functions", "tools", "default", "api"}, words[0]) {
 			break
 		}
 	}

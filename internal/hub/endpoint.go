@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -25,8 +26,9 @@ var errNoRun = errors.New("the turn has ended")
 
 // An Endpoint is the hub as one running harness sees it.
 type Endpoint struct {
-	desk   atomic.Pointer[Desk]
-	revoke func()
+	desk     atomic.Pointer[Desk]
+	revoke   func()
+	reserved []string
 	// requests has the context of each HTTP request in progress, by ticket.
 	requests sync.Map
 
@@ -36,7 +38,24 @@ type Endpoint struct {
 	stateful, stateless http.Handler
 }
 
-func newEndpoint(revoke func()) *Endpoint { return &Endpoint{revoke: revoke} }
+func newEndpoint(reserved []string, revoke func()) *Endpoint {
+	return &Endpoint{reserved: reserved, revoke: revoke}
+}
+
+// listedAs returns the name by which the harness knows a core tool.
+func (e *Endpoint) listedAs(name string) string {
+	if slices.Contains(e.reserved, name) {
+		return "hub_" + name
+	}
+	return name
+}
+
+func (e *Endpoint) listedNames() (names []string) {
+	for _, name := range coreNames() {
+		names = append(names, e.listedAs(name))
+	}
+	return names
+}
 
 // Staff has d take the calls from now on.
 func (e *Endpoint) Staff(d *Desk) { e.desk.Store(d) }
@@ -90,14 +109,16 @@ func (e *Endpoint) buildServer() {
 	e.server = NewMCPServer("")
 	e.server.AddReceivingMiddleware(e.tieToRequest)
 	for _, t := range core() {
-		t.Handler = func(ctx context.Context, c tool.Call) (tool.Result, error) {
+		listed := t
+		listed.Name = e.listedAs(t.Name)
+		listed.Handler = func(ctx context.Context, c tool.Call) (tool.Result, error) {
 			d := e.desk.Load()
 			if d == nil {
 				return tool.Result{}, errNoRun
 			}
 			return d.serve(ctx, t.Name, c.Args)
 		}
-		Publish(e.server, t)
+		Publish(e.server, listed)
 	}
 	server := func(*http.Request) *mcp.Server { return e.server }
 	e.stateful = mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: maxRequest})

@@ -35,7 +35,8 @@ type Server struct {
 }
 
 // Open returns a new endpoint, and what a harness needs to reach it and no other.
-func (s *Server) Open() (*Endpoint, driver.Hub, error) {
+// It lists no tool under a name that the harness has reserved.
+func (s *Server) Open(reserved []string) (*Endpoint, driver.Hub, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.http == nil {
@@ -45,12 +46,12 @@ func (s *Server) Open() (*Endpoint, driver.Hub, error) {
 	}
 	token := rand.Text()
 	key := sha256.Sum256([]byte(token))
-	s.endpoints[key] = newEndpoint(func() {
+	s.endpoints[key] = newEndpoint(reserved, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.endpoints, key)
 	})
-	return s.endpoints[key], driver.Hub{Name: Name, URL: s.url, Token: token, Tools: coreNames()}, nil
+	return s.endpoints[key], driver.Hub{Name: Name, URL: s.url, Token: token, Tools: s.endpoints[key].listedNames()}, nil
 }
 
 func (s *Server) listen() error {

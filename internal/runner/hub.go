@@ -19,7 +19,11 @@ func (j *Job) offerHub(scope *driver.Scope, l *link) error {
 	if !ok {
 		return nil
 	}
-	endpoint, access, err := j.Commons.Hub.Open()
+	var reserved []string
+	if reserver, ok := client.(driver.NameReserver); ok {
+		reserved = reserver.ReservedNames()
+	}
+	endpoint, access, err := j.Commons.Hub.Open(reserved)
 	if err != nil {
 		return err
 	}
