@@ -147,10 +147,10 @@ func TestHubTakesOverFromNativeTools(t *testing.T) {
 		wantEqual(t, "arguments", call.Output, nested)
 	}
 	wantEqual(t, "listings of the skill", s.Model.Requests()[0].Count("KNITTING"), 1)
-	for _, name := range strings.Fields("Agent Workflow Skill ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode TodoWrite TaskCreate") {
+	for name := range strings.FieldsSeq("Agent Workflow Skill ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode TodoWrite TaskCreate") {
 		wantEqual(t, name+" is offered", slices.Contains(s.offered(), name), false)
 	}
-	for _, name := range strings.Fields("Bash Edit WebFetch Monitor TaskStop") {
+	for name := range strings.FieldsSeq("Bash Edit WebFetch Monitor TaskStop") {
 		wantEqual(t, name+" is offered", slices.Contains(s.offered(), name), true)
 	}
 
@@ -250,10 +250,21 @@ func TestHubThatClaudeCodeRefusesIsReported(t *testing.T) {
 		t.Errorf("want a notice of the hidden tool:\n%s", o)
 	}
 
-	o = try(object{"deniedMcpServers": []deniedServer{{"reins"}}})
-	if !strings.Contains(o.Notices("hub"), "deniedMcpServers") || !slices.Contains(s.offered(), "Agent") {
-		t.Errorf("want a notice, and its own tools among %q:\n%s", s.offered(), o)
+	s.writeJSON(s.home(".claude/settings.json"), object{"deniedMcpServers": []deniedServer{{"reins"}}})
+	wantFallback := func(session *reins.Session) {
+		t.Helper()
+		o := s.Ask(session, "hi")
+		if !strings.Contains(o.Notices("hub"), "deniedMcpServers") || !slices.Contains(s.offered(), "Agent") {
+			t.Errorf("want a notice, and its own tools among %q:\n%s", s.offered(), o)
+		}
 	}
+	session := s.begin(reins.Settings{})
+	wantFallback(session)
+	fork, err := session.Fork(s.Ctx, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantFallback(fork)
 }
 
 func TestHubGoesAroundAProxy(t *testing.T) {

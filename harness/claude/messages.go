@@ -71,6 +71,7 @@ type message struct {
 // An outcome says how far a tool call got.
 type outcome struct {
 	ID         string `json:"id"`
+	Ended      string `json:"call_ended"`
 	MCPError   string `json:"mcp_error_source"`
 	Permission struct {
 		Decision string `json:"decision"`
@@ -80,7 +81,8 @@ type outcome struct {
 // reachedServer reports whether a failed call of an MCP tool got to its server.
 func (m *message) reachedServer(call string) bool {
 	return slices.ContainsFunc(m.Outcomes, func(o outcome) bool {
-		return o.ID == call && o.Permission.Decision == "accept" && (o.MCPError == "" || o.MCPError == "downstream_error")
+		answered := o.Permission.Decision == "accept" && (o.MCPError == "" || o.MCPError == "downstream_error")
+		return o.ID == call && (answered || o.Ended == "stopped_during_run")
 	})
 }
 
