@@ -125,6 +125,11 @@ func TestQuestionsAndPlansOnATerminal(t *testing.T) {
 	holds(t, u.do("sessions", "show", "a"), "Q1. Colour?", "✓ blue")
 	holds(t, u.do("sessions", "export", "a"), "Question:\n\n> Colour?\n\nOptions: `red`, `blue`.\n\nAnswer:\n\n> blue")
 
+	u.do("run", "-s", "d", "--detach", "-H", "caller", handTo("scout", "caller", oneQuestion))
+	tty = u.onTerminal("sessions", "show", "--follow", "d")
+	tty.answer(1, "red\n")
+	holds(t, tty.ends(0), "scout ✓ Question: Colour? Answer: red", "Done in")
+
 	tty = u.onTerminal("run", "-H", "caller", handTo("scout", "caller", oneQuestion))
 	tty.answer(1, "/decline you pick\n")
 	holds(t, tty.ends(0), "Question from subagent scout", "declined: you pick", "There is no answer. you pick")

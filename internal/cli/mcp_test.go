@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -149,6 +150,20 @@ func TestRequestsReachTheClientsPerson(t *testing.T) {
 	}
 	holds(t, seen.String(), "Reins subagent a asks", `make \x1b[2Jtest`, "2. Leap", "Colour?")
 	holds(t, u.outsider(person, "--on-request", "deny").call(handTo("a", "asker", "make")), "nobody to ask")
+}
+
+func TestWithdrawingACallCancelsItsRun(t *testing.T) {
+	u := newUser(t)
+	ctx, withdraw := context.WithCancel(t.Context())
+	defer withdraw()
+	o := u.outsider(func(*mcp.ElicitParams) *mcp.ElicitResult {
+		withdraw()
+		<-t.Context().Done()
+		return &mcp.ElicitResult{Action: "cancel"}
+	})
+	_, err := o.CallTool(ctx, &mcp.CallToolParams{Name: "agent_start", Arguments: map[string]string{"prompt": "permit edit"}})
+	equal(t, errors.Is(err, context.Canceled), true)
+	holds(t, o.call(`agent_wait {}`), "cancelled")
 }
 
 func TestADelegatedHarnessCannotDelegateThisWayAgain(t *testing.T) {

@@ -92,3 +92,10 @@ func TestModelsAreListedAndCompleted(t *testing.T) {
 	holds(t, u.do("__complete", "run", "-H", "codex", "--model", ""), model.ID+"\t")
 	holds(t, u.do("__complete", "run", "-H", "codex", "-m", model.ID, "--effort", ""), strings.Join(model.Efforts, "\n")+"\n:")
 }
+
+func TestNativeToolsAreOffUnlessAskedFor(t *testing.T) {
+	u := withInstalls(t)
+	const prompt, failed = `call Agent {"description":"greet","prompt":"say hi"}`, "The tool failed or was denied"
+	holds(t, u.do("run", "--scripted", "-H", "claude", "-p", "auto", prompt), failed)
+	lacks(t, u.do("run", "--scripted", "-H", "claude", "-p", "auto", "--native-tools", prompt), failed)
+}
