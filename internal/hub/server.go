@@ -76,6 +76,12 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the token is wrong, or its session has been closed", http.StatusUnauthorized)
 		return
 	}
+	// The hub says nothing unasked, and an open stream would keep a harness from exiting.
+	if r.Method == http.MethodGet {
+		w.Header().Set("Allow", "POST, DELETE")
+		http.Error(w, "the hub has no stream to listen to", http.StatusMethodNotAllowed)
+		return
+	}
 	e.serveHTTP(w, r)
 }
 
