@@ -66,9 +66,6 @@ var conformance = map[string]drivertest.Options{
 	}},
 }
 
-// unchecked are the features that a driver claims and the suite has no check for.
-var unchecked = map[driver.Feature]bool{driver.BackgroundTasks: true}
-
 // The suite holds the permission modes, so it runs with the safety tests.
 func TestSafetyAndConformance(t *testing.T) {
 	onEach(t, func(t *testing.T, d driver.Driver) {
@@ -82,7 +79,7 @@ func TestSafetyAndConformance(t *testing.T) {
 		for _, r := range report {
 			if r.Violation != nil {
 				t.Errorf("%s: %v", r.Feature, r.Violation)
-			} else if claimed := about.Claims[r.Feature].Reach != ""; claimed && !unchecked[r.Feature] && r.Stage != driver.Executed {
+			} else if about.Claims[r.Feature].Reach != "" && r.Stage != driver.Executed {
 				t.Errorf("%s got to the stage %q, want %q", r.Feature, r.Stage, driver.Executed)
 			}
 		}
