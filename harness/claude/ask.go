@@ -3,10 +3,12 @@ package claude
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/elicit"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -66,4 +68,22 @@ func putPlan(ctx context.Context, sink driver.Sink, input wire.Raw, said string)
 		return deny("The plan is not accepted. " + resolved.Reason), nil
 	}
 	return allow(input), nil
+}
+
+// putElicitation puts an MCP server's own request for input to the person.
+func putElicitation(ctx context.Context, sink driver.Sink, request wire.Raw) (elicit.Result, error) {
+	var in struct {
+		Server  string   `json:"mcp_server_name"`
+		Message string   `json:"message"`
+		URL     string   `json:"url"`
+		Schema  wire.Raw `json:"requested_schema"`
+	}
+	if err := wire.Unmarshal(request, &in); err != nil {
+		return elicit.Result{}, err
+	}
+	result, err := elicit.Ask(ctx, sink, strings.TrimSpace(fmt.Sprintf("The MCP server %s asks: %s\n%s", in.Server, in.Message, in.URL)), in.Schema)
+	if err != nil {
+		sink.Emit(event.Notice{Topic: "question", Text: fmt.Sprintf("The MCP server %s asked for input, and was declined: %v.", in.Server, err)})
+	}
+	return result, nil
 }

@@ -80,8 +80,8 @@ func (c *conn) accept(request wire.Raw) responder {
 			return putPlan(ctx, sink, q.Input, said)
 		case q.Subtype == "can_use_tool":
 			return c.answerPrompt(ctx, sink, q), nil
-		case q.Subtype == "elicitation": // an MCP server's question for the person
-			return object{"action": "decline"}, nil
+		case q.Subtype == "elicitation":
+			return putElicitation(ctx, sink, request)
 		}
 		return nil, fmt.Errorf("unsupported request %q", q.Subtype)
 	}

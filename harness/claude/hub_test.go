@@ -202,6 +202,37 @@ func TestNativeQuestionsAndPlansReachThePerson(t *testing.T) {
 	}
 }
 
+// inquirer is an MCP server whose tool asks for an age, and answers with the response.
+var inquirer = testbed.Fake("inquirer", func(p *testbed.Peer) {
+	for {
+		switch m := p.Read(); {
+		case m.Get("id") == nil:
+		case m.Kind() == "initialize":
+			p.Reply(m, `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"inquirer","version":"1"}}`)
+		case m.Kind() == "tools/list":
+			p.Reply(m, `{"tools":[{"name":"inquire","inputSchema":{"type":"object"}}]}`)
+		case m.Kind() == "tools/call":
+			response := p.Call("elicitation/create", `{"message":"Tell me.","requestedSchema":{"type":"object","properties":{"age":{"type":"integer"}}}}`)
+			p.Reply(m, object{"content": []object{{"type": "text", "text": response.Text("result.content")}}})
+		default:
+			p.Fail(m, -32601, "unknown method")
+		}
+	}
+})
+
+func TestAnMCPServersFormReachesThePerson(t *testing.T) {
+	s := newSite(t, reins.Options{Ask: func(context.Context, event.RequestOpened) reins.Reply {
+		return reins.Reply{Decision: event.Accept, Answers: [][]string{{"42"}}}
+	}})
+	s.writeJSON(s.home(".claude.json"), object{"mcpServers": object{"own": object{"command": inquirer[0], "args": inquirer[1:], "alwaysLoad": true}}})
+	s.Model.Script(reinstest.Call("mcp__own__inquire", nil))
+	o := s.Ask(s.begin(reins.Settings{Permission: reins.Auto}), "go")
+	asked, done := rig.All[event.RequestOpened](o), rig.All[event.ToolCompleted](o)
+	if len(asked) != 1 || !strings.Contains(asked[0].Fields[0].Text, "own asks: Tell me.") || len(done) != 1 || done[0].Output != `{"age":42}` {
+		t.Errorf("want the form asked and its answer returned:\n%s", o)
+	}
+}
+
 func TestHubCallOutlastsSteeringButNotAnInterrupt(t *testing.T) {
 	release, withdrawn := make(chan struct{}), make(chan struct{})
 	s := newSite(t, withTool(func(ctx context.Context, _ tool.Call) (tool.Result, error) {
