@@ -334,6 +334,24 @@ func TestAMountedServerIsSharedAndADeadOneCostsANotice(t *testing.T) {
 	equal(t, "processes", r.Bed.Processes(), before)
 }
 
+type serverKeeper struct {
+	*puppet
+	servers []driver.MCPServer
+}
+
+func (k serverKeeper) MCPServers(driver.Harness) ([]driver.MCPServer, error) { return k.servers, nil }
+
+func TestAHarnessKeepsTheServersThatAreNotMounted(t *testing.T) {
+	m := newModel("a", nil)
+	db := func(name, host string) driver.MCPServer {
+		return driver.MCPServer{Name: name, Command: []string{"no-such-db"}, Env: map[string]string{"HOST": host}}
+	}
+	own := serverKeeper{m.puppet, []driver.MCPServer{db("copy", "staging"), db("other", "live"), db("db", "test")}}
+	r, s := stageHub(t, reins.Options{Drivers: []driver.Driver{own}}, configured("[mcp.db]\ncommand = ['no-such-db']\nenv.HOST = 'staging'"))
+	holds(t, r.Ask(s, "hello").Notices("mcp"), "own MCP server", `"db" is off`)
+	equal(t, "switched off", m.lastHub().Replaces, []string{"copy", "db"})
+}
+
 func TestHistoryReachesWhatAHandoverLeftOut(t *testing.T) {
 	a, b := newModel("a", nil), newModel("b", map[string]func(*turn){"recall": func(t *turn) {
 		t.say(t.call("history_search", `{"query":"KÖDE word"}`) + t.call("history_read", `{"turn":2,"offset":40000}`) + t.call("history_read", `{"turn":9}`))

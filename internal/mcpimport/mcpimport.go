@@ -126,7 +126,7 @@ func (p *plan) add(harness string, s driver.MCPServer) Outcome {
 		o.Reason = err.Error()
 	default:
 		for _, known := range slices.Sorted(maps.Keys(p.servers)) {
-			if mount.Same(p.servers[known], s) && alike(p.servers[known], loaded, known == s.Name) {
+			if mount.Same(known, p.servers[known], s) {
 				o.Status, o.As = Present, known
 				return o
 			}
@@ -150,25 +150,6 @@ func (p *plan) freeName(wish, harness string) string {
 		name = fmt.Sprint(wish, "-", harness, "-", n)
 	}
 	return name
-}
-
-// alike reports whether two uses of one program or URL have the same settings,
-// and so the same account. Under one name, a ${NAME} of ours stands for the
-// secret that it has replaced.
-func alike(ours, theirs config.MCP, oneName bool) bool {
-	same := func(our, their string) bool {
-		return our == their || oneName && strings.Contains(our, "${") && !strings.Contains(their, "${")
-	}
-	return ours.Dir == theirs.Dir && ours.SSE == theirs.SSE &&
-		maps.EqualFunc(ours.Env, theirs.Env, same) && maps.EqualFunc(lowerKeys(ours.Headers), lowerKeys(theirs.Headers), same)
-}
-
-func lowerKeys(headers map[string]string) map[string]string {
-	lower := map[string]string{}
-	for name, value := range headers {
-		lower[strings.ToLower(name)] = value
-	}
-	return lower
 }
 
 // servesDelegation reports whether a command runs `reins mcp`, also by way of env or a shell.

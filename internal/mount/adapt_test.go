@@ -156,7 +156,7 @@ func TestSame(t *testing.T) {
 		var other driver.MCPServer
 		def.Command, def.URL = split(c.ours)
 		other.Command, other.URL = split(c.theirs)
-		if got := Same(def, other); got != c.want {
+		if got := Same("", def, other); got != c.want {
 			t.Errorf("Same(%q, %q) = %t", c.ours, c.theirs, got)
 		}
 	}

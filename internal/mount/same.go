@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,8 +11,26 @@ import (
 	"github.com/reins/reins/internal/config"
 )
 
-// Same reports whether both run one program with the same arguments, or have one URL.
-func Same(def config.MCP, other driver.MCPServer) bool {
+// Same reports whether our server of that name and a harness's are one program or
+// URL with the same settings, and so the same account. Under one name, a ${NAME}
+// of ours stands for the secret that it has replaced.
+func Same(name string, def config.MCP, other driver.MCPServer) bool {
+	sameValue := func(ours, theirs string) bool {
+		return sameArg(ours, theirs) || name == other.Name && strings.Contains(ours, "${") && !strings.Contains(theirs, "${")
+	}
+	return sameTarget(def, other) && sameArg(def.Dir, other.Dir) && def.SSE == other.SSE &&
+		maps.EqualFunc(def.Env, other.Env, sameValue) && maps.EqualFunc(lowerKeys(def.Headers), lowerKeys(other.Headers), sameValue)
+}
+
+func lowerKeys(headers map[string]string) map[string]string {
+	lower := map[string]string{}
+	for name, value := range headers {
+		lower[strings.ToLower(name)] = value
+	}
+	return lower
+}
+
+func sameTarget(def config.MCP, other driver.MCPServer) bool {
 	if def.URL != "" || other.URL != "" {
 		return plainURL(def.URL) == plainURL(other.URL)
 	}

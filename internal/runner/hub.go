@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/reins/reins/driver"
@@ -33,20 +34,26 @@ func (j *Job) offerHub(scope *driver.Scope, l *link) error {
 	return nil
 }
 
-// replaced names the harness's own MCP servers that the hub has mounted.
+// replaced names the harness's own MCP servers that the hub has mounted, or whose
+// name it has given to another.
 func (j *Job) replaced() (names []string) {
-	if len(j.Commons.MCP) == 0 {
+	mounted := j.Commons.MCP
+	if len(mounted) == 0 {
 		return nil
 	}
 	own, _ := j.harness.MCPServers() // the harness will complain of its own config
 	for _, server := range own {
-		for name, def := range j.Commons.MCP {
-			if name == server.Name || mount.Same(def, server) {
-				names = append(names, server.Name)
+		same := func(name string) bool { return mount.Same(name, mounted[name], server) }
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(mounted)), same) {
+			if _, overridden := mounted[server.Name]; !overridden || j.order.NoUserConfig {
+				continue
 			}
+			j.notice("mcp", "%s's own MCP server %q is off, as config.toml has another of that name. Rename one to have both.",
+				j.harness.Name, server.Name)
 		}
+		names = append(names, server.Name)
 	}
-	return slices.Compact(names)
+	return names
 }
 
 // hubTerms returns how the link's harness uses the hub.
