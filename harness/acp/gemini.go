@@ -30,6 +30,7 @@ func Gemini() driver.Driver {
 		skillDirs:        geminiSkillDirs,
 		mcpServers:       gemini.MCPServers,
 		patience:         9 * time.Minute, // it gives up at ten, progress or not
+		reserved:         []string{"ask_user"},
 		hubCall:          geminiHubCall,
 		efforts:          gemini.Efforts(),
 		commandMarks:     "$",

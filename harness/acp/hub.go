@@ -10,12 +10,15 @@ import (
 )
 
 var (
-	_ driver.HubClient = (*conn)(nil)
-	_ driver.MCPKeeper = (*profile)(nil)
+	_ driver.HubClient    = (*conn)(nil)
+	_ driver.NameReserver = (*conn)(nil)
+	_ driver.MCPKeeper    = (*profile)(nil)
 )
 
 // defaultPatience is under the minute at which MCP's TypeScript SDK gives up.
 const defaultPatience = 45 * time.Second
+
+func (c *conn) ReservedNames() []string { return c.profile.reserved }
 
 func (c *conn) UseHub(h driver.Hub) { c.hub = &h }
 

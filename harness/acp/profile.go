@@ -28,6 +28,9 @@ type profile struct {
 	// patience is how long the agent is sure to wait for the hub.
 	patience time.Duration
 
+	// reserved are names that the agent hides a server's tool for having.
+	reserved []string
+
 	// hubCall replaces [matchHubByName]. It is called after tool, for each patch.
 	hubCall func(*driver.Hub, *call, *toolCall) hubMatch
 
