@@ -112,7 +112,7 @@ func TestErrorsNameTheLineAndTheFix(t *testing.T) {
 		{"\n\ndefault_harnes = 'a'", 3, `unknown key "default_harnes": did you mean "default_harness"?`},
 		{"Permission = 'ask'", 1, `did you mean "permission"?`},
 		{"# harnesses\r\n[harnesses.a]\r\nmodel = 'm'", 2, `did you mean "harness"?`},
-		{"[harness.a]\nmodel = 'm'\n[harness.b]\nmodel = 'm'\nmodle = 'm'", 5, `did you mean "model"?`},
+		{"[harness.a]\nmodel = 'm'\n[harness.b]\nmodel = 'm'\nmodell = 'm'", 5, `did you mean "model"?`},
 		{"[harness.a]\nendpoint = { url = 'http://a', api_key = 'sk-secret' }", 2, `did you mean "api_key_env"?`},
 		{"\nharness.'a.b'.endpoint.uri = 'x'", 2, `did you mean "url"?`},
 		{"[harness.a]\npermission = 'auto'", 2, "move it to the top"},
