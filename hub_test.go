@@ -163,6 +163,20 @@ func TestSafetyATokenReachesOnlyItsOwnLiveSession(t *testing.T) {
 	testbed.Await(t, "the refusal of a closed session's token", func() bool { return status(hub.Token, "/mcp", "") == http.StatusUnauthorized })
 }
 
+// aloof takes the hub, and never connects to it.
+type aloof struct{ *conn }
+
+func (aloof) UseHub(driver.Hub)         {}
+func (aloof) HubTerms() driver.HubTerms { return driver.HubTerms{} }
+
+func TestAHarnessThatNeverConnectsCostsANotice(t *testing.T) {
+	p := &puppet{extend: func(c *conn) driver.Conn { return aloof{c} }}
+	r, s := stage(t, reins.Options{}, p)
+	holds(t, r.Ask(s, "one").Notices("hub"), "did not connect")
+	holds(t, p.lastTurn().Context, "<reins-tools>")
+	equal(t, "a second notice or index", r.Ask(s, "two").Notices("hub")+p.lastTurn().Context, "")
+}
+
 func TestReadOnlyCallsRunAtOnce(t *testing.T) {
 	var arrived, calls sync.WaitGroup
 	arrived.Add(3)

@@ -28,6 +28,7 @@ var errNoRun = errors.New("the turn has ended")
 type Endpoint struct {
 	desk     atomic.Pointer[Desk]
 	revoke   func()
+	reached  atomic.Bool
 	reserved []string
 	// requests has the context of each HTTP request in progress, by ticket.
 	requests sync.Map
@@ -60,6 +61,9 @@ func (e *Endpoint) listedNames() (names []string) {
 // Staff has d take the calls from now on.
 func (e *Endpoint) Staff(d *Desk) { e.desk.Store(d) }
 
+// Reached reports whether the harness has ever sent a request.
+func (e *Endpoint) Reached() bool { return e.reached.Load() }
+
 // Close makes the endpoint's token worthless, and ends its MCP sessions.
 func (e *Endpoint) Close(context.Context) error {
 	e.revoke()
@@ -72,6 +76,7 @@ func (e *Endpoint) Close(context.Context) error {
 }
 
 func (e *Endpoint) serveHTTP(w http.ResponseWriter, r *http.Request) {
+	e.reached.Store(true)
 	e.build.Do(e.buildServer)
 	switch {
 	case e.server == nil:

@@ -82,6 +82,16 @@ func (j *Job) openDesk(ctx context.Context, l *link) {
 	l.endpoint.Staff(j.desk)
 }
 
+// checkReached tells the person of a harness that took a turn without ever
+// calling on the hub. Not every protocol reports that.
+func (j *Job) checkReached(l *link) {
+	if j.desk != nil && !l.endpoint.Reached() && !l.missesHub {
+		l.missesHub = true
+		j.notice("hub", "%s did not connect to the hub, so it ran without Reins's tools, skills and MCP servers. Check its MCP and proxy settings.",
+			j.harness.Name)
+	}
+}
+
 // closeDesk ends the calls and subagents still going.
 func (j *Job) closeDesk() {
 	if j.desk == nil {

@@ -182,6 +182,7 @@ func (j *Job) attempt(ctx context.Context, binding store.Binding) (json.RawMessa
 			return nil, err
 		}
 	}
+	j.checkReached(l)
 	if j.order.Schema == nil || j.gate.accepted.Load() != nil {
 		return nil, nil
 	}
