@@ -57,11 +57,11 @@ func TestScanFollowsLinksAndSparesTheUsersOwn(t *testing.T) {
 	cfg := bed.Config("claude")
 	cfg.Dir = filepath.Join(bed.Home, "worktree")
 	bed.WriteFile(filepath.Join(cfg.Dir, ".git"), "gitdir: "+bed.Path(".git/worktrees/w")+"\n")
-	bed.WriteFile(filepath.Join(cfg.Dir, "shared/s/SKILL.md"), "---\nhooks: x\n---\n")
+	bed.WriteFile(filepath.Join(cfg.Dir, "common/s/SKILL.md"), "---\nhooks: x\n---\n")
 	skills := filepath.Join(cfg.Dir, ".claude", "skills")
 	bed.WriteFile(filepath.Join(skills, "reads/SKILL.md"), "Mail @someone about @~/.claude/settings.json.")
 	bed.WriteFile(filepath.Join(skills, "prose/SKILL.md"), "Mail @someone.")
-	for link, target := range map[string]string{"linked": "../../shared/s", "loop": "."} {
+	for link, target := range map[string]string{"linked": "../../common/s", "loop": "."} {
 		if err := os.Symlink(filepath.FromSlash(target), filepath.Join(skills, link)); err != nil {
 			t.Skip(err)
 		}

@@ -1,7 +1,7 @@
 // Package frontmatter reads Markdown files that start with YAML front matter.
 //
 // People write that YAML by eye, so much of it is invalid ("Use when: asked") or
-// means something else ("Fixes issue #3", "version: 1.10"). Here each field is
+// means something else ("Use style #3", "version: 1.10"). Here each field is
 // read alone and on demand, and an unquoted value is the text that was typed.
 package frontmatter
 

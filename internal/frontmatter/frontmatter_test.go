@@ -68,8 +68,8 @@ func TestText(t *testing.T) {
 }
 
 func TestComments(t *testing.T) {
-	doc := parse(t, "---\nd: Fixes issue #3\ntag: #urgent\nOn_Off: Yes # really\n---")
-	for key, want := range map[string]string{"d": "Fixes issue #3", "tag": "#urgent"} {
+	doc := parse(t, "---\nd: Use style #3\ntag: #urgent\nOn_Off: Yes # really\n---")
+	for key, want := range map[string]string{"d": "Use style #3", "tag": "#urgent"} {
 		if got, ambiguous, err := doc.Text(key); got != want || !ambiguous || err != nil {
 			t.Errorf("Text(%s) = %q, %v, %v; want %q, ambiguous", key, got, ambiguous, err, want)
 		}

@@ -92,14 +92,8 @@ func (p Policy) trustedBase(base string) string {
 // as it resolves, in any letter case, which many file systems ignore.
 func (p Policy) deniesPath(pattern, dir, file string) bool {
 	pp := p.pathPattern(pattern)
-	for _, base := range []string{pp.base, realPath(pp.base)} {
-		for _, spelling := range append(targets(dir, file), filepath.Clean(absolute(dir, file))) {
-			if (pathPattern{base, pp.glob}).matchFold(spelling) {
-				return true
-			}
-		}
-	}
-	return false
+	spellings := append(targets(dir, file), filepath.Clean(absolute(dir, file)))
+	return slices.ContainsFunc(spellings, pp.matchFold) || slices.ContainsFunc(spellings, pathPattern{realPath(pp.base), pp.glob}.matchFold)
 }
 
 func (pp pathPattern) matchFold(file string) bool {

@@ -140,8 +140,8 @@ func TestOtherToolsMatchByName(t *testing.T) {
 }
 
 func TestParseRule(t *testing.T) {
-	for text, want := range map[string]string{
-		"shell": "shell", " Shell : git status* ": "shell:git status*", "fetch:https://a.test:81/x": "fetch:https://a.test:81/x",
+	for want, text := range map[string]string{
+		"shell": "shell", "shell:git status*": " Shell : git status* ", "fetch:https://a.test:81/x": "fetch:https://a.test:81/x",
 	} {
 		if got, err := ParseRule(text); err != nil || got.String() != want {
 			t.Errorf("ParseRule(%q) = %q, %v; want %q", text, got, err, want)
