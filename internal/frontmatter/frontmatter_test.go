@@ -74,7 +74,7 @@ func TestComments(t *testing.T) {
 			t.Errorf("Text(%s) = %q, %v, %v; want %q, ambiguous", key, got, ambiguous, err, want)
 		}
 	}
-	if got, _ := doc.Word("d"); got != "Fixes issue" {
+	if got, _ := doc.Word("d"); got != "Use style" {
 		t.Errorf("Word = %q, want no comment", got)
 	}
 	if got, err := doc.Bool("on-off"); !got || err != nil {

@@ -8,7 +8,12 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/reins/reins/internal/testbed"
 )
+
+// The testbed lets the safety tests run as an ordinary user.
+func TestMain(m *testing.M) { testbed.Main(m) }
 
 func TestSafetyPipes(t *testing.T) {
 	dir := tree(t, map[string]string{"a/SKILL.md": md("a", "d"), "b/notes": ""})
@@ -23,14 +28,15 @@ func TestSafetyPipes(t *testing.T) {
 }
 
 func TestSafetyUnreadable(t *testing.T) {
-	if os.Getuid() == 0 {
-		t.Skip("root reads everything")
-	}
 	dir := tree(t, map[string]string{"a/SKILL.md": md("a", "d"), "b/SKILL.md": md("b", "d")})
 	path := filepath.Join(dir, "a", fileName)
 	var l Library
 	must(t, os.Chmod(path, 0))
-	check(t, &l, []Root{{Dir: dir}}, "b: d", "skip make it readable")
+	if os.Getuid() == 0 { // who reads everything
+		check(t, &l, []Root{{Dir: dir}}, "a: d; b: d")
+	} else {
+		check(t, &l, []Root{{Dir: dir}}, "b: d", "skip make it readable")
+	}
 	must(t, os.Chmod(path, 0o644))
 	check(t, &l, []Root{{Dir: dir}}, "a: d; b: d")
 }

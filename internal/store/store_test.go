@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -166,7 +167,7 @@ func TestLargePayloadsAreSpooledAndComeBackWhole(t *testing.T) {
 		got = append(got, must(s.Expand(t.Context(), e)).Data)
 	}
 	for i := range want {
-		if !cmp.Equal(want[i], got[i]) {
+		if !reflect.DeepEqual(want[i], got[i]) { // cmp takes a minute over this many bytes
 			t.Errorf("%s did not come back whole", want[i].Type())
 		}
 	}
