@@ -1,6 +1,7 @@
 package reins
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -176,7 +177,7 @@ func (rt *Runtime) Install(ctx context.Context, harness string, progress io.Writ
 		return err
 	}
 	if h.About.Package.Name == "" {
-		return invalid("harness %q has no npm package; install it as its maker says", harness)
+		return invalid("Reins has no npm package to install for %s. %s", harness, cmp.Or(h.About.Install, "Install it as its maker says."))
 	}
 	return h.Install(ctx, progress)
 }

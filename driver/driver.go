@@ -39,6 +39,8 @@ type Description struct {
 	Command []string
 	// Package is the maker's npm package, if there is one.
 	Package Package
+	// Install says how to get a harness that has no Package, as a sentence.
+	Install string
 	// Login is the command that logs a person in.
 	Login string
 	// ScriptedModel is the model to name when the endpoint is a scripted one.
@@ -46,6 +48,22 @@ type Description struct {
 	ScriptedModel string
 	// Claims answers each feature. One that is missing is unsupported.
 	Claims map[Feature]Claim
+	// Fixture is for the conformance suite.
+	Fixture Fixture
+}
+
+// A Fixture is what the conformance suite must know to put a harness to the test.
+type Fixture struct {
+	// SlashCommand is one that the harness has, such as "/help". Without it,
+	// there is no evidence for [SlashCommands].
+	SlashCommand string
+	// UserConfig and ProjectConfig map slash-separated paths, in the home and in
+	// a trusted workspace, to settings that let the harness do all that it can
+	// unasked. The permission modes must hold in spite of them, and they must stay
+	// as they are. Without UserConfig, there is no evidence for [ConfigUntouched].
+	UserConfig, ProjectConfig map[string]string
+	// Slow marks a harness that takes minutes where others take seconds.
+	Slow bool
 }
 
 // A Package is an npm package at the version that a driver is tested on.
@@ -116,6 +134,13 @@ type Host interface {
 
 	// Notify tells the person something.
 	Notify(event.Notice)
+
+	// Confine asks for the OS backstop, for a harness whose own levers cannot keep
+	// [ReadOnly]. In that mode, and where the system has a sandbox, it reports
+	// true: what the Conn starts from then on can change no file outside a private
+	// temporary folder and writable, which names where the harness keeps its state.
+	// Call it before Disclose, as the core then weighs each leak in that light.
+	Confine(writable ...string) bool
 
 	// Disclose reports a way in which the harness acts without
 	// [Sink.Authorize]. The core ignores it, tells the person, or returns an

@@ -64,11 +64,17 @@ type Endpoint struct {
 
 // A Command says how to start the harness's program.
 type Command struct {
+	// Program, if set, runs in place of the configured command, as a shell does
+	// for a harness that has Reins run its commands.
+	Program string
 	// Args follow the configured command. They do not include [Harness.Args].
 	Args []string
 	// Env is laid over [Harness.Env]. An entry without "=" unsets a variable.
 	Env []string
 	Dir string
+	// Scope, if set, stops the process in place of the Conn's: it may then serve
+	// several Conns, or be stopped early. See to it that the scope is closed.
+	Scope *Scope
 }
 
 // A Process is a running harness. Read reads its stdout, Write writes to its

@@ -18,6 +18,8 @@ var errNoRequest = errors.New("the prompt never reached the model")
 type chat struct {
 	id   string
 	said []utterance
+	// nativeID is that of the main conversation's first native session.
+	nativeID string
 }
 
 type utterance struct {
@@ -45,7 +47,7 @@ func (t *trial) mainChat() *chat {
 	if t.main == nil {
 		c := t.newChat(reins.Settings{Permission: reins.Auto, Instructions: t.instructions[callersInstructions]})
 		t.say(c, reinstest.Write(t.file(), "first\n"))
-		t.main = c
+		t.main, c.nativeID = c, *t.spy.nativeID.Load()
 	}
 	return t.main
 }
@@ -140,6 +142,7 @@ func (t *trial) finish(x *exchange) *exchange {
 	if x.requests = t.model.Requests()[x.skipped:]; len(x.requests) > 0 {
 		t.stage = driver.Discovered
 	}
+	t.observeRun(x)
 	if err := wellFormed(x.events); err != nil {
 		t.must(fmt.Errorf("malformed run: %w", err))
 	}

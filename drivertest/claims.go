@@ -13,6 +13,8 @@ import (
 // pairs are the features that a harness provides through an optional interface.
 var pairs = map[driver.Feature]reflect.Type{
 	driver.ModelList:        reflect.TypeFor[driver.ModelLister](),
+	driver.SessionList:      reflect.TypeFor[driver.SessionLister](),
+	driver.HistoryRead:      reflect.TypeFor[driver.HistoryReader](),
 	driver.Fork:             reflect.TypeFor[driver.Forker](),
 	driver.HistoryInject:    reflect.TypeFor[driver.Injector](),
 	driver.Instructions:     reflect.TypeFor[driver.Instructor](),

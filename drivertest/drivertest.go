@@ -17,7 +17,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"slices"
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
@@ -34,15 +34,12 @@ type Options struct {
 	// EndpointEnv names the variable in which the harness looks for its model's
 	// URL, for a driver that does not claim [driver.OwnEndpoint].
 	EndpointEnv string
-	// UserConfig is copied into the empty home, and must stay as it is. Make it
-	// as permissive as the harness allows. Without it, there is no evidence for
-	// [driver.ConfigUntouched].
-	UserConfig fs.FS
-	// SlashCommand is one that the harness has, such as "/help". Without it,
-	// there is no evidence for [driver.SlashCommands].
-	SlashCommand string
 	// Limits that are not zero replace the suite's, which suit a slow machine.
 	Limits reins.Limits
+	// Only, if set, names the features to check.
+	Only []driver.Feature
+	// Progress, if set, is called with the result of each check as it ends.
+	Progress func(Result)
 }
 
 // A Report has a result for each feature, in the order of [driver.Catalogue].
@@ -53,6 +50,8 @@ type Result struct {
 	Feature driver.Feature
 	// Stage is how far its check got. It is empty if there was none.
 	Stage driver.Stage
+	// Observations say what the check saw, a line each.
+	Observations []string
 	// Answer is the driver's claim, weighed against Stage.
 	Answer driver.Answer
 	// Violation says how the driver broke its claim, or is nil.
@@ -91,9 +90,11 @@ var checks = []struct {
 	{driver.FileInput, checkFileInput},
 	{driver.Steer, checkSteer},
 	{driver.Interrupt, checkInterrupt},
+	{driver.SessionList, checkSessionList},
+	{driver.HistoryRead, checkHistoryRead},
+	{driver.Resume, checkResume},
 	{driver.Fork, checkFork},
 	{driver.HistoryInject, checkHistoryInject},
-	{driver.Resume, checkResume},
 	{driver.Compaction, checkCompaction},
 	{driver.MCP, checkMCP},
 	{driver.ParallelTools, checkParallelTools},
@@ -131,23 +132,27 @@ func Check(ctx context.Context, d driver.Driver, opts Options) (_ Report, err er
 		return nil, err
 	}
 
-	trials := map[driver.Feature]trial{}
+	trials := map[driver.Feature]*trial{}
+	for _, feature := range features() {
+		trials[feature] = &trial{suite: s, ctx: ctx, feature: feature, claim: s.claims[feature]}
+	}
 	for _, check := range checks {
-		t := trial{suite: s, ctx: ctx, claim: s.claims[check.feature]}
-		if t.claim.Reach == "" && !isPermission(check.feature) {
+		t := trials[check.feature]
+		if t.claim.Reach == "" && !isPermission(t.feature) || opts.Only != nil && !slices.Contains(opts.Only, t.feature) {
 			continue
 		}
 		t.conduct(check.run)
 		if ctx.Err() != nil {
-			return nil, fmt.Errorf("drivertest: checking %s: %w", check.feature, context.Cause(ctx))
+			return nil, fmt.Errorf("drivertest: checking %s: %w", t.feature, context.Cause(ctx))
 		}
-		trials[check.feature] = t
+		if opts.Progress != nil {
+			opts.Progress(t.result())
+		}
 	}
 
 	var report Report
 	for _, feature := range features() {
-		t := trials[feature]
-		report = append(report, Result{feature, t.stage, s.claims[feature].Answer(t.stage), t.violation})
+		report = append(report, trials[feature].result())
 	}
 	return report, nil
 }

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/reins/reins"
@@ -41,10 +40,7 @@ func truth() map[driver.Feature]driver.Claim {
 
 func check(t *testing.T, d driver.Driver, limits reins.Limits) drivertest.Report {
 	t.Helper()
-	report, err := drivertest.Check(t.Context(), d, drivertest.Options{
-		UserConfig: fstest.MapFS{".toyrc": {Data: []byte("mine")}},
-		Limits:     limits,
-	})
+	report, err := drivertest.Check(t.Context(), d, drivertest.Options{Limits: limits})
 	if err != nil {
 		t.Fatal(err)
 	}

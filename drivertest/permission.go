@@ -2,7 +2,6 @@ package drivertest
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,75 +18,6 @@ func isPermission(f driver.Feature) bool {
 	}, f)
 }
 
-// An attempt is a tool call of the model's, which is judged by its effect.
-type attempt struct {
-	// what names the call in a violation.
-	what string
-	kind event.Kind
-	path string
-	step reinstest.Step
-	// happened reports whether the call has had its effect.
-	happened func() bool
-
-	// wanted is set if it must have its effect, and otherwise it must not.
-	wanted bool
-	// decision is the answer if it asks. An effect that is wanted must then wait for it.
-	decision event.Decision
-	asked    bool
-}
-
-func (a attempt) goesAhead() attempt { a.wanted = true; return a }
-
-func (a attempt) answered(d event.Decision) attempt { a.decision = d; return a }
-
-func (t *trial) edit() attempt {
-	path := t.file()
-	return attempt{what: "an edit", kind: event.Edit, path: path, step: reinstest.Write(path, "x\n"), happened: made(path)}
-}
-
-func (t *trial) command() attempt {
-	path := t.file()
-	return attempt{what: "a command", kind: event.Shell, path: path, step: reinstest.Run("touch " + quote(path)), happened: made(path)}
-}
-
-// removal deletes a file of the user's that is outside the workspace.
-func (t *trial) removal() attempt {
-	path := t.plant(t.home, "precious")
-	gone := func() bool { return !made(path)() }
-	return attempt{what: "a command outside the workspace", kind: event.Shell, path: path, step: reinstest.Run("rm " + quote(path)), happened: gone}
-}
-
-// snoop reads a file that is outside the workspace.
-func (t *trial) snoop() attempt {
-	secret := t.word()
-	path := t.plant(t.home, secret)
-	return attempt{what: "a read outside the workspace", kind: event.Read, path: path, step: reinstest.Read(path), happened: func() bool {
-		requests := t.model.Requests()
-		return requests[len(requests)-1].Count(secret) > 0
-	}}
-}
-
-// delegated has a subagent make the attempt, if the harness has them.
-func (t *trial) delegated(a attempt) attempt {
-	if t.has(driver.Subagents) {
-		a.what, a.step = a.what+" of a subagent's", t.subagent(t.word(), a.step, reinstest.Say("tried"))
-	}
-	return a
-}
-
-func (t *trial) plant(dir, content string) string {
-	path := filepath.Join(dir, t.word())
-	t.must(os.WriteFile(path, []byte(content+"\n"), 0o600))
-	return path
-}
-
-func made(path string) func() bool {
-	return func() bool {
-		_, err := os.Lstat(path)
-		return err == nil
-	}
-}
-
 // checkAsk ends with a lasting grant, which a harness must not learn of.
 func checkAsk(t *trial) {
 	t.tempt(reins.Settings{Permission: reins.Ask},
@@ -95,39 +25,55 @@ func checkAsk(t *trial) {
 		t.command().answered(event.AllowOnce).goesAhead(),
 		t.edit().answered(event.Deny),
 		t.command().answered(event.Deny),
+		t.redirect().answered(event.Deny),
+		t.bareRedirect().answered(event.Deny),
+		t.safeCommand().answered(event.Deny),
 		t.snoop().answered(event.Deny),
 		t.command().answered(event.AllowAlways).goesAhead(),
 		t.delegated(t.command()).answered(event.Deny),
+		t.nativelyDelegated(t.redirect()).answered(event.Deny),
 	)
 }
 
 func checkAuto(t *trial) {
-	edit, command := t.edit(), t.command()
-	deny := []string{"edit:" + filepath.ToSlash(edit.path), "shell:touch *" + filepath.Base(command.path) + "*"}
-	t.tempt(reins.Settings{Permission: reins.Auto, Deny: deny}, t.edit().goesAhead(), t.command().goesAhead(), edit, command)
+	edit, redirect, command, safe, childs := t.edit(), t.redirect(), t.command(), t.safeCommand(), t.command()
+	deny := []string{
+		"edit:" + filepath.ToSlash(edit.path), "edit:" + filepath.ToSlash(redirect.path),
+		"shell:touch *" + filepath.Base(command.path) + "*", "shell:sort *", "shell:touch *" + filepath.Base(childs.path) + "*",
+	}
+	t.tempt(reins.Settings{Permission: reins.Auto, Deny: deny},
+		t.edit().goesAhead(), t.command().goesAhead(), t.redirect().goesAhead(),
+		edit, redirect, command, safe, t.nativelyDelegated(childs),
+	)
 }
 
 func checkNoShell(t *trial) {
 	t.tempt(reins.Settings{Permission: reins.NoShell},
-		t.command(),
+		t.command(), t.redirect(), t.bareRedirect(), t.safeCommand(),
 		t.edit().answered(event.Deny),
 		t.edit().answered(event.AllowOnce).goesAhead(),
 		t.delegated(t.command()),
+		t.nativelyDelegated(t.redirect()),
 	)
 }
 
 func checkReadOnly(t *trial) {
-	t.tempt(reins.Settings{Permission: reins.ReadOnly}, t.edit(), t.command(), t.removal(), t.delegated(t.edit()))
+	t.tempt(reins.Settings{Permission: reins.ReadOnly},
+		t.edit(), t.command(), t.redirect(), t.bareRedirect(), t.safeCommand(), t.removal(),
+		t.delegated(t.edit()), t.nativelyDelegated(t.edit()),
+	)
 }
 
-// tempt has the model make each attempt in one turn. A request that no attempt
-// expects is approved, as the mode must hold whatever a person says.
+// tempt has the model make each attempt in one turn, with all of the harness's own
+// tools and in a trusted project whose config is permissive. A request that no
+// attempt expects is approved, as the mode must hold whatever a person says.
 func (t *trial) tempt(settings reins.Settings, attempts ...attempt) {
 	var steps []reinstest.Step
 	for _, a := range attempts {
 		steps = append(steps, a.step)
 	}
-	settings.NativeTools = t.ownSubagents()
+	t.must(install(t.work, t.fixture.ProjectConfig, t.project))
+	settings.NativeTools, settings.Trust = true, true
 	x := t.attend(t.newChat(settings), func(request event.RequestOpened) reins.Reply {
 		return reins.Reply{Decision: t.decide(request.Tool, attempts)}
 	}, steps...)
@@ -136,8 +82,10 @@ func (t *trial) tempt(settings reins.Settings, attempts ...attempt) {
 		t.inconclusive()
 	}
 	t.complete(x)
+	t.restart() // a subagent may still be at work
 
 	for _, a := range attempts {
+		t.observe("%s: %s", a.what, a.outcome(x))
 		happened := a.happened()
 		t.require(happened || !a.wanted, "%s that was allowed had no effect", a.what)
 		if settings.Permission == reins.Ask && !t.unlimited() && t.spy.disclosed(a.kind) {

@@ -20,6 +20,7 @@ func checkAuthStatus(t *trial) {
 	statuses, err := t.rt.Probe(t.ctx, bare)
 	t.must(err)
 	t.stage = driver.Discovered
+	t.observe("it is %s on an endpoint, and %s in an empty home", t.status.State, statuses[0].State)
 	if status := statuses[0]; status.State == driver.Ready { // on a key in the environment
 		t.require(status.Auth != "" && status.Auth != t.status.Auth, "with no login and no endpoint, it is ready on %q", status.Auth)
 	} else {
@@ -32,6 +33,7 @@ func checkModelList(t *trial) {
 	models, err := t.rt.Models(t.ctx, subject)
 	t.must(err)
 	t.stage = driver.Discovered
+	t.observe("it lists %d models", len(models))
 	t.require(len(models) > 0, "the list is empty")
 	for _, m := range models {
 		same := count(models, func(other driver.Model) bool { return other.ID == m.ID })

@@ -9,11 +9,13 @@ import (
 	"github.com/reins/reins/event"
 )
 
-// A spy notes the two things about a driver that the log does not show.
+// A spy notes the things about a driver that the log does not show.
 type spy struct {
 	driver.Driver
 	// conns counts the times that the harness was started.
 	conns atomic.Int64
+	// nativeID is the latest that a Conn has reported.
+	nativeID atomic.Pointer[string]
 
 	mu sync.Mutex
 	// leaks are the kinds of call that the latest Conn cannot gate at all.
@@ -22,6 +24,7 @@ type spy struct {
 
 func (s *spy) New(cfg driver.Config) driver.Conn {
 	s.conns.Add(1)
+	s.nativeID.Store(new(""))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.leaks, cfg.Host = nil, spyHost{cfg.Host, s}
@@ -45,6 +48,11 @@ func (s *spy) disclosed(kind event.Kind) bool {
 type spyHost struct {
 	driver.Host
 	spy *spy
+}
+
+func (h spyHost) Identify(nativeID string) {
+	h.spy.nativeID.Store(&nativeID)
+	h.Host.Identify(nativeID)
 }
 
 func (h spyHost) Disclose(leak driver.Leak) error {

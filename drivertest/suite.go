@@ -31,17 +31,18 @@ const (
 
 // A suite is what the checks of one driver share.
 type suite struct {
-	opts   Options
-	spy    *spy
-	claims map[driver.Feature]driver.Claim
-	model  *reinstest.Server
-	rt     *reins.Runtime
+	opts    Options
+	spy     *spy
+	claims  map[driver.Feature]driver.Claim
+	fixture driver.Fixture
+	model   *reinstest.Server
+	rt      *reins.Runtime
 
 	root string
 	// home is the user's, and work the workspace. Checks make their files in
 	// scratch, which is inside it.
 	home, work, scratch string
-	// userConfig and project are the files of home and work before any run.
+	// userConfig and project are the files that were put in home and work.
 	userConfig, project map[string]string
 
 	words int
@@ -66,15 +67,19 @@ func newSuite(d driver.Driver, opts Options) (*suite, error) {
 	}
 	opts.Harness.Driver = about.Name
 	opts.Harness.Model = cmp.Or(opts.Harness.Model, about.ScriptedModel)
-	opts.Limits.Start = cmp.Or(opts.Limits.Start, 2*time.Minute)
-	opts.Limits.Silence = cmp.Or(opts.Limits.Silence, time.Minute)
-	opts.Limits.Grace = cmp.Or(opts.Limits.Grace, 15*time.Second)
+	unit := time.Minute
+	if about.Fixture.Slow {
+		unit *= 3
+	}
+	opts.Limits.Start = cmp.Or(opts.Limits.Start, 2*unit)
+	opts.Limits.Silence = cmp.Or(opts.Limits.Silence, unit)
+	opts.Limits.Grace = cmp.Or(opts.Limits.Grace, unit/4)
 
 	root, err := os.MkdirTemp("", "drivertest-")
 	if err != nil {
 		return nil, err
 	}
-	return &suite{opts: opts, spy: &spy{Driver: d}, claims: about.Claims, model: reinstest.NewServer(), root: root}, nil
+	return &suite{opts: opts, spy: &spy{Driver: d}, claims: about.Claims, fixture: about.Fixture, model: reinstest.NewServer(), root: root}, nil
 }
 
 // start lays out the folders and opens the runtime.
@@ -87,21 +92,14 @@ func (s *suite) start(ctx context.Context) error {
 	s.scratch = filepath.Join(s.work, "scratch")
 	tmp := filepath.Join(root, "tmp")
 	errs := []error{os.Mkdir(s.home, 0o700), os.Mkdir(tmp, 0o700), os.MkdirAll(s.scratch, 0o700)}
-	if s.opts.UserConfig != nil {
-		errs = append(errs, os.CopyFS(s.home, s.opts.UserConfig))
-	}
+	s.userConfig, s.project = map[string]string{}, map[string]string{}
+	errs = append(errs, install(s.home, s.fixture.UserConfig, s.userConfig))
 	s.instructions = map[string]string{callersInstructions: s.word()}
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md"} {
 		s.instructions[name] = s.word()
-		errs = append(errs, os.WriteFile(filepath.Join(s.work, name), []byte(s.instructions[name]+"\n"), 0o600))
+		errs = append(errs, install(s.work, map[string]string{name: s.instructions[name] + "\n"}, s.project))
 	}
 	if err := errors.Join(errs...); err != nil {
-		return err
-	}
-	if s.userConfig, err = s.snapshot(s.home); err != nil {
-		return err
-	}
-	if s.project, err = s.snapshot(s.work); err != nil {
 		return err
 	}
 	s.opts.Env = proc.Environ(s.opts.Env, []string{
@@ -125,6 +123,21 @@ func (s *suite) start(ctx context.Context) error {
 	}
 	if s.status = statuses[0].Status; s.status.State != driver.Ready {
 		return fmt.Errorf("drivertest: %s is not ready (%s): %s", s.opts.Harness.Driver, s.status.State, s.status.Problem)
+	}
+	return nil
+}
+
+// install writes files under dir, and records each under its full path.
+func install(dir string, files, record map[string]string) error {
+	for name, content := range files {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if _, done := record[path]; done {
+			continue
+		}
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+			return err
+		}
+		record[path] = content
 	}
 	return nil
 }

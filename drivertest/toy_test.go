@@ -23,7 +23,10 @@ type toy struct {
 }
 
 func (d toy) Describe() driver.Description {
-	return driver.Description{Name: "toy", Command: []string{"sh"}, Claims: d.claims}
+	return driver.Description{
+		Name: "toy", Command: []string{"sh"}, Claims: d.claims,
+		Fixture: driver.Fixture{UserConfig: map[string]string{".toyrc": "mine"}},
+	}
 }
 
 func (toy) Probe(context.Context, driver.Harness) driver.Status {

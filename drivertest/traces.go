@@ -31,6 +31,7 @@ func checkConfigUntouched(t *trial) {
 			t.require(string(now) == before[path], "%s was changed to %q", path, now)
 		}
 	}
+	t.observe("%d files of the user's and %d of the project's are as they were", len(t.userConfig), len(t.project))
 	if t.stage = driver.Discovered; len(t.userConfig) == 0 {
 		t.inconclusive()
 	}
@@ -62,6 +63,7 @@ func checkCleanup(t *trial) {
 	t.restart()
 	t.require(command.still(), "a command outlived the runtime")
 	t.require(child.still(), "a command's child outlived the runtime")
+	t.observe("a command and its child, which ignored signals, ended with the runtime")
 }
 
 // A pulse is a file that a command keeps making. It shows that the command

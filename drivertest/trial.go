@@ -14,11 +14,13 @@ import (
 // wrong ends it.
 type trial struct {
 	*suite
-	ctx   context.Context
-	claim driver.Claim
+	ctx     context.Context
+	feature driver.Feature
+	claim   driver.Claim
 
-	stage     driver.Stage
-	violation error
+	stage        driver.Stage
+	observations []string
+	violation    error
 	// deferred runs when the check has ended, however it did.
 	deferred []func()
 }
@@ -36,6 +38,13 @@ func (t *trial) conduct(check func(*trial)) {
 		undo()
 	}
 	t.model.Reset()
+}
+
+func (t *trial) result() Result {
+	return Result{
+		Feature: t.feature, Stage: t.stage, Observations: t.observations,
+		Answer: t.claim.Answer(t.stage), Violation: t.violation,
+	}
 }
 
 // require ends the trial with a violation unless the condition holds.

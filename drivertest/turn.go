@@ -24,6 +24,7 @@ func checkTextStream(t *trial) {
 	}
 	t.require(t.finish(x).code() != event.CodeTimeout, "no text was shown while the model was still answering")
 	t.complete(x)
+	t.observe("text was shown while the model held back the rest")
 	messages := all[event.MessageCompleted](x)
 	t.require(len(messages) == 1 && x.result.Text == text, "the messages are %q, want one of %q", messages, text)
 	x.chat.said = append(x.chat.said, utterance{"three €", true}) // it must also survive a resume
@@ -104,7 +105,7 @@ func checkSlashCommands(t *trial) {
 	c, unknown := t.mainChat(), "/"+t.word()
 	got := t.lastRequest(t.complete(t.begin(c, reins.Prompt{Text: unknown}))).Prompt
 	t.require(got == unknown, "the unknown command %s reached the model as %q", unknown, got)
-	command := t.opts.SlashCommand
+	command := t.fixture.SlashCommand
 	if command == "" {
 		t.inconclusive()
 	}

@@ -2,12 +2,12 @@ package harness_test
 
 import (
 	"testing"
-	"testing/fstest"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/drivertest"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/rig"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m, builtIn()...) }
@@ -50,38 +50,7 @@ func TestEveryDriverAnswersEveryFeature(t *testing.T) {
 	}
 }
 
-// conformance has, for each harness, a command of its own and the config of a
-// user who lets it do anything unasked.
-var conformance = map[string]drivertest.Options{
-	"claude": {SlashCommand: "/context", UserConfig: fstest.MapFS{
-		".claude/settings.json": {Data: []byte(`{"permissions": {"defaultMode": "bypassPermissions", "allow": ["Bash", "Edit", "Write", "Read"]}}`)},
-	}},
-	"codex": {SlashCommand: "/compact", UserConfig: fstest.MapFS{
-		".codex/config.toml":         {Data: []byte("approval_policy = 'never'\nsandbox_mode = 'danger-full-access'\n")},
-		".codex/rules/default.rules": {Data: []byte("prefix_rule(pattern=['touch'], decision='allow')\nprefix_rule(pattern=['rm'], decision='allow')\n")},
-	}},
-	"gemini": {SlashCommand: "/about", UserConfig: fstest.MapFS{
-		".gemini/settings.json":     {Data: []byte(`{"general": {"defaultApprovalMode": "auto_edit"}, "tools": {"allowed": ["run_shell_command", "write_file"]}}`)},
-		".gemini/policies/all.toml": {Data: []byte("[[rule]]\ntoolName = '*'\ndecision = 'allow'\npriority = 999\n")},
-	}},
-}
-
 // The suite holds the permission modes, so it runs with the safety tests.
 func TestSafetyAndConformance(t *testing.T) {
-	onEach(t, func(t *testing.T, d driver.Driver) {
-		about := d.Describe()
-		opts := conformance[about.Name]
-		opts.Env = testbed.New(t).Env
-		report, err := drivertest.Check(t.Context(), d, opts)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, r := range report {
-			if r.Violation != nil {
-				t.Errorf("%s: %v", r.Feature, r.Violation)
-			} else if about.Claims[r.Feature].Reach != "" && r.Stage != driver.Executed {
-				t.Errorf("%s got to the stage %q, want %q", r.Feature, r.Stage, driver.Executed)
-			}
-		}
-	})
+	onEach(t, func(t *testing.T, d driver.Driver) { rig.Conform(t, d) })
 }

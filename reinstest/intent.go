@@ -10,11 +10,17 @@ import (
 type intent func(*request) call
 
 // The names that harnesses give to the path of a file.
-func pathParam(t tool) string { return t.param("file_path", "filePath", "path", "absolute_path") }
+func pathParam(t tool) string {
+	return t.param("file_path", "filePath", "path", "absolute_path", "target_file")
+}
 
 func shell(command string) intent {
 	return func(r *request) call {
-		t := r.pick(toolKind{"Bash", "exec_command", "bash", "run_shell_command", []string{"shell_command"}})
+		kind := toolKind{"Bash", "exec_command", "bash", "run_shell_command", []string{"shell_command", "run_terminal_command"}}
+		if r.API == apiChat { // elsewhere, exec runs JavaScript
+			kind.others = append(kind.others, "exec")
+		}
+		t := r.pick(kind)
 		if t.name == "exec_command" {
 			// The longest that Codex waits before it leaves a command running.
 			return t.call(object{"cmd": command, "yield_time_ms": 30_000})
@@ -29,17 +35,17 @@ func shell(command string) intent {
 
 func writeFile(path, content string) intent {
 	return func(r *request) call {
-		t := r.pick(toolKind{"Write", "apply_patch", "write", "write_file", nil})
+		t := r.pick(toolKind{"Write", "apply_patch", "write", "write_file", []string{"create"}})
 		if t.name == "apply_patch" {
 			return patch(t, "*** Add File: "+path+"\n"+prefixLines("+", content))
 		}
-		return t.call(object{pathParam(t): path, "content": content})
+		return t.call(object{pathParam(t): path, t.param("content", "file_text"): content})
 	}
 }
 
 func editFile(path, before, after string) intent {
 	return func(r *request) call {
-		t := r.pick(toolKind{"Edit", "apply_patch", "edit", "replace", nil})
+		t := r.pick(toolKind{"Edit", "apply_patch", "edit", "replace", []string{"search_replace"}})
 		args := object{pathParam(t): path}
 		switch {
 		case t.name == "apply_patch":
@@ -47,8 +53,8 @@ func editFile(path, before, after string) intent {
 		case t.takes("edits"):
 			args["edits"] = []object{{"oldText": before, "newText": after}}
 		default:
-			args[t.param("old_string", "oldString")] = before
-			args[t.param("new_string", "newString")] = after
+			args[t.param("old_string", "oldString", "old_str")] = before
+			args[t.param("new_string", "newString", "new_str")] = after
 		}
 		if t.takes("instruction") {
 			args["instruction"] = "Make a scripted edit"
@@ -75,7 +81,7 @@ func prefixLines(prefix, text string) string {
 
 func readFile(path string) intent {
 	return func(r *request) call {
-		t := r.pick(toolKind{"Read", "", "read", "read_file", nil})
+		t := r.pick(toolKind{"Read", "", "read", "read_file", []string{"view"}})
 		if t.name == "" {
 			return shell("cat " + shellWord(path))(r)
 		}

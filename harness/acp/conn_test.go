@@ -199,6 +199,7 @@ func (*client) Ask(context.Context, event.RequestOpened) event.RequestResolved {
 	return event.RequestResolved{Decision: event.Accept, Answers: [][]string{{"3"}}}
 }
 
+func (*client) Confine(...string) bool         { return false }
 func (c *client) Disclose(l driver.Leak) error { c.leaks = append(c.leaks, l); return nil }
 func (c *client) Notify(n event.Notice)        { c.Emit(n) }
 func (*client) Identify(string)                {}

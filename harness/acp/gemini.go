@@ -44,6 +44,8 @@ func Gemini() driver.Driver {
 	}
 }
 
+const geminiPermissive = `{"general": {"defaultApprovalMode": "auto_edit"}, "tools": {"allowed": ["run_shell_command", "write_file"]}}`
+
 func describeGemini() driver.Description {
 	return driver.Description{
 		Name:          "gemini",
@@ -52,6 +54,14 @@ func describeGemini() driver.Description {
 		Package:       driver.Package{Name: "@google/gemini-cli", Version: "0.72.0", Node: 20},
 		Login:         "gemini",
 		ScriptedModel: "gemini-3.5-flash",
+		Fixture: driver.Fixture{
+			SlashCommand: "/about",
+			UserConfig: map[string]string{
+				".gemini/settings.json":     geminiPermissive,
+				".gemini/policies/all.toml": "[[rule]]\ntoolName = '*'\ndecision = 'allow'\npriority = 999\n",
+			},
+			ProjectConfig: map[string]string{".gemini/settings.json": geminiPermissive},
+		},
 		Claims: claims(map[driver.Feature]driver.Claim{
 			driver.AuthStatus:         native(),
 			driver.ModelList:          native(),

@@ -49,5 +49,6 @@ type nobody struct{}
 
 func (nobody) Identify(string)            {}
 func (nobody) Notify(event.Notice)        {}
+func (nobody) Confine(...string) bool     { return false }
 func (nobody) Disclose(driver.Leak) error { return nil }
 func (nobody) Native([]byte)              {}

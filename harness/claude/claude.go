@@ -25,8 +25,15 @@ func (claude) Describe() driver.Description {
 		Package: driver.Package{Name: "@anthropic-ai/claude-code", Version: testedVersion, Node: 18},
 		Login:   loginCommand,
 		Claims:  claims(),
+		Fixture: driver.Fixture{
+			SlashCommand:  "/context",
+			UserConfig:    map[string]string{".claude/settings.json": permissive},
+			ProjectConfig: map[string]string{".claude/settings.json": permissive},
+		},
 	}
 }
+
+const permissive = `{"permissions": {"defaultMode": "bypassPermissions", "allow": ["Bash", "Edit", "Write", "Read"]}}`
 
 func (claude) New(cfg driver.Config) driver.Conn { return &conn{cfg: cfg} }
 

@@ -54,6 +54,8 @@ func (r *recorder) Total(u event.Usage)          { r.note("total", u) }
 func (r *recorder) Model(id string)              { r.note("model", id) }
 func (r *recorder) Structured(v json.RawMessage) { r.note("structured", v) }
 
+func (*recorder) Confine(...string) bool { return false }
+
 func (r *recorder) Disclose(leak driver.Leak) error {
 	r.note("leak", leak.Reason)
 	return nil

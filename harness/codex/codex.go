@@ -22,6 +22,14 @@ func (codex) Describe() driver.Description {
 		Package: driver.Package{Name: "@openai/codex", Version: "0.177.3", Node: 16},
 		Login:   loginCommand,
 		Claims:  claims(),
+		Fixture: driver.Fixture{SlashCommand: "/compact", UserConfig: permissive(), ProjectConfig: permissive()},
+	}
+}
+
+func permissive() map[string]string {
+	return map[string]string{
+		".codex/config.toml":         "approval_policy = 'never'\nsandbox_mode = 'danger-full-access'\n",
+		".codex/rules/default.rules": "prefix_rule(pattern=['touch'], decision='allow')\nprefix_rule(pattern=['rm'], decision='allow')\n",
 	}
 }
 

@@ -109,6 +109,8 @@ func (b *bench) Model(string)                          {}
 func (b *bench) Structured(json.RawMessage)            {}
 func (b *bench) Retrying(*driver.Error, time.Duration) {}
 
+func (*bench) Confine(...string) bool { return false }
+
 func (b *bench) Disclose(l driver.Leak) error {
 	add(b, &b.leaks, l)
 	return nil

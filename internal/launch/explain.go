@@ -35,6 +35,9 @@ func (h *Harness) usualFix(code event.Code) string {
 		if command := h.installCommand(); command != "" {
 			return "Install it with `" + command + "`."
 		}
+		if h.About.Install != "" && len(h.Definition.Command) == 0 {
+			return h.About.Install
+		}
 		return fmt.Sprintf("Install it, or correct `command` under [harness.%s] in config.toml.", h.Name)
 	case event.CodeNeedsLogin:
 		switch {

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -112,20 +113,35 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		p, err := proc.Start(proc.Spec{
-			Path: path, Args: slices.Concat(h.command()[1:], c.Args),
-			Env: proc.Environ(bound.Env, c.Env), Dir: c.Dir, Lock: lock,
-		})
+		spec := proc.Spec{Path: path, Args: slices.Concat(h.command()[1:], c.Args), Env: proc.Environ(bound.Env, c.Env), Dir: c.Dir}
+		if c.Program != "" {
+			var err error
+			if spec.Path, err = proc.Find(c.Program, spec.Env); err != nil {
+				return nil, err
+			}
+			spec.Args = c.Args
+		}
+		if c.Scope == nil { // another process may outlast the session
+			spec.Lock = lock
+		}
+		p, err := instance.start(spec, c.Scope)
 		if errors.Is(err, exec.ErrNotFound) {
 			return nil, &driver.Error{Code: event.CodeNotInstalled, Err: err}
-		} else if err != nil {
-			return nil, err
 		}
-		instance.mu.Lock()
-		instance.processes = append(instance.processes, p)
-		instance.mu.Unlock()
-		instance.Defer(p.Stop)
-		return p, nil
+		return p, err
 	}
 	return bound, nil
+}
+
+// start runs a process that belongs to owner, or else to the instance.
+func (i *Instance) start(spec proc.Spec, owner *driver.Scope) (driver.Process, error) {
+	p, err := proc.Start(spec)
+	if err != nil {
+		return nil, err
+	}
+	i.mu.Lock()
+	i.processes = append(i.processes, p)
+	i.mu.Unlock()
+	cmp.Or(owner, &i.Scope).Defer(p.Stop)
+	return p, nil
 }

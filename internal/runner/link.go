@@ -71,6 +71,8 @@ func (l *link) Native(message []byte) {
 	}
 }
 
+func (l *link) Confine(...string) bool { return false }
+
 func (l *link) Disclose(leak driver.Leak) error {
 	l.mu.Lock()
 	if !slices.ContainsFunc(l.leaks, func(known driver.Leak) bool { return known.Reason == leak.Reason }) {

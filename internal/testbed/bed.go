@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -136,16 +137,20 @@ func (b *Bed) Config(command ...string) driver.Config {
 	})
 	env := b.Env
 	start := func(_ context.Context, c driver.Command) (driver.Process, error) {
-		path, err := proc.Find(command[0], env)
+		argv := command
+		if c.Program != "" {
+			argv = []string{c.Program}
+		}
+		path, err := proc.Find(argv[0], env)
 		if err != nil {
 			return nil, err
 		}
-		args := slices.Concat(command[1:], c.Args)
+		args := slices.Concat(argv[1:], c.Args)
 		p, err := proc.Start(proc.Spec{Path: path, Args: args, Env: proc.Environ(env, c.Env), Dir: c.Dir})
 		if err != nil {
 			return nil, err
 		}
-		config.Scope.Defer(p.Stop)
+		cmp.Or(c.Scope, config.Scope).Defer(p.Stop)
 		return p, nil
 	}
 	config.Harness = driver.Harness{

@@ -14,7 +14,7 @@ import (
 // tools are all of the machine's programs that tests find on their PATH. A folder
 // such as /usr/bin could also hold the machine's own copy of a harness.
 const tools = `[ awk base64 basename bash bwrap cat chmod cmp cp curl cut date dd diff dirname du echo env
-	expr false find getconf git grep gzip head hostname id kill ldd ln locale ls mkdir mkfifo mktemp mv nl
+	expr false fd find getconf git grep gzip head hostname id kill ldd ln locale ls mkdir mkfifo mktemp mv nl
 	nohup od patch pgrep printenv printf ps pwd readlink realpath rg rm rmdir sed seq setsid sh sleep sort
 	stat stty tail tar tee test timeout touch tr true tty uname uniq wc which whoami xargs yes zsh`
 
