@@ -6,6 +6,8 @@
 package acp
 
 import (
+	"context"
+
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 )
@@ -55,7 +57,7 @@ func describeUnknown() driver.Description {
 	}
 }
 
-func launchUnknown(cfg driver.Config, _ *driver.Hub) (launch, error) {
+func launchUnknown(_ context.Context, cfg setup) (launch, error) {
 	if cfg.Harness.Endpoint.URL != "" {
 		err := driver.Errorf(event.CodeUnsupported, "ACP has no way to name an endpoint")
 		err.Fix = "Remove endpoint from this harness's config, and set the agent's own variables in env."

@@ -17,8 +17,12 @@ import (
 type chunk struct {
 	session string
 	thought bool
-	id      string
-	text    string
+	// user is set for a piece of a prompt, as in a replay.
+	user bool
+	id   string
+	text string
+	// meta is its _meta, as JSON.
+	meta string
 	// media is set if it holds something other than text.
 	media bool
 	// low and high are halves of surrogate pairs, at the start and at the end
@@ -30,8 +34,9 @@ type chunk struct {
 type chunkLine[T any] struct {
 	Method string `json:"method"`
 	Params notification[struct {
-		Kind    string `json:"sessionUpdate"`
-		ID      string `json:"messageId"`
+		Kind    string   `json:"sessionUpdate"`
+		ID      string   `json:"messageId"`
+		Meta    wire.Raw `json:"_meta"`
 		Content struct {
 			Type string `json:"type"`
 			Text T      `json:"text"`
@@ -113,7 +118,8 @@ func decodeChunk(line []byte) (chunk, bool) {
 	u := l.Params.Update
 	c := chunk{session: l.Params.SessionID, thought: u.Kind == "agent_thought_chunk", id: u.ID, text: u.Content.Text}
 	c.media = u.Content.Type != "text" && u.Content.Type != ""
-	return c, c.thought || u.Kind == "agent_message_chunk"
+	c.user, c.meta = u.Kind == "user_message_chunk", string(u.Meta)
+	return c, c.thought || c.user || u.Kind == "agent_message_chunk"
 }
 
 // quotedText returns the text of a chunk as the line spells it.

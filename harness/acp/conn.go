@@ -2,10 +2,9 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,7 +19,8 @@ type conn struct {
 	profile *profile
 	cfg     driver.Config
 	// hub is nil if none was offered.
-	hub *driver.Hub
+	hub          *driver.Hub
+	instructions string
 
 	// These are set by Open, and again by relaunch.
 	opened    bool
@@ -41,10 +41,14 @@ type conn struct {
 }
 
 func (c *conn) Open(ctx context.Context, nativeID string) error {
+	return c.open(ctx, func() error { return c.openSession(ctx, nativeID) })
+}
+
+func (c *conn) open(ctx context.Context, getSession func() error) error {
 	if err := c.start(ctx); err != nil {
 		return err
 	}
-	if err := c.openSession(ctx, nativeID); err != nil {
+	if err := getSession(); err != nil {
 		return err
 	}
 	c.cfg.Host.Identify(c.sessionID)
@@ -87,7 +91,7 @@ func (c *conn) start(ctx context.Context) (err error) {
 	if err := c.profile.checkEffort(c.cfg.Effort); err != nil {
 		return err
 	}
-	if c.launch, err = c.profile.launch(c.cfg, c.hub); err != nil {
+	if c.launch, err = c.profile.launch(ctx, setup{c.cfg, c.hub, c.instructions}); err != nil {
 		return err
 	}
 	process, err := c.cfg.Harness.Start(ctx, c.launch.Command)
@@ -98,13 +102,15 @@ func (c *conn) start(ctx context.Context) (err error) {
 	go c.rpc.Serve(c.cfg.Host, c.read)
 
 	// With no fs or terminal on offer, the agent uses its own.
+	offers := object{
+		"session":     object{"notices": object{}, "compaction": object{}},
+		"elicitation": object{"form": object{}},
+	}
+	maps.Copy(offers, c.profile.offers)
 	err = c.call(ctx, "initialize", object{
-		"protocolVersion": protocolVersion,
-		"clientInfo":      object{"name": "reins", "version": version()},
-		"clientCapabilities": object{
-			"session":     object{"notices": object{}, "compaction": object{}},
-			"elicitation": object{"form": object{}},
-		},
+		"protocolVersion":    protocolVersion,
+		"clientInfo":         object{"name": "reins", "version": version()},
+		"clientCapabilities": offers,
 	}, &c.agent)
 	if err == nil && c.agent.ProtocolVersion != protocolVersion {
 		return &driver.Error{
@@ -114,48 +120,6 @@ func (c *conn) start(ctx context.Context) (err error) {
 		}
 	}
 	return err
-}
-
-func (c *conn) openSession(ctx context.Context, nativeID string) error {
-	var method string
-	switch {
-	case nativeID == "":
-		method = "session/new"
-	case c.agent.Can.Session.Resume != nil:
-		method = "session/resume" // spares us the replay
-	case c.agent.Can.Load:
-		method = "session/load"
-	default:
-		return fmt.Errorf("%w: the agent cannot resume sessions", driver.ErrSessionGone)
-	}
-	if nativeID != "" && c.launch.mend != nil {
-		if err := c.launch.mend(nativeID); err != nil {
-			return fmt.Errorf("%w: %w", driver.ErrSessionGone, err)
-		}
-	}
-	request := sessionRequest{SessionID: nativeID, Dir: c.cfg.Dir, MCPServers: c.mcpServers()}
-	if c.agent.Can.Session.Dirs != nil {
-		request.Dirs = slices.Concat(c.cfg.Policy.Dirs, c.cfg.Policy.ReadDirs)
-	}
-
-	var session sessionResponse
-	err := c.call(ctx, method, request, &session)
-	// Agents have no common way to say that a session is missing.
-	if refusal, ok := errors.AsType[*refusal](err); ok && nativeID != "" && refusal.code != event.CodeNeedsLogin {
-		return fmt.Errorf("%w: %w", driver.ErrSessionGone, err)
-	}
-	if err != nil {
-		return err
-	}
-	if nativeID != "" {
-		session.SessionID = nativeID
-	}
-	if session.SessionID == "" {
-		return errors.New("answered session/new with no session id")
-	}
-	c.sessionID = session.SessionID
-	c.settings.open(session, c.launch.defaultModel)
-	return nil
 }
 
 func (c *conn) call(ctx context.Context, method string, params, result any) error {
@@ -170,6 +134,10 @@ func (c *conn) read(line []byte) error {
 	}
 	switch t := c.turn.Load(); {
 	case t == nil || chunk.session != t.session:
+	case chunk.user:
+		if r, ok := t.events.sink.(*replay); ok {
+			r.prompted(chunk)
+		}
 	case chunk.media:
 		t.events.media(chunk, line)
 	default:
@@ -189,6 +157,8 @@ func (c *conn) handle(m wire.Message) {
 		}
 	case m.Method == "$/cancel_request":
 		c.withdraw(m.Params)
+	case c.profile.methods[m.Method] != nil:
+		c.profile.methods[m.Method](c, m)
 	case m.ID == nil: // a notification that we do not know
 	case m.Method == "session/request_permission":
 		c.askPermission(m)

@@ -2,6 +2,8 @@ package acp
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"sync/atomic"
 
 	"github.com/reins/reins/driver"
@@ -18,6 +20,11 @@ type mapper struct {
 	workspace []string
 	// calls are this turn's open tool calls, and earlier those of the turn before.
 	calls, earlier map[string]*call
+
+	// used is the turn's usage so far.
+	used event.Usage
+	// denial is the reason for the latest, until the model has answered it.
+	denial atomic.Pointer[string]
 
 	// messageID stands in where the agent gives none.
 	messageID string
@@ -55,6 +62,7 @@ func (m *mapper) chunk(c chunk) {
 	if c.thought {
 		m.sink.Emit(event.ThoughtDelta{ID: c.id, Text: text})
 	} else {
+		m.denial.Store(nil)
 		m.sink.Emit(event.MessageDelta{ID: cmp.Or(c.id, m.messageID), Text: text})
 	}
 }
@@ -121,10 +129,30 @@ func (m *mapper) finish(response *promptResponse) (err error) {
 	if m.profile.finish != nil {
 		err = m.profile.finish(m, response)
 	}
-	if response.Usage != nil {
-		m.sink.Emit(event.UsageUpdated(response.Usage.portable()))
+	switch {
+	case response.Usage == nil:
+	case m.profile.runningTotal:
+		m.sink.Total(response.Usage.portable())
+	default:
+		m.count(*response.Usage)
 	}
 	return err
+}
+
+// count adds to the turn's usage.
+func (m *mapper) count(u usage) {
+	m.used = m.used.Add(u.portable())
+	m.sink.Emit(event.UsageUpdated(m.used))
+}
+
+// abandon fails the calls that an agent left open when it stopped at a denial.
+func (m *mapper) abandon(reason string) {
+	for _, id := range slices.Sorted(maps.Keys(m.calls)) {
+		if c := m.calls[id]; c.announced != nil {
+			c.status, c.Output = "failed", reason
+			m.sink.Emit(event.ToolFailed(c.Tool))
+		}
+	}
 }
 
 // portable separates cache from input and adds thoughts to output. Agents

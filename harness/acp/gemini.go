@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -22,8 +23,8 @@ import (
 func Gemini() driver.Driver {
 	return &profile{
 		about: describeGemini,
-		launch: func(cfg driver.Config, hub *driver.Hub) (launch, error) {
-			l, err := gemini.Prepare(cfg, hub)
+		launch: func(_ context.Context, s setup) (launch, error) {
+			l, err := gemini.Prepare(s.Config, s.hub)
 			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel, noHub: l.NoHub, mend: l.Mend}, err
 		},
 		instructionFiles: gemini.InstructionFiles,

@@ -23,8 +23,10 @@ func (c *conn) ReservedNames() []string { return c.profile.reserved }
 func (c *conn) UseHub(h driver.Hub) { c.hub = &h }
 
 func (c *conn) HubTerms() driver.HubTerms {
+	// Before Open, a built-in agent is known to take the hub.
+	takes := c.launch.hasHub || c.profile.takesHTTP || c.agent.Can.MCP.HTTP || c.rpc == nil && c.profile.extend != nil
 	return driver.HubTerms{
-		Unreachable: c.hub == nil || c.launch.noHub || !c.agent.Can.MCP.HTTP,
+		Unreachable: c.hub == nil || c.launch.noHub || !takes,
 		Patience:    cmp.Or(c.profile.patience, defaultPatience),
 	}
 }
@@ -40,7 +42,7 @@ func (c *conn) reachableHub() *driver.Hub {
 // mcpServers returns the servers that a session is to connect to.
 func (c *conn) mcpServers() []object {
 	h := c.reachableHub()
-	if h == nil {
+	if h == nil || c.launch.hasHub {
 		return nil
 	}
 	return []object{{

@@ -19,6 +19,14 @@ func (c *conn) askPermission(m wire.Message) {
 	call := t.events.tool(&request.ToolCall)
 	action := call.Action
 	allow, reject := only(request.Options, "allow_once"), only(request.Options, "reject_once")
+	if c.profile.question != nil {
+		if text := c.profile.question(call); text != "" {
+			c.await(t, m.ID, func(ctx context.Context) {
+				answer(rpc, m.ID, choose(ctx, t.events.sink, text, request.Options))
+			})
+			return
+		}
+	}
 	if allow == "" {
 		// "Always" would outlive our grant, and several ways to agree are the
 		// answers to a question.
@@ -26,7 +34,7 @@ func (c *conn) askPermission(m wire.Message) {
 			Topic: "permission",
 			Text:  "Turned down a request that had no single way to allow it once: " + action.Title,
 		})
-		t.denied.Store(true)
+		t.deny("")
 		go answer(rpc, m.ID, reject)
 		return
 	}
@@ -43,7 +51,7 @@ func (c *conn) askPermission(m wire.Message) {
 		case verdict.Allow:
 			answer(rpc, m.ID, allow)
 		default:
-			t.denied.Store(true)
+			t.deny(verdict.Reason)
 			answer(rpc, m.ID, reject)
 		}
 	})

@@ -1,10 +1,12 @@
 package acp
 
 import (
+	"context"
 	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
 )
 
 // A profile is what sets one agent apart. All but about and launch are optional.
@@ -14,7 +16,23 @@ type profile struct {
 	// launch prepares the agent's process and sets its levers. It tells the
 	// Config's Host what they leave open. If there is a hub, it also switches
 	// off what that replaces; the driver hands the hub itself to the session.
-	launch func(driver.Config, *driver.Hub) (launch, error)
+	launch func(context.Context, setup) (launch, error)
+
+	// extend embeds the conn with its abilities, such as [forks].
+	extend func(*conn) driver.Conn
+
+	// offers are further client capabilities.
+	offers object
+
+	// methods serves the requests and notifications that those invite, and the
+	// vendor's own. Each runs on the goroutine that reads; see [asks].
+	methods map[string]func(*conn, wire.Message)
+
+	// authMethod is one to authenticate with, once, when the agent wants a login.
+	authMethod string
+
+	// takesHTTP is set if it takes MCP servers over HTTP without saying so.
+	takesHTTP bool
 
 	// instructionFiles names the files that the agent loads by itself.
 	instructionFiles func(driver.Config, *driver.Hub) []string
@@ -53,6 +71,15 @@ type profile struct {
 	// tool corrects what the protocol's fields made of a call.
 	tool func(*call, *toolCall)
 
+	// question returns what a request for permission asks, if it is a question.
+	question func(*call) string
+
+	// stopsAtDenial is set if a denial ends its turn. It is then told to carry on.
+	stopsAtDenial bool
+
+	// runningTotal is set if the usage in a reply is that of the whole session.
+	runningTotal bool
+
 	// finish corrects the reply to a prompt, and may fail the turn.
 	finish func(*mapper, *promptResponse) error
 
@@ -62,6 +89,15 @@ type profile struct {
 
 	// classify recognises a refusal that the protocol's codes do not.
 	classify func(text string) event.Code
+}
+
+// A setup is what an agent is launched for.
+type setup struct {
+	driver.Config
+	// hub is nil if none was offered.
+	hub *driver.Hub
+	// instructions are for a profile that [instructs].
+	instructions string
 }
 
 // A launch is how to start an agent, and what follows from it.
@@ -76,10 +112,20 @@ type launch struct {
 	options map[string]any
 	// noHub is set if the agent could not use the hub. The Host has been told why.
 	noHub bool
+	// hasHub is set if Command connects the agent to the hub, so the session need not.
+	hasHub bool
+	// meta goes with each request that sets up a session.
+	meta object
 	// mend, if set, makes a stored session fit to be loaded.
 	mend func(nativeID string) error
 }
 
 func (p *profile) Describe() driver.Description { return p.about() }
 
-func (p *profile) New(cfg driver.Config) driver.Conn { return &conn{profile: p, cfg: cfg} }
+func (p *profile) New(cfg driver.Config) driver.Conn {
+	c := &conn{profile: p, cfg: cfg}
+	if p.extend != nil {
+		return p.extend(c)
+	}
+	return c
+}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/handover"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -29,34 +30,62 @@ func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
 		return notKept(err)
 	}
 
-	current := c.begin(ctx, t.Sink)
-	defer current.endAsking()
-	outcome := make(chan error, 1)
-	request := object{"sessionId": c.sessionID, "prompt": c.profile.compose(t, c.agent.Can)}
-	err = c.rpc.Go("session/prompt", request, func(m wire.Message) {
-		current.endAsking()
-		outcome <- c.finish(ctx, current, m)
-	})
-	if err != nil {
+	return c.converse(ctx, t.Sink, c.profile.compose(t, c.agent.Can))
+}
+
+// converse runs one turn, which takes a further prompt each time that the agent
+// stops at a denial.
+func (c *conn) converse(ctx context.Context, sink driver.Sink, prompt []block) error {
+	t := c.begin(ctx, sink)
+	defer t.endAsking()
+
+	replies := make(chan reply, 1)
+	send := func(prompt []block) error {
+		return c.rpc.Go("session/prompt", object{"sessionId": c.sessionID, "prompt": prompt}, func(m wire.Message) {
+			r := reply{err: c.finish(ctx, t, m)}
+			if denial := t.events.denial.Swap(nil); r.err == nil && denial != nil && c.profile.stopsAtDenial {
+				r.sequel = handover.Fence("notice", "That call was denied. Carry on without it.\n"+*denial)
+				t.events.abandon(*denial)
+			} else {
+				t.endAsking()
+			}
+			replies <- r
+		})
+	}
+	if err := send(prompt); err != nil {
 		return notKept(err)
 	}
 
 	for interrupt := ctx.Done(); ; {
 		select {
-		case err := <-outcome:
-			return err
+		case r := <-replies:
+			if r.sequel == "" {
+				return r.err
+			}
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if err := send([]block{textBlock(r.sequel)}); err != nil {
+				return err
+			}
 		case <-interrupt:
 			interrupt = nil
-			current.events.interrupted.Store(true)
+			t.events.interrupted.Store(true)
 			_ = c.rpc.Notify("session/cancel", object{"sessionId": c.sessionID}) // if it is gone, Done says so
 			// Only now, or the agent would take this for a denial and carry on.
-			current.endAsking()
+			t.endAsking()
 		case <-c.rpc.Done():
-			if len(outcome) == 0 {
+			if len(replies) == 0 {
 				return cmp.Or(ctx.Err(), c.rpc.Err())
 			}
 		}
 	}
+}
+
+// A reply is how a prompt ended, and what to send next if the turn is not over.
+type reply struct {
+	err    error
+	sequel string
 }
 
 // begin directs what the agent sends from now on to sink.
@@ -69,6 +98,12 @@ func (c *conn) begin(ctx context.Context, sink driver.Sink) *turn {
 	}
 	c.turn.Store(t)
 	return t
+}
+
+// deny notes that a call is turned down, before the agent is told.
+func (t *turn) deny(reason string) {
+	t.denied.Store(true)
+	t.events.denial.Store(&reason)
 }
 
 // finish turns the reply to a prompt into what Prompt returns.

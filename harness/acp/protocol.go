@@ -51,6 +51,17 @@ type sessionRequest struct {
 	Dir        string   `json:"cwd"`
 	Dirs       []string `json:"additionalDirectories,omitempty"`
 	MCPServers []object `json:"mcpServers"`
+	Meta       object   `json:"_meta,omitzero"`
+}
+
+type sessionList struct {
+	Sessions []struct {
+		ID      string `json:"sessionId"`
+		Dir     string `json:"cwd"`
+		Title   string `json:"title"`
+		Updated string `json:"updatedAt"`
+	} `json:"sessions"`
+	Next string `json:"nextCursor"`
 }
 
 type sessionResponse struct {
@@ -200,5 +211,6 @@ type permissionRequest struct {
 
 type permissionOption struct {
 	ID   string `json:"optionId"`
+	Name string `json:"name"`
 	Kind string `json:"kind"`
 }

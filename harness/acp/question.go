@@ -3,7 +3,9 @@ package acp
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/elicit"
 	"github.com/reins/reins/internal/wire"
@@ -29,6 +31,42 @@ func (c *conn) askQuestion(m wire.Message) {
 		}
 		reply(result)
 	})
+}
+
+// choose asks a question that came as a request for permission, with a way to
+// agree for each answer. It returns the id of an option, or nothing.
+func choose(ctx context.Context, sink driver.Sink, text string, options []permissionOption) string {
+	field, ids := event.Field{Text: text, Closed: true}, map[string]string{}
+	for _, option := range options {
+		if option.Kind == "allow_once" {
+			field.Options, ids[option.Name] = append(field.Options, event.Option{Label: option.Name}), option.ID
+		}
+	}
+	resolved := sink.Ask(ctx, event.RequestOpened{Kind: event.Question, Fields: []event.Field{field}})
+	if answers := slices.Concat(resolved.Answers...); resolved.Decision == event.Accept && len(answers) > 0 {
+		return ids[answers[0]]
+	}
+	if ctx.Err() != nil {
+		return ""
+	}
+	return only(options, "reject_once")
+}
+
+// asks serves a vendor's request that waits for a person. With nobody to ask, or
+// parameters that make no sense, the reply is cancelled.
+func asks[P any](cancelled object, ask func(context.Context, driver.Sink, P) object) func(*conn, wire.Message) {
+	return func(c *conn, m wire.Message) {
+		var params P
+		t, rpc := c.turn.Load(), c.rpc
+		reply := func(result object) { _ = rpc.Reply(m.ID, result) } // Prompt reports an agent that is gone
+		switch {
+		case m.ID == nil:
+		case wire.Unmarshal(m.Params, &params) != nil || t == nil || t.asking.Err() != nil:
+			go reply(cancelled)
+		default:
+			c.await(t, m.ID, func(ctx context.Context) { reply(ask(ctx, t.events.sink, params)) })
+		}
+	}
 }
 
 // await runs ask in the background, under a context that ends if the turn does
