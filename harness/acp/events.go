@@ -75,6 +75,9 @@ func (m *mapper) flush() {
 }
 
 func (m *mapper) update(u *update) {
+	if m.profile.update != nil {
+		m.profile.update(m, u)
+	}
 	switch u.Kind {
 	case "tool_call":
 		m.tool(&u.toolCall)
@@ -122,6 +125,14 @@ func (m *mapper) tool(patch *toolCall) *call {
 		delete(m.calls, patch.ID)
 	}
 	return c
+}
+
+// request is like tool, for the call in a request for permission.
+func (m *mapper) request(patch *toolCall) *call {
+	if m.profile.asksApart && m.calls[patch.ID] == nil {
+		m.calls[patch.ID] = &call{turn: m, unlogged: true}
+	}
+	return m.tool(patch)
 }
 
 // finish reports what the reply to the prompt says of the turn.

@@ -16,7 +16,7 @@ func (c *conn) askPermission(m wire.Message) {
 		go answer(rpc, m.ID, "")
 		return
 	}
-	call := t.events.tool(&request.ToolCall)
+	call := t.events.request(&request.ToolCall)
 	action := call.Action
 	allow, reject := only(request.Options, "allow_once"), only(request.Options, "reject_once")
 	if c.profile.question != nil {
@@ -52,6 +52,7 @@ func (c *conn) askPermission(m wire.Message) {
 			answer(rpc, m.ID, allow)
 		default:
 			t.deny(verdict.Reason)
+			call.denied.Store(true)
 			answer(rpc, m.ID, reject)
 		}
 	})

@@ -28,8 +28,9 @@ type profile struct {
 	// vendor's own. Each runs on the goroutine that reads; see [asks].
 	methods map[string]func(*conn, wire.Message)
 
-	// authMethod is one to authenticate with, once, when the agent wants a login.
-	authMethod string
+	// authMethod is called when the agent wants a login, and returns one to
+	// authenticate with, if that would need no person.
+	authMethod func(context.Context, driver.Harness) string
 
 	// takesHTTP is set if it takes MCP servers over HTTP without saying so.
 	takesHTTP bool
@@ -70,6 +71,13 @@ type profile struct {
 
 	// tool corrects what the protocol's fields made of a call.
 	tool func(*call, *toolCall)
+
+	// update reads the vendor's part of any update but a chunk.
+	update func(*mapper, *update)
+
+	// asksApart is set if its requests for permission have ids of their own, and
+	// so stand for no further call.
+	asksApart bool
 
 	// question returns what a request for permission asks, if it is a question.
 	question func(*call) string

@@ -37,7 +37,7 @@ func (c *conn) setUp(ctx context.Context, method, nativeID string) error {
 
 	var session sessionResponse
 	err := c.call(ctx, method, request, &session)
-	if id := c.profile.authMethod; id != "" && needsLogin(err) && c.call(ctx, "authenticate", object{"methodId": id}, nil) == nil {
+	if needsLogin(err) && c.authenticate(ctx) {
 		err = c.call(ctx, method, request, &session)
 	}
 	// Agents have no common way to say that a session is missing.
@@ -50,12 +50,24 @@ func (c *conn) setUp(ctx context.Context, method, nativeID string) error {
 	if nativeID != "" && method != "session/fork" {
 		session.SessionID = nativeID
 	}
+	if session.SessionID == "" && nativeID != "" {
+		return fmt.Errorf("%w: the agent made no copy of it", driver.ErrSessionGone)
+	}
 	if session.SessionID == "" {
 		return fmt.Errorf("answered %s with no session id", method)
 	}
 	c.sessionID = session.SessionID
 	c.settings.open(session, c.launch.defaultModel)
 	return nil
+}
+
+// authenticate reports whether the agent has taken up the user's stored login.
+func (c *conn) authenticate(ctx context.Context) bool {
+	if c.profile.authMethod == nil {
+		return false
+	}
+	id := c.profile.authMethod(ctx, c.cfg.Harness)
+	return id != "" && c.call(ctx, "authenticate", object{"methodId": id}, nil) == nil
 }
 
 func needsLogin(err error) bool {

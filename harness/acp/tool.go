@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/aymanbagabas/go-udiff"
 	"mvdan.cc/sh/v3/syntax"
@@ -30,6 +31,10 @@ type call struct {
 	// that has gone out as deltas.
 	announced *event.Tool
 	streamed  string
+	// unlogged is set if it is only a request about another call.
+	unlogged bool
+	// denied makes it fail, although some agents report such a call as completed.
+	denied atomic.Bool
 }
 
 func (c *call) ended() bool { return c.status == "completed" || c.status == "failed" }
@@ -43,10 +48,10 @@ func (c *call) patch(p *toolCall) {
 	if correct := c.turn.profile.tool; correct != nil {
 		correct(c, p)
 	}
-	if c.recognise(p) {
+	if c.recognise(p) || c.unlogged {
 		return
 	}
-	if c.ExitCode != nil && *c.ExitCode != 0 && c.ended() {
+	if c.ended() && (c.denied.Load() || c.ExitCode != nil && *c.ExitCode != 0) {
 		c.status = "failed"
 	}
 
