@@ -19,7 +19,7 @@ type Driver interface {
 	Describe() Description
 
 	// Probe says whether h could run a turn now, without calling a model.
-	// It is called only for a harness whose program was found.
+	// It is called only for a harness whose program was found, or a Service.
 	Probe(ctx context.Context, h Harness) Status
 
 	// New returns an unopened Conn. It acquires nothing and must accept the
@@ -29,14 +29,17 @@ type Driver interface {
 
 // A Description is what is known of a driver without running anything.
 type Description struct {
-	// Name is the driver's name in config. With a Command, it is also the
-	// name of a built-in harness.
+	// Name is the driver's name in config. With a Command or as a Service, it
+	// is also the name of a built-in harness.
 	Name string
 	// Title is the product's name, such as "Claude Code".
 	Title string
 	// Command is the program to run unless config names another. It is empty
 	// for a driver that serves any program config names.
 	Command []string
+	// Service marks a harness that runs by itself, and so has no Command. Its
+	// driver finds it, and reports an absent one as not installed.
+	Service bool
 	// Package is the maker's npm package, if there is one.
 	Package Package
 	// Install says how to get a harness that has no Package, as a sentence.

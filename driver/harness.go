@@ -26,6 +26,7 @@ type Harness struct {
 
 	// Start runs the harness's program under a guard, so that nothing it starts
 	// outlives Reins. The process is stopped with the Conn, or after the probe.
+	// It is nil for a [Description.Service].
 	Start func(context.Context, Command) (Process, error)
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/reins/reins/internal/proc"
 )
 
-// Find returns the path of the harness's program.
+// Find returns the path of the harness's program, which is empty for a service.
 func (h *Harness) Find() (string, error) {
 	path, _, err := h.find()
 	return path, err
@@ -25,7 +25,9 @@ func (h *Harness) Find() (string, error) {
 // a program started from a desktop does not get the shell's PATH. It also returns
 // the environment, whose PATH then needs those folders for the interpreter.
 func (h *Harness) find() (path string, env []string, err error) {
-	env = h.environ()
+	if env = h.environ(); h.About.Service {
+		return "", env, nil
+	}
 	if path, err = proc.Find(h.command()[0], env); err == nil {
 		return path, env, nil
 	}
@@ -51,7 +53,7 @@ func (h *Harness) find() (path string, env []string, err error) {
 // if a shell would not find it by name, as after `reins install`.
 func (h *Harness) runnable(line string) string {
 	name, _, _ := strings.Cut(line, " ")
-	if name != h.command()[0] {
+	if h.About.Service || name != h.command()[0] {
 		return line
 	}
 	if _, err := proc.Find(name, h.environ()); err == nil {

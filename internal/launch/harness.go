@@ -109,6 +109,9 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 			return bound, driver.Errorf(event.CodeNeedsLogin, "%s is not set", variable)
 		}
 	}
+	if h.About.Service {
+		return bound, nil
+	}
 	bound.Start = func(ctx context.Context, c driver.Command) (driver.Process, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err

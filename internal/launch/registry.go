@@ -45,7 +45,7 @@ func NewRegistry(drivers []driver.Driver, env []string, dataDir string) (*Regist
 			return nil, fmt.Errorf("two drivers are named %q; keep one", about.Name)
 		}
 		r.drivers[about.Name] = &served{Driver: d, about: about}
-		if len(about.Command) > 0 {
+		if len(about.Command) > 0 || about.Service {
 			r.add(about.Name, config.Harness{}, r.drivers[about.Name])
 		}
 	}
@@ -66,7 +66,9 @@ func (r *Registry) Define(name string, def config.Harness) *DefinitionError {
 		return &DefinitionError{"driver", fmt.Sprintf("harness %q is not built in, so it needs a driver%s", name, hint(name, known))}
 	case d == nil:
 		return &DefinitionError{"driver", fmt.Sprintf("unknown driver %q%s", def.Driver, hint(def.Driver, known))}
-	case len(def.Command) == 0 && len(d.about.Command) == 0:
+	case d.about.Service && len(def.Command) > 0:
+		return &DefinitionError{"command", fmt.Sprintf("harness %q runs by itself, so it takes no command", name)}
+	case !d.about.Service && len(def.Command) == 0 && len(d.about.Command) == 0:
 		return &DefinitionError{"command", fmt.Sprintf(`harness %q needs a command, such as ["my-agent", "--acp"]`, name)}
 	}
 	r.add(name, def, d)
