@@ -36,8 +36,13 @@ type Options struct {
 	EndpointEnv string
 	// Limits that are not zero replace the suite's, which suit a slow machine.
 	Limits reins.Limits
-	// Only, if set, names the features to check.
+	// Dir is where the suite makes its folders. Empty is the system's temporary one.
+	Dir string
+	// Only, if set, names the features to check. Those that their checks build on
+	// are checked too.
 	Only []driver.Feature
+	// Ready, if set, is called with the harness's status before the first check.
+	Ready func(driver.Status)
 	// Progress, if set, is called with the result of each check as it ends.
 	Progress func(Result)
 }
@@ -117,6 +122,17 @@ var checks = []struct {
 	{driver.ConfigUntouched, checkConfigUntouched},
 }
 
+// buildsOn names, for a check that would mislead if it ran alone, the one to run first.
+var buildsOn = map[driver.Feature]driver.Feature{
+	driver.ModelSelect:     driver.ModelList,
+	driver.ReasoningEffort: driver.ModelList,
+	driver.ConfigUntouched: driver.PermissionAsk,
+}
+
+func (o Options) wants(f driver.Feature) bool {
+	return o.Only == nil || slices.ContainsFunc(o.Only, func(named driver.Feature) bool { return named == f || buildsOn[named] == f })
+}
+
 // Check runs the suite on d. Its error says why the suite could not run, as
 // when the harness is not installed; what the driver got wrong is in the report.
 func Check(ctx context.Context, d driver.Driver, opts Options) (_ Report, err error) {
@@ -131,6 +147,9 @@ func Check(ctx context.Context, d driver.Driver, opts Options) (_ Report, err er
 	if err := s.start(ctx); err != nil {
 		return nil, err
 	}
+	if opts.Ready != nil {
+		opts.Ready(s.status)
+	}
 
 	trials := map[driver.Feature]*trial{}
 	for _, feature := range features() {
@@ -138,7 +157,7 @@ func Check(ctx context.Context, d driver.Driver, opts Options) (_ Report, err er
 	}
 	for _, check := range checks {
 		t := trials[check.feature]
-		if t.claim.Reach == "" && !isPermission(t.feature) || opts.Only != nil && !slices.Contains(opts.Only, t.feature) {
+		if t.claim.Reach == "" && !isPermission(t.feature) || !opts.wants(t.feature) {
 			continue
 		}
 		t.conduct(check.run)

@@ -75,7 +75,7 @@ func newSuite(d driver.Driver, opts Options) (*suite, error) {
 	opts.Limits.Silence = cmp.Or(opts.Limits.Silence, unit)
 	opts.Limits.Grace = cmp.Or(opts.Limits.Grace, unit/4)
 
-	root, err := os.MkdirTemp("", "drivertest-")
+	root, err := os.MkdirTemp(opts.Dir, "drivertest-")
 	if err != nil {
 		return nil, err
 	}

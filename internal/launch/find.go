@@ -21,6 +21,13 @@ func (h *Harness) Find() (string, error) {
 	return path, err
 }
 
+// Program returns the harness's command with its program found, and the PATH that
+// it needs. With these two it runs in any other environment.
+func (h *Harness) Program() (command []string, searchPath string, err error) {
+	path, env, err := h.find()
+	return append([]string{path}, h.command()[1:]...), driver.Harness{Env: env}.Getenv("PATH"), err
+}
+
 // find looks on PATH, among our installs, and then where installers put things:
 // a program started from a desktop does not get the shell's PATH. It also returns
 // the environment, whose PATH then needs those folders for the interpreter.
