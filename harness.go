@@ -30,6 +30,8 @@ type Harness struct {
 	UnsetEnv []string
 	// Options are the harness's own settings, passed on.
 	Options map[string]any
+	// Writable are absolute paths that it may still change in a read-only sandbox.
+	Writable []string
 }
 
 // An Endpoint is a model service that speaks the harness's own API.
@@ -59,7 +61,7 @@ func (rt *Runtime) register(opts Options) (*launch.Registry, error) {
 		}
 		if err := registry.Define(name, config.Harness{
 			Driver: h.Driver, Command: h.Command, Args: h.Args, Model: h.Model, Effort: h.Effort,
-			Endpoint: config.Endpoint(h.Endpoint), Env: h.Env, UnsetEnv: h.UnsetEnv, Options: h.Options,
+			Endpoint: config.Endpoint(h.Endpoint), Env: h.Env, UnsetEnv: h.UnsetEnv, Options: h.Options, Writable: h.Writable,
 		}); err != nil {
 			return nil, err
 		}

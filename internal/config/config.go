@@ -41,6 +41,8 @@ type Harness struct {
 	Env           map[string]string
 	UnsetEnv      []string
 	Options       map[string]any
+	// Writable holds absolute paths.
+	Writable []string
 }
 
 // An Endpoint is a model service. Its URL has been through [BaseURL].

@@ -44,6 +44,7 @@ func (h *Harness) decoder() decoder {
 		"effort":    text(&h.Effort, asWritten),
 		"env":       named(&h.Env, func(v *string) decoder { return text(v, expandHome) }).then(h.checkEnv),
 		"unset_env": list(&h.UnsetEnv, variable),
+		"writable":  list(&h.Writable, absolutePath),
 		"options":   named(&h.Options, anything),
 		"endpoint": table(keys{
 			"url":         text(&h.Endpoint.URL, BaseURL),
@@ -100,6 +101,14 @@ func variable(name string) (string, error) {
 		return "", errors.New(`not the name of a variable: give the name alone, such as "MY_KEY", and not its value`)
 	}
 	return name, nil
+}
+
+func absolutePath(text string) (string, error) {
+	path, err := expandHome(text)
+	if err == nil && !filepath.IsAbs(path) {
+		err = fmt.Errorf(`%q is not an absolute path: write it like "~/.my-agent"`, text)
+	}
+	return path, err
 }
 
 func expandHome(text string) (string, error) {

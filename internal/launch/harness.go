@@ -65,6 +65,7 @@ type Instance struct {
 
 	mu        sync.Mutex
 	processes []*proc.Process
+	cell      cell
 }
 
 // Exited reports whether the instance had processes, and all have ended.
@@ -116,7 +117,11 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		spec := proc.Spec{Path: path, Args: slices.Concat(h.command()[1:], c.Args), Env: proc.Environ(bound.Env, c.Env), Dir: c.Dir}
+		wrapper, temp := instance.confinement()
+		spec := proc.Spec{
+			Path: path, Args: slices.Concat(h.command()[1:], c.Args), Wrapper: wrapper,
+			Env: proc.Environ(bound.Env, temp, c.Env), Dir: c.Dir,
+		}
 		if c.Program != "" {
 			var err error
 			if spec.Path, err = proc.Find(c.Program, spec.Env); err != nil {

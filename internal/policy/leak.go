@@ -26,7 +26,7 @@ func (p Policy) Judge(leak driver.Leak) Judgement {
 		switch {
 		case p.breaksMode(kind, leak.Programs), p.breaksRule(kind, leak.Programs):
 			return Broken
-		case p.Permission == driver.Auto:
+		case p.Permission == driver.Auto, p.Confined && kind == event.Edit:
 		case kind == event.Edit || !slices.Contains(p.Allow, Rule{Kind: kind}): // no rule covers every edit
 			worst = Leaky
 		}
@@ -39,7 +39,7 @@ func (p Policy) breaksMode(kind event.Kind, lookOnly []string) bool {
 	case driver.NoShell:
 		return kind == event.Shell || kind == event.Edit
 	case driver.ReadOnly:
-		return kind == event.Edit || kind == event.Other || kind == event.Shell && len(lookOnly) == 0
+		return !p.Confined && (kind == event.Edit || kind == event.Other || kind == event.Shell && len(lookOnly) == 0)
 	default:
 		return false
 	}

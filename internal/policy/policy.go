@@ -29,6 +29,9 @@ type Policy struct {
 	// from writing, running programs, leaving the workspace or getting around a
 	// deny rule for reads.
 	Safe []Rule
+	// Confined is set if the OS keeps the whole harness from changing files.
+	// Only [Policy.Judge] heeds it.
+	Confined bool
 }
 
 // An Outcome is what becomes of an action. The zero value denies.

@@ -21,13 +21,22 @@ type Spec struct {
 	// Path is the program, as [Find] returns it.
 	Path string
 	// Args do not include the program.
-	Args []string
+	Args    []string
+	Wrapper Wrapper
 	// Env is the whole environment: nothing is inherited.
 	Env []string
 	Dir string
 	// Lock, if set, names a file that stays locked until the program and its
 	// descendants are gone. See [AwaitGuards].
 	Lock string
+}
+
+// A Wrapper runs a program in a sandbox, on Unix. The zero value is none.
+type Wrapper struct {
+	// Command goes before the program and its arguments.
+	Command []string
+	// Stays is set if it waits as the program's parent, rather than become it.
+	Stays bool
 }
 
 // A Process is a running program with all that it started. When the program

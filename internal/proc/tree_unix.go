@@ -28,10 +28,14 @@ func startTree(spec Spec, stdin, stdout, stderr *os.File) (*tree, error) {
 	lock, errLock := holdLock(spec.Lock)
 	defer closeAll(report)
 
+	role := guard.Plain
+	if spec.Wrapper.Stays {
+		role = guard.Wrapped
+	}
 	t := &tree{life: life, guard: &exec.Cmd{
 		Path:       self,
-		Args:       append([]string{guard.Name, spec.Path}, spec.Args...),
-		Env:        append(slices.Clip(spec.Env), guard.Variable+"=1"),
+		Args:       slices.Concat([]string{guard.Name}, spec.Wrapper.Command, []string{spec.Path}, spec.Args),
+		Env:        append(slices.Clip(spec.Env), guard.Variable+"="+role),
 		Dir:        spec.Dir,
 		Stdin:      stdin,
 		Stdout:     stdout,

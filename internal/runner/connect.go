@@ -61,7 +61,7 @@ func (j *Job) connect(ctx context.Context, binding store.Binding) (*link, error)
 		}
 		j.drop(j.patience, l)
 		if launch.Code(err) != event.CodeCrashed || attempt == startAttempts {
-			return nil, err
+			return nil, l.blameSandbox(err)
 		}
 		j.Logger.Warn("harness died at start", "harness", j.harness.Name, "error", err)
 		select {

@@ -99,13 +99,15 @@ func (g *gate) grant(ctx context.Context, d event.Decision, rules []string) erro
 }
 
 // weigh returns what the person must be told of a leak, or why the run is refused.
-func (g *gate) weigh(leak driver.Leak) (warning string, err error) {
+func (g *gate) weigh(leak driver.Leak, c confinement) (warning string, err error) {
 	name, o := g.job.harness.Name, g.job.order.inForce()
 	promise := "the permission mode " + string(o.Permission)
-	if o.Permission == driver.Ask || o.Permission == driver.Auto {
+	if o.Permission == driver.Ask || o.Permission == driver.Auto || c.held {
 		promise = "the deny rules"
 	}
-	switch judgement := g.policy.Load().Judge(leak); {
+	p := *g.policy.Load()
+	p.Confined = c.held
+	switch judgement := p.Judge(leak); {
 	case judgement == policy.Harmless:
 		return "", nil
 	case judgement == policy.Leaky:
@@ -113,9 +115,13 @@ func (g *gate) weigh(leak driver.Leak) (warning string, err error) {
 	case o.BestEffort:
 		return fmt.Sprintf("%s %s, so %s may not hold.", name, leak.Reason, promise), nil
 	}
+	err = fmt.Errorf("cannot keep %s, because it %s", promise, leak.Reason)
+	if c.obstacle != nil {
+		err = fmt.Errorf("%w. A sandbox would hold it, but %w", err, c.obstacle)
+	}
 	return "", &driver.Error{
 		Code: event.CodeUnsupported,
-		Err:  fmt.Errorf("cannot keep %s, because it %s", promise, leak.Reason),
+		Err:  err,
 		Fix:  "Choose another harness, or pass --best-effort to run anyway.",
 	}
 }

@@ -36,10 +36,11 @@ type link struct {
 	// job is the latest run to use the link.
 	job atomic.Pointer[Job]
 
-	mu      sync.Mutex
-	binding store.Binding
-	leaks   []driver.Leak
-	// warned holds the notices about leaks that the person has had.
+	mu          sync.Mutex
+	binding     store.Binding
+	leaks       []driver.Leak
+	confinement confinement
+	// warned holds the notices about leaks and the sandbox that the person has had.
 	warned []string
 }
 
@@ -71,8 +72,6 @@ func (l *link) Native(message []byte) {
 	}
 }
 
-func (l *link) Confine(...string) bool { return false }
-
 func (l *link) Disclose(leak driver.Leak) error {
 	l.mu.Lock()
 	if !slices.ContainsFunc(l.leaks, func(known driver.Leak) bool { return known.Reason == leak.Reason }) {
@@ -86,18 +85,22 @@ func (l *link) Disclose(leak driver.Leak) error {
 func (l *link) weighLeaks() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	j := l.job.Load()
 	for _, leak := range l.leaks {
-		warning, err := j.gate.weigh(leak)
+		warning, err := l.job.Load().gate.weigh(leak, l.confinement)
 		if err != nil {
 			return err
 		}
-		if warning != "" && !slices.Contains(l.warned, warning) {
-			l.warned = append(l.warned, warning)
-			j.notice("leak", "%s", warning)
-		}
+		l.warn("leak", warning)
 	}
 	return nil
+}
+
+// warn gives a notice, unless it is empty or the person has had it. It needs mu.
+func (l *link) warn(topic, text string) {
+	if text != "" && !slices.Contains(l.warned, text) {
+		l.warned = append(l.warned, text)
+		l.Notify(event.Notice{Topic: topic, Text: text})
+	}
 }
 
 var errKilled = driver.Errorf(event.CodeCrashed, "did not stop when asked, and was killed")

@@ -15,6 +15,13 @@ const (
 	Variable = "REINS_GUARD"
 )
 
+// The values of the variable.
+const (
+	Plain = "plain"
+	// Wrapped says that the command is a wrapper, whose death kills the program.
+	Wrapped = "wrapped"
+)
+
 // The files that a guard inherits after its stdio.
 const (
 	// lifeFD is a pipe from the host. A byte asks the tree to end, and the
@@ -31,12 +38,13 @@ func init() {
 	if len(os.Args) < 2 || os.Args[0] != Name || os.Getenv(Variable) == "" {
 		return
 	}
+	wrapped := os.Getenv(Variable) == Wrapped
 	_ = os.Unsetenv(Variable)
 	// Unlike os.Exit, this skips the race detector's pause of a second.
-	syscall.Exit(run(os.Args[1:]))
+	syscall.Exit(run(os.Args[1:], wrapped))
 }
 
-func run(argv []string) int {
+func run(argv []string, wrapped bool) int {
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGCHLD, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 
@@ -51,7 +59,7 @@ func run(argv []string) int {
 		_ = syscall.Close(fd)
 	}
 
-	t := &tree{root: pid}
+	t := &tree{root: pid, wrapped: wrapped}
 	t.watch(signals, orders())
 	t.kill()
 	return Status(t.status)

@@ -47,3 +47,6 @@ func marked() []int {
 	}
 	return pids
 }
+
+// terminate asks the program's group to end. No wrapper stays on this system.
+func (t *tree) terminate() { _ = syscall.Kill(-t.root, syscall.SIGTERM) }

@@ -10,9 +10,10 @@ import (
 
 // A tree is a program, which leads a process group, and all that it started.
 type tree struct {
-	root   int
-	exited bool
-	status syscall.WaitStatus // the root's, once it has exited
+	root    int
+	wrapped bool // the root is only the program's parent
+	exited  bool
+	status  syscall.WaitStatus // the root's, once it has exited
 }
 
 // watch returns when whatever is left of the tree should be killed.
@@ -25,7 +26,7 @@ func (t *tree) watch(signals <-chan os.Signal, orders <-chan struct{}) {
 				return
 			}
 			ending = true
-			_ = syscall.Kill(-t.root, syscall.SIGTERM)
+			t.terminate()
 		case s := <-signals:
 			if s != syscall.SIGCHLD || !t.reap() {
 				return
