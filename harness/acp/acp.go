@@ -14,7 +14,7 @@ import (
 
 // New returns the driver for an agent of which nothing is known but its
 // command. The agent's permission prompts are answered under the session's
-// permissions, but nothing can make it ask.
+// permissions, but nothing can make it ask: only the OS sandbox keeps it read-only.
 func New() driver.Driver {
 	return &profile{about: describeUnknown, launch: launchUnknown}
 }
@@ -44,7 +44,7 @@ func describeUnknown() driver.Description {
 			driver.PermissionAsk:      limited(ungated),
 			driver.PermissionAuto:     limited("deny rules hold only for the calls that the agent asks about"),
 			driver.PermissionNoShell:  absent(ungated),
-			driver.PermissionReadOnly: absent(ungated),
+			driver.PermissionReadOnly: limited("needs an OS sandbox, and the agent's state folders in writable"),
 			driver.ParallelTools:      limited(ifOffered),
 			driver.MCP:                limited(ifHTTP),
 			driver.Questions:          viaHub(ifHTTP),
@@ -69,6 +69,7 @@ func launchUnknown(_ context.Context, cfg setup) (launch, error) {
 			Text:  cfg.Harness.Name + " still loads its user's settings: ACP has no way to leave them out.",
 		})
 	}
+	cfg.Host.Confine() // only its config can say where it keeps its state
 	reason := "is an unknown agent, which may act without asking"
 	if !cfg.Trusted {
 		reason += " and may run the project's own hooks"

@@ -128,7 +128,7 @@ func TestSafetyUnknownAgentCannotPromise(t *testing.T) {
 	t.Parallel()
 	r, s := openAgent(t, slices.Concat(agent, []string{`{}`, bare})...)
 	for _, settings := range []reins.Settings{
-		{Permission: reins.ReadOnly}, {Permission: reins.NoShell}, {Permission: reins.Auto, Deny: []string{"shell:rm *"}},
+		{Permission: reins.NoShell}, {Permission: reins.Auto, Deny: []string{"shell:rm *"}},
 	} {
 		wantFailure(t, r.Do(s, reins.Prompt{Text: "a", Settings: settings}), event.CodeUnsupported, "--best-effort")
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 const fakeFlag = "-testbed.fake="
@@ -75,6 +76,9 @@ func (p *Peer) openTranscript(bed string) (err error) {
 		if !errors.Is(err, fs.ErrExist) {
 			break
 		}
+	}
+	if errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) {
+		return nil // a fake in a read-only sandbox leaves none
 	}
 	if err == nil {
 		_, err = p.transcript.Write(append(encode(p.Args), '\n'))
