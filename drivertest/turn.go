@@ -89,6 +89,7 @@ func checkSteer(t *trial) {
 	queued, err := x.Steer(t.ctx, message)
 	close(release)
 	t.must(err)
+	c.said = append(c.said, utterance{word: message})
 	if queued != nil {
 		t.must(t.finish(x).err)
 		x = &exchange{Run: queued, chat: c, skipped: x.skipped, answer: x.answer}
@@ -97,7 +98,6 @@ func checkSteer(t *trial) {
 	t.require(queued == nil || !t.native(), "claimed as native, but the message was queued")
 	n := t.lastRequest(x).Count(message)
 	t.require(n == 1, "the model got the message %d times, want once", n)
-	c.said = append(c.said, utterance{word: message})
 }
 
 // checkSlashCommands tells a command that the harness has from one that it has not.
