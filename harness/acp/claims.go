@@ -10,8 +10,8 @@ import (
 func claims(own map[driver.Feature]driver.Claim) map[driver.Feature]driver.Claim {
 	all := map[driver.Feature]driver.Claim{
 		driver.Fork:          standIn("session/fork, which ACP has as a draft"),
-		driver.SessionList:   absent("Reins does not list native sessions yet"),
-		driver.HistoryRead:   absent("Reins does not read native sessions yet"),
+		driver.SessionList:   absent("Reins knows of no way to list this agent's sessions"),
+		driver.HistoryRead:   absent("Reins knows of no way to read this agent's sessions"),
 		driver.HistoryInject: standIn("an ACP method that takes history"),
 		driver.Instructions:  standIn("sessionCapabilities.systemPrompt in the reply to initialize"),
 

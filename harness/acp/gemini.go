@@ -27,6 +27,12 @@ func Gemini() driver.Driver {
 			l, err := gemini.Prepare(s.Config, s.hub)
 			return launch{Command: l.Command, auth: l.Auth, defaultModel: l.DefaultModel, noHub: l.NoHub, mend: l.Mend}, err
 		},
+		extend: func(c *conn) driver.Conn {
+			return struct {
+				*conn
+				gemini.Archive
+			}{c, gemini.Archive{Config: c.cfg}}
+		},
 		instructionFiles: gemini.InstructionFiles,
 		skillDirs:        geminiSkillDirs,
 		mcpServers:       gemini.MCPServers,
@@ -69,6 +75,8 @@ func describeGemini() driver.Description {
 			driver.ModelSelect:        native(),
 			driver.ReasoningEffort:    limited("only for the models that Gemini CLI knows, and a change restarts it"),
 			driver.OwnEndpoint:        native(),
+			driver.SessionList:        native(),
+			driver.HistoryRead:        native(),
 			driver.Resume:             native(),
 			driver.ReasoningStream:    native(),
 			driver.ToolEvents:         limited("calls have no input, reads no output, and a command that exits with an error mostly counts as completed"),

@@ -50,8 +50,8 @@ func claims() map[driver.Feature]driver.Claim {
 
 		driver.Resume:        native,
 		driver.Fork:          native,
-		driver.SessionList:   absent("listing Claude Code's own sessions is not built yet"),
-		driver.HistoryRead:   absent("reading Claude Code's own transcripts is not built yet"),
+		driver.SessionList:   native,
+		driver.HistoryRead:   native,
 		driver.HistoryInject: native,
 		driver.Instructions:  native,
 

@@ -62,11 +62,7 @@ func (t *translator) translate(m *message, r *report) error {
 		if m.Type == "assistant" {
 			t.assistant(m, &body, r)
 		}
-		for _, b := range body.Content {
-			if b.Type == "tool_result" {
-				t.finishCall(b, m, r)
-			}
-		}
+		t.finishCalls(m, &body, r)
 	case "system":
 		t.system(m, r)
 	case "result":
@@ -121,6 +117,14 @@ func (t *translator) assistant(m *message, body *apiMessage, r *report) {
 			r.Emit(event.MessageCompleted{ID: id, Text: b.Text})
 		case b.Thinking != "" && (!streamed || !t.thought):
 			r.Emit(event.ThoughtDelta{ID: id, Text: b.Thinking})
+		}
+	}
+}
+
+func (t *translator) finishCalls(m *message, body *apiMessage, r *report) {
+	for _, b := range body.Content {
+		if b.Type == "tool_result" {
+			t.finishCall(b, m, r)
 		}
 	}
 }

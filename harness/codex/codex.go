@@ -50,8 +50,8 @@ func claims() map[driver.Feature]driver.Claim {
 
 		driver.Resume:        native,
 		driver.Fork:          native,
-		driver.SessionList:   unbuilt("list Codex's own threads"),
-		driver.HistoryRead:   unbuilt("read Codex's own threads"),
+		driver.SessionList:   native,
+		driver.HistoryRead:   native,
 		driver.HistoryInject: native,
 		driver.Instructions:  native,
 

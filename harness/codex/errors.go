@@ -82,7 +82,7 @@ func openError(err error) error {
 	}
 	has := func(text string) bool { return strings.Contains(refusal.Message, text) }
 	switch {
-	case has("no rollout found"), has("invalid session id"), has("is archived"):
+	case has("no rollout found"), has("invalid session id"), has("invalid thread id"), has("thread not loaded"), has("is archived"):
 		return fmt.Errorf("%w: %w", driver.ErrSessionGone, err)
 	case has("already has an active writer"):
 		return &driver.Error{Code: event.CodeError, Err: err, Fix: "Close the other Codex that has this thread open, or fork the session."}

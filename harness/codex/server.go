@@ -102,18 +102,26 @@ type catalogModel struct {
 	} `json:"supportedReasoningEfforts"`
 }
 
-func (s *server) catalog(ctx context.Context) ([]catalogModel, error) {
-	var models []catalogModel
-	for params := (table{"includeHidden": true}); ; {
+func (s *server) catalog(ctx context.Context) (models []catalogModel, err error) {
+	err = pages(ctx, s, "model/list", table{"includeHidden": true}, func(m catalogModel) { models = append(models, m) })
+	return models, err
+}
+
+// pages gives take each entry of a list that comes a page at a time.
+func pages[T any](ctx context.Context, s *server, method string, params table, take func(T)) error {
+	for {
 		var page struct {
-			Data []catalogModel `json:"data"`
-			Next string         `json:"nextCursor"`
+			Data []T    `json:"data"`
+			Next string `json:"nextCursor"`
 		}
-		if err := s.Call(ctx, "model/list", params, &page); err != nil {
-			return nil, err
+		if err := s.Call(ctx, method, params, &page); err != nil {
+			return err
 		}
-		if models = append(models, page.Data...); page.Next == "" {
-			return models, nil
+		for _, entry := range page.Data {
+			take(entry)
+		}
+		if page.Next == "" {
+			return nil
 		}
 		params["cursor"] = page.Next
 	}

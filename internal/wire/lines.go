@@ -14,6 +14,9 @@ import (
 // MaxLine is the longest line that a harness may send.
 const MaxLine = 128 << 20
 
+// Lines yields those of a harness's output or file. Each is valid until the next.
+func Lines(r io.Reader) iter.Seq2[[]byte, error] { return lines(r, MaxLine) }
+
 // lines splits r on LF alone and strips a CR. A line is valid until the next.
 // Unlike bufio.Scanner, it gives back the memory of a long line.
 func lines(r io.Reader, limit int) iter.Seq2[[]byte, error] {
