@@ -152,7 +152,7 @@ func (j *Job) persevere(ctx context.Context) (output json.RawMessage, err error)
 	if err != nil {
 		return nil, err
 	}
-	binding, wasSent := bindings[j.harness.Name], j.sent
+	binding, wasSent := j.settleDoubt(ctx, bindings[j.harness.Name]), j.sent
 	output, err = j.attempt(ctx, binding)
 	if !errors.Is(err, driver.ErrSessionGone) || j.spoke.Load() || ctx.Err() != nil {
 		return output, err

@@ -20,7 +20,12 @@ func (j *Job) prompt(ctx context.Context, l *link, b brief) (json.RawMessage, er
 		return nil, err
 	}
 	before, wasSent := l.bound(), j.sent
-	learn := sync.OnceFunc(func() { l.update(b.learn) })
+	learn := sync.OnceFunc(func() {
+		l.update(func(bound *store.Binding) {
+			b.learn(bound)
+			bound.Doubt = doubt(before, b.turn)
+		})
+	})
 	s := &sink{job: j, link: l, spoke: learn}
 	b.turn.Model, b.turn.Effort, b.turn.Scope, b.turn.Sink = j.order.Model, j.order.Effort, &j.scope, s
 
@@ -37,10 +42,16 @@ func (j *Job) prompt(ctx context.Context, l *link, b brief) (json.RawMessage, er
 		j.sent = wasSent
 	}
 	// Whether a dead harness saved a silent turn is unknown. Twice is better than never.
-	lost := silent && (errors.Is(err, driver.ErrSessionGone) || launch.Code(err) == event.CodeCrashed)
-	if learn(); refused || lost || errors.Is(err, driver.ErrNotKept) {
-		l.update(func(b *store.Binding) { b.Seen, b.AlsoSeen, b.Told = before.Seen, before.AlsoSeen, before.Told })
-	}
+	crashed := launch.Code(err) == event.CodeCrashed
+	lost := silent && (crashed || errors.Is(err, driver.ErrSessionGone))
+	learn()
+	l.update(func(b *store.Binding) {
+		if refused || lost || errors.Is(err, driver.ErrNotKept) {
+			b.Knowledge, b.Doubt = before.Knowledge, nil
+		} else if !crashed {
+			b.Doubt = nil
+		}
+	})
 	return s.value(), err
 }
 

@@ -17,23 +17,38 @@ type Binding struct {
 	// Parent is set while NativeID is still that of the session forked from.
 	Parent string `json:"parent,omitzero"`
 
-	// The native session holds the turns that began at or before Seen, and
-	// those that began at AlsoSeen.
-	Seen     int64   `json:"seen,omitzero"`
-	AlsoSeen []int64 `json:"also_seen,omitzero"`
+	Knowledge
+	// Doubt is set during a turn, and so stays if the harness dies in it.
+	Doubt *Doubt `json:"doubt,omitzero"`
 
 	// Total is the usage already charged to runs.
 	Total event.Usage `json:"total,omitzero"`
 	// Window is the size of the model's context in tokens, if known.
 	Window int64 `json:"window,omitzero"`
 
-	// Standing is what the native session began with, and Told what it has
-	// heard last. Primer is the hub's part of its standing instructions.
+	// Standing is what the native session began with. Primer is the hub's part
+	// of its standing instructions.
 	Standing Briefing `json:"standing,omitzero"`
-	Told     Briefing `json:"told,omitzero"`
 	Primer   string   `json:"primer,omitzero"`
 	// Loaded are the instruction files that the harness read by itself then.
 	Loaded []string `json:"loaded,omitzero"`
+}
+
+// Knowledge is what a native session has had from us.
+type Knowledge struct {
+	// It holds the turns that began at or before Seen, and those that began at AlsoSeen.
+	Seen     int64   `json:"seen,omitzero"`
+	AlsoSeen []int64 `json:"also_seen,omitzero"`
+	// Told is the briefing that it has heard last.
+	Told Briefing `json:"told,omitzero"`
+}
+
+// A Doubt is about a turn that the native session may not have saved.
+type Doubt struct {
+	// Mark is the start of the turn's prompt.
+	Mark string `json:"mark"`
+	// Otherwise is what the session knows if it lacks the turn.
+	Otherwise Knowledge `json:"otherwise"`
 }
 
 // A Briefing is what a native session knows apart from the conversation.
