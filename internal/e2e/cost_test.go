@@ -73,7 +73,7 @@ func declarations(value json.RawMessage) (found string) {
 	switch {
 	case json.Unmarshal(value, &inner) == nil:
 	case json.Unmarshal(value, &fields) != nil:
-	case strings.Contains(string(fields["name"]), "_reins"):
+	case strings.Contains(string(fields["name"]), "reins"):
 		return string(value)
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {

@@ -47,7 +47,7 @@ func TestEachHarnessDelegatesToAnother(t *testing.T) {
 			t.Fatalf("the model got %d requests, want two of each harness", len(requests))
 		}
 		child, parent := requests[1], requests[3]
-		if child.API == parent.API || child.Count("the-question") > 0 {
+		if child.System == parent.System || child.Count("the-question") > 0 {
 			t.Errorf("the child is no conversation of its own on another harness: it sent %+v by %s", child.Messages, child.API)
 		}
 		mentions(t, parent.Results()[0].Text, "the-report")

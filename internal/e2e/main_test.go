@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,10 +31,8 @@ const (
 
 func TestMain(m *testing.M) { testbed.Main(m, builtIn()...) }
 
-// builtIn returns the drivers that have a harness of their own.
-func builtIn() []driver.Driver {
-	return slices.DeleteFunc(harness.All(), func(d driver.Driver) bool { return len(d.Describe().Command) == 0 })
-}
+// builtIn returns the drivers whose real harness runs here.
+func builtIn() []driver.Driver { return testbed.Scriptable(harness.All()) }
 
 // onEach runs a test on each real harness, side by side.
 func onEach(t *testing.T, test func(*testing.T, driver.Description)) {

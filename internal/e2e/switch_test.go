@@ -19,7 +19,8 @@ func TestConversationToursTheHarnessesAProcessATurn(t *testing.T) {
 	needAll(t)
 	t.Parallel()
 	u, model := withModel(t)
-	tour(t, u.Bed, model, func(harness, prompt string) []event.HarnessSwitched {
+	legs := route(len(builtIn()) + 1)
+	tour(t, u.Bed, model, legs, func(harness, prompt string) []event.HarnessSwitched {
 		o := u.complete("--harness", harness, "--allow", "edit", prompt)
 		u.AwaitNoProcesses()
 		return all[event.HarnessSwitched](o)
@@ -33,8 +34,9 @@ func TestConversationToursTheHarnessesInOneProcess(t *testing.T) {
 	needAll(t)
 	t.Parallel()
 	r := rig.Open(t, testbed.New(t), reins.Options{Drivers: harness.All()})
+	legs := route(2 * len(builtIn()))
 	s := r.Begin(reins.Settings{Harness: legs[0].To})
-	tour(t, r.Bed, r.Model, func(harness, prompt string) []event.HarnessSwitched {
+	tour(t, r.Bed, r.Model, legs, func(harness, prompt string) []event.HarnessSwitched {
 		o := r.Do(s, reins.Prompt{Text: prompt, Settings: reins.Settings{Harness: harness, Allow: []string{"edit"}}})
 		must(t, o.Err)
 		return rig.All[event.HarnessSwitched](o)
@@ -47,19 +49,24 @@ func needAll(t *testing.T) {
 	}
 }
 
-// legs go round twice, so that each harness is both new to the conversation and returned to.
-var legs = []event.HarnessSwitched{
-	{To: "claude"},
-	{From: "claude", To: "codex", Turns: 1},
-	{From: "codex", To: "gemini", Turns: 2},
-	{From: "gemini", To: "claude", Turns: 2, Resumed: true},
-	{From: "claude", To: "codex", Turns: 2, Resumed: true},
-	{From: "codex", To: "gemini", Turns: 2, Resumed: true},
+// route returns n legs that go round the harnesses, and then round again.
+func route(n int) (legs []event.HarnessSwitched) {
+	drivers := builtIn()
+	for i := range n {
+		leg := event.HarnessSwitched{
+			To: drivers[i%len(drivers)].Describe().Name, Turns: min(i, len(drivers)-1), Resumed: i >= len(drivers),
+		}
+		if i > 0 {
+			leg.From = legs[i-1].To
+		}
+		legs = append(legs, leg)
+	}
+	return legs
 }
 
 // tour runs a turn on each leg, in which the model writes a file and answers, and
 // judges by what the model is sent.
-func tour(t *testing.T, bed *testbed.Bed, model *reinstest.Server, turn func(harness, prompt string) []event.HarnessSwitched) {
+func tour(t *testing.T, bed *testbed.Bed, model *reinstest.Server, legs []event.HarnessSwitched, turn func(harness, prompt string) []event.HarnessSwitched) {
 	once := []string{"rule-for-agents", "rule-for-claude", "rule-for-gemini"}
 	for i, name := range []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md"} {
 		bed.WriteFile(name, once[i]+"\n")

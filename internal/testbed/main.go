@@ -6,8 +6,8 @@
 // workspace from [New], and asks for a real harness with [Real] or for a scripted
 // one with [Fake].
 //
-// With -short, nothing is installed and tests of real harnesses are skipped. With
-// CI set, a test that cannot run fails. Root can set REINS_TEST_USER to run the
+// With -short, nothing is installed and tests of real harnesses are skipped, and
+// with REINS_TEST_ALL set, the slow ones are added. With CI set, a test that cannot run fails. Root can set REINS_TEST_USER to run the
 // tests as that user.
 package testbed
 
@@ -16,6 +16,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -66,6 +67,19 @@ func exit(status int, err error) {
 		status = 1
 	}
 	syscall.Exit(status)
+}
+
+// Exhaustive reports whether REINS_TEST_ALL asks for the tests that take too long
+// for every change.
+func Exhaustive() bool { return os.Getenv("REINS_TEST_ALL") != "" }
+
+// Scriptable returns the drivers whose pinned harness can run on a scripted model.
+// The slow ones are among them only in an [Exhaustive] run.
+func Scriptable(drivers []driver.Driver) []driver.Driver {
+	return slices.DeleteFunc(drivers, func(d driver.Driver) bool {
+		about := d.Describe()
+		return about.Package.Name == "" || about.Claims[driver.OwnEndpoint].Reach == "" || about.Fixture.Slow && !Exhaustive()
+	})
 }
 
 // Real skips the test unless d's pinned harness is on the PATH of every [Bed] and
