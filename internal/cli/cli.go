@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/cli/console"
 )
@@ -17,6 +18,7 @@ import (
 // An app is one invocation of the command.
 type app struct {
 	*console.Console
+	drivers []driver.Driver
 	// insisted is closed by the second signal. The first ends the command's context.
 	insisted <-chan struct{}
 	// parsed is set once the command line has been accepted.
@@ -30,9 +32,11 @@ type app struct {
 }
 
 // Main runs the command with these arguments, and returns its exit code.
-func Main(args []string) int {
+func Main(args []string) int { return (&app{drivers: harness.All()}).main(args) }
+
+func (a *app) main(args []string) int {
 	ctx, insisted := trapSignals()
-	a := &app{Console: console.Standard(), insisted: insisted}
+	a.Console, a.insisted = console.Standard(), insisted
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
@@ -73,8 +77,8 @@ and in one log.`,
 	}
 	group("Work:", a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand())
 	group("Look back:", a.sessionsCommand(), a.eventsCommand(), a.artifactsCommand())
-	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.modelsCommand(), a.installCommand(), a.trustCommand(),
-		a.skillsCommand(), a.mcpCommand())
+	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
+		a.installCommand(), a.trustCommand(), a.skillsCommand(), a.mcpCommand())
 	root.AddCommand(a.keeperCommand())
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.InitDefaultCompletionCmd()
@@ -155,7 +159,7 @@ func (a *app) open(ctx context.Context, work func(*reins.Runtime) error) error {
 }
 
 func (a *app) openWith(ctx context.Context, opts reins.Options, work func(*reins.Runtime) error) error {
-	opts.Drivers, opts.Limits = harness.All(), a.limits
+	opts.Drivers, opts.Limits = a.drivers, a.limits
 	rt, err := reins.Open(ctx, opts)
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ func (s *Stream) Table(header []string, rows [][]Span) {
 	widths := make([]int, len(header))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], textWidth(OneLine(cell.Text))+gutter)
+			widths[i] = max(widths[i], Width(OneLine(cell.Text))+gutter)
 		}
 	}
 	for _, row := range rows {
@@ -26,7 +26,7 @@ func (s *Stream) Table(header []string, rows [][]Span) {
 					cell.Text = Clip(cell.Text, max(s.Width()-start, narrowest))
 				}
 				line = append(line, Plain(strings.Repeat(" ", start-end)), cell)
-				end = start + textWidth(cell.Text)
+				end = start + Width(cell.Text)
 			}
 			start += widths[i]
 		}

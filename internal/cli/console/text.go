@@ -71,7 +71,8 @@ func Clip(line string, columns int) string {
 	return line
 }
 
-func textWidth(line string) (columns int) {
+// Width returns the columns that a clean line takes.
+func Width(line string) (columns int) {
 	for _, r := range line {
 		columns += runeWidth(r)
 	}

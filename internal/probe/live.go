@@ -1,0 +1,71 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/launch"
+	"github.com/reins/reins/internal/probe/live"
+	"github.com/reins/reins/internal/proc"
+)
+
+// A Quote is what a live probe would spend. Nothing has been, yet.
+type Quote struct {
+	Harness string
+	// Prompts is the most that it sends.
+	Prompts int
+	// Auth names what would pay, and Model the configured one. Either may be empty.
+	Auth, Model string
+
+	subject *Subject
+	status  driver.Status
+	plan    live.Plan
+}
+
+// Quote plans a live probe of those features, or of all. It returns a
+// [*reins.Error] unless the harness is ready on the user's own login.
+func (s *Subject) Quote(ctx context.Context, only []driver.Feature) (*Quote, error) {
+	if err := s.Checks(only); err != nil {
+		return nil, err
+	}
+	plan := live.NewPlan(s.About.Claims, only)
+	if len(plan.Features()) == 0 {
+		return nil, invalidError(fmt.Sprintf("a live probe of %s cannot judge that; it judges %s", s.Name,
+			strings.Trim(fmt.Sprint(live.NewPlan(s.About.Claims, nil).Features()), "[]")))
+	}
+	status := s.status(ctx)
+	if status.State != driver.Ready {
+		code := map[driver.State]event.Code{driver.NotInstalled: event.CodeNotInstalled, driver.NeedsLogin: event.CodeNeedsLogin}[status.State]
+		cause := driver.Errorf(code, "%s", status.Problem)
+		return nil, &reins.Error{Code: launch.Code(cause), Message: s.harness.Explain(cause)}
+	}
+	return &Quote{s.Name, plan.Prompts(), status.Auth, s.harness.Definition.Model, s, status, plan}, nil
+}
+
+// Spend runs the live probe, with the user's login and settings, in workspaces of
+// its own. The quote has settled opts.Only.
+func (q *Quote) Spend(ctx context.Context, opts Options) (Result, error) {
+	s := q.subject
+	command, searchPath, err := s.harness.Program()
+	if err != nil {
+		return Result{}, err
+	}
+	def := s.harness.Definition
+	harness := reins.Harness{
+		Driver: s.About.Name, Command: command, Args: def.Args, Model: def.Model, Effort: def.Effort,
+		Endpoint: reins.Endpoint(def.Endpoint), Env: def.Env, UnsetEnv: def.UnsetEnv, Options: def.Options,
+	}
+	return s.conduct(ctx, opts, func(dir string, n *notebook) error {
+		n.Live, n.Version = true, q.status.Version
+		model, err := q.plan.Play(ctx, live.Stage{
+			Dir: dir, Name: s.Name, Driver: s.bench.drivers[s.About.Name], Harness: harness,
+			Env: proc.Environ(s.bench.env, []string{"PATH=" + searchPath}), Status: q.status, Limits: s.bench.Limits,
+		}, n.add)
+		n.Model = n.redactor.Text(model)
+		return err
+	})
+}

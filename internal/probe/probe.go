@@ -1,0 +1,178 @@
+// Package probe puts the harnesses that a user has to the test, and answers what
+// each of them can do.
+package probe
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/evidence"
+	"github.com/reins/reins/internal/launch"
+)
+
+// A Bench has the user's harnesses, and the evidence on them.
+type Bench struct {
+	// Limits that are not zero replace those of a probe's runs.
+	Limits reins.Limits
+
+	env        []string
+	drivers    map[string]driver.Driver
+	harnesses  *launch.Registry
+	library    evidence.Library
+	startLimit time.Duration
+}
+
+// Open reads the config that env leads to, and starts nothing. A nil env is this
+// process's. Shipped is the evidence on the pinned harnesses.
+func Open(drivers []driver.Driver, shipped fs.FS, env []string) (*Bench, error) {
+	if env == nil {
+		env = os.Environ()
+	}
+	dirs, err := config.Locate("", env)
+	if err != nil {
+		return nil, err
+	}
+	file, err := config.Load(dirs.Config)
+	if err != nil {
+		return nil, err
+	}
+	registry, err := launch.NewRegistry(drivers, env, dirs.Data)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.Harness)) {
+		if err := registry.Define(name, file.Harness[name]); err != nil {
+			registry.Reject(name, file.Errorf([]string{"harness", name, err.Key}, "%w", err))
+		}
+	}
+	b := &Bench{
+		env: env, drivers: map[string]driver.Driver{}, harnesses: registry, startLimit: file.Limits.Start,
+		library: evidence.Library{Shipped: shipped, Own: evidence.Folder(filepath.Join(dirs.Data, "evidence"))},
+	}
+	for _, d := range drivers {
+		b.drivers[d.Describe().Name] = d
+	}
+	return b, nil
+}
+
+// Names lists the harnesses, built-in ones first.
+func (b *Bench) Names() []string { return b.harnesses.Names() }
+
+// A Subject is one harness on the bench.
+type Subject struct {
+	Name  string
+	About driver.Description
+
+	bench   *Bench
+	harness *launch.Harness
+}
+
+// Subject returns the harness of that name.
+func (b *Bench) Subject(name string) (*Subject, error) {
+	h, err := b.harnesses.Get(name)
+	if err != nil {
+		return nil, err
+	}
+	return &Subject{name, h.About, b, h}, nil
+}
+
+// Find returns a [*reins.Error] unless the harness is installed.
+func (s *Subject) Find() error {
+	if _, err := s.harness.Find(); err != nil {
+		return &reins.Error{Code: event.CodeNotInstalled, Message: s.harness.Explain(err)}
+	}
+	return nil
+}
+
+// Scriptable reports whether the harness can be put on the scripted model.
+func (s *Subject) Scriptable() bool { return s.About.Claims[driver.OwnEndpoint].Reach != "" }
+
+// Checks returns a [reins.ErrInvalid] if only names features, and the harness claims none of them.
+func (s *Subject) Checks(only []driver.Feature) error {
+	if len(only) == 0 || slices.ContainsFunc(only, func(f driver.Feature) bool { return s.About.Claims[f].Reach != "" }) {
+		return nil
+	}
+	return invalidError(fmt.Sprintf("%s does not claim %s, so there is nothing to probe: %s", s.Name, only[0], s.About.Claims[only[0]].Answer("").Reason))
+}
+
+// An invalidError is a request that makes no sense.
+type invalidError string
+
+func (e invalidError) Error() string { return string(e) }
+func (invalidError) Unwrap() error   { return reins.ErrInvalid }
+
+// status is that of the harness as the user has it. It calls no model.
+func (s *Subject) status(ctx context.Context) driver.Status {
+	ctx, cancel := context.WithTimeout(ctx, s.bench.startLimit)
+	defer cancel()
+	return s.harness.Probe(ctx)
+}
+
+// Options narrow a probe, and follow it. The zero value checks everything.
+type Options struct {
+	// Only, if set, names the features to check.
+	Only []driver.Feature
+	// Found, if set, is called with each finding as it is made.
+	Found func(evidence.Finding)
+}
+
+// A Result is what one probe found, and where that is kept.
+type Result struct {
+	*evidence.Record
+	File string `json:"file"`
+}
+
+// A notebook gathers one probe's findings, redacted.
+type notebook struct {
+	*evidence.Record
+	opts     Options
+	redactor *evidence.Redactor
+}
+
+func (n *notebook) add(f evidence.Finding) {
+	f = n.redactor.Finding(f)
+	if n.Findings = append(n.Findings, f); n.opts.Found != nil {
+		n.opts.Found(f)
+	}
+}
+
+// conduct runs a probe in a folder that it then removes. It keeps the findings
+// only of one that ran to its end.
+func (s *Subject) conduct(ctx context.Context, opts Options, check func(dir string, n *notebook) error) (Result, error) {
+	dir, err := scratch(s.bench.env)
+	if err != nil {
+		return Result{}, fmt.Errorf("making a folder for the probe: %w; set TMPDIR to one that you can write", err)
+	}
+	defer remove(dir)
+	n := &notebook{evidence.NewRecord(s.Name, s.About.Name, ""), opts, evidence.NewRedactor(s.secrets(), dir)}
+	if err := check(dir, n); err != nil {
+		return Result{}, err
+	}
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	path, err := s.bench.library.Own.Save(n.Record)
+	if err != nil {
+		return Result{}, fmt.Errorf("keeping the evidence: %w; set REINS_HOME to a folder that you can write", err)
+	}
+	return Result{n.Record, path}, nil
+}
+
+// secrets returns all the variables that the user's own harness would get.
+func (s *Subject) secrets() []string {
+	env, def := slices.Clone(s.bench.env), s.harness.Definition
+	for name, value := range def.Env {
+		env = append(env, name+"="+value)
+	}
+	return append(env, "KEY="+driver.Harness{Env: env}.Getenv(def.Endpoint.APIKeyEnv))
+}
