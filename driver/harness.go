@@ -73,6 +73,8 @@ type Command struct {
 	// Env is laid over [Harness.Env]. An entry without "=" unsets a variable.
 	Env []string
 	Dir string
+	// Merged sends stderr to stdout, as a terminal shows them.
+	Merged bool
 	// Scope, if set, stops the process in place of the Conn's: it may then serve
 	// several Conns, or be stopped early. See to it that the scope is closed.
 	Scope *Scope

@@ -120,7 +120,7 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 		wrapper, temp := instance.confinement()
 		spec := proc.Spec{
 			Path: path, Args: slices.Concat(h.command()[1:], c.Args), Wrapper: wrapper,
-			Env: proc.Environ(bound.Env, temp, c.Env), Dir: c.Dir,
+			Env: proc.Environ(bound.Env, temp, c.Env), Dir: c.Dir, Merged: c.Merged,
 		}
 		if c.Program != "" {
 			var err error

@@ -26,6 +26,8 @@ type Spec struct {
 	// Env is the whole environment: nothing is inherited.
 	Env []string
 	Dir string
+	// Merged sends stderr to stdout.
+	Merged bool
 	// Lock, if set, names a file that stays locked until the program and its
 	// descendants are gone. See [AwaitGuards].
 	Lock string
@@ -65,6 +67,9 @@ func Start(spec Spec) (*Process, error) {
 
 	p := &Process{stdin: feed, stdout: output{out}, done: make(chan struct{})}
 	err := errors.Join(errIn, errOut, errErr)
+	if spec.Merged {
+		stderr = stdout
+	}
 	if err == nil {
 		p.tree, err = startTree(spec, stdin, stdout, stderr)
 	}
