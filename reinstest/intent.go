@@ -91,10 +91,12 @@ func readFile(path string) intent {
 
 func fetch(url string) intent {
 	return func(r *request) call {
-		t := r.pick(toolKind{"WebFetch", "", "webfetch", "web_fetch", nil})
+		t := r.pick(toolKind{"WebFetch", "", "webfetch", "web_fetch", []string{"FetchURL"}})
 		switch {
 		case t.name == "":
 			return shell("curl -sS " + shellWord(url))(r)
+		case t.name == "FetchURL":
+			return t.call(object{"url": url})
 		case t.name == "webfetch":
 			return t.call(object{"url": url, "format": "text"})
 		case t.name == "web_fetch" && !t.takes("url"):

@@ -97,10 +97,14 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
+// queryTag is put around the user's own text by Grok Build.
+const queryTag = "user_query"
+
 // unwrap removes what harnesses and Reins put around a user's text: blocks that
 // open at the start of a line with a tag such as <system-reminder>,
 // <environment_context> or <reins-handover>.
 func unwrap(text string) string {
+	text = strings.NewReplacer("<"+queryTag+">\n", "", "\n</"+queryTag+">", "").Replace(text)
 	var kept strings.Builder
 	for text != "" {
 		if name := wrapperTag(text); name != "" {

@@ -18,6 +18,12 @@ func sideAnswer(r *request) (Step, bool) {
 	case strings.Contains(r.Prompt, "Your task is to create a detailed summary of"),
 		strings.Contains(r.Prompt, "CONTEXT CHECKPOINT COMPACTION"):
 		step.text = summary
+	case strings.Contains(r.Prompt, "Create a handoff summary for the"):
+		step.text = summary
+	case strings.Contains(r.Prompt, "Your task is to produce a faithful, concise summary"):
+		step.text = summary + strings.Repeat(" Grok Build rejects a short one.", 16)
+	case len(r.tools) == 1 && r.tools[0].name == "session_title":
+		step.intents = []intent{named("session_title", `{"session_title":"Scripted session"}`)}
 	case len(r.tools) > 0:
 		return Step{}, false
 	case r.Schema != nil:

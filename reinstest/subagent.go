@@ -16,6 +16,7 @@ const (
 	// A subagent of Gemini CLI can finish only by calling this tool.
 	reportTool = "complete_task"
 
+	hubServer     = "reins"
 	hubDispatcher = "tool_call"
 	hubStarter    = "agent_start"
 )
@@ -47,7 +48,7 @@ func delegateByHub(task Task) intent {
 
 func delegate(prompt string) intent {
 	return func(r *request) call {
-		t := r.pick(toolKind{"Agent", "spawn_agent", "task", "invoke_agent", []string{"Task", "agent"}})
+		t := r.pick(toolKind{"Agent", "spawn_agent", "task", "invoke_agent", []string{"Task", "agent", "spawn_subagent"}})
 		switch {
 		case t.name == "invoke_agent":
 			return t.call(object{"prompt": prompt, "agent_name": "generalist"})
@@ -64,8 +65,8 @@ func delegate(prompt string) intent {
 		if t.name == "task" {
 			args["subagent_type"] = "general"
 		}
-		if t.takes("run_in_background") {
-			args["run_in_background"] = false
+		if param := t.param("run_in_background", "background"); t.takes(param) {
+			args[param] = false
 		}
 		return t.call(args)
 	}

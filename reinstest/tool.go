@@ -97,6 +97,12 @@ func named(name, input string) intent {
 				return t.call(input)
 			}
 		}
+		if t, ok := r.declared("use_tool"); ok { // Grok Build declares no MCP tool
+			if !strings.Contains(name, "__") {
+				name = hubServer + "__" + name
+			}
+			return t.call(object{"tool_name": name, "tool_input": json.RawMessage(input)})
+		}
 		return r.deferredTool(name).call(input)
 	}
 }
