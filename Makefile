@@ -8,7 +8,7 @@ TESTFLAGS ?=
 # The race detector needs a C compiler on Linux and Windows.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test lint cross bench
+.PHONY: build test lint cross bench evidence features
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/reins
@@ -33,3 +33,13 @@ cross:
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PACKAGES)
+
+# Runs the real CLIs, or one with HARNESS=codex, and ships what they show.
+# REINS_TEST_FEATURES=mcp,resume redoes only those. CI makes a skip fail.
+evidence:
+	CI=true REINS_TEST_UPDATE=1 go test ./harness -count=1 -timeout 60m $(TESTFLAGS) -run '^TestSafetyAndConformance$$/^$(or $(HARNESS),.*)$$'
+	$(MAKE) features
+
+# Writes docs/features.md, from the drivers' claims and the shipped evidence.
+features:
+	REINS_TEST_UPDATE=1 go test ./harness -count=1 -short -run '^(TestFeaturesPage|TestShippedEvidence)'

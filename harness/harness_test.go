@@ -52,5 +52,5 @@ func TestEveryDriverAnswersEveryFeature(t *testing.T) {
 
 // The suite holds the permission modes, so it runs with the safety tests.
 func TestSafetyAndConformance(t *testing.T) {
-	onEach(t, func(t *testing.T, d driver.Driver) { rig.Conform(t, d) })
+	onEach(t, func(t *testing.T, d driver.Driver) { holdToEvidence(t, d, rig.Conform(t, d)) })
 }
