@@ -50,14 +50,17 @@ func (b bwrap) try() error {
 	return fmt.Errorf("%s does not run: %w", b, err)
 }
 
-// readOnly shares the network, for the model and the hub, and the process ids,
-// which harnesses keep in lock files.
+// readOnly shares the network, for the model and the hub. It must cut off
+// /proc/PID/root of the processes outside, where the disk is writable. A user
+// namespace does so, and keeps the process ids that harnesses put in lock files;
+// but in one, root could not read the files of others.
 func (b bwrap) readOnly() []string {
 	command := []string{string(b), "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"}
-	if os.Getuid() == 0 { // root could mount it all writable again, and must still read any file
-		command = append(command, "--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE")
+	if os.Getuid() != 0 {
+		return append(command, "--unshare-user")
 	}
-	return command
+	// With all its capabilities, root could mount the disk writable again.
+	return append(command, "--unshare-pid", "--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE")
 }
 
 // wrap relies on a later mount covering an earlier one.
