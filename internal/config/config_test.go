@@ -26,6 +26,7 @@ safe_commands = ["ls *", "shell:pwd"]
 [harness.mine]
 driver = "acp"
 command = ["~/bin/agent", "--acp", "a~/b"]
+writable = ["~/.agent"]
 
 [harness.local]
 driver = "claude"
@@ -68,7 +69,7 @@ func TestLoad(t *testing.T) {
 		Allow: []string{"edit:src/**", "fetch:example.com"}, Deny: []string{"read:.env"},
 		SafeCommands: []string{"shell:ls *", "shell:pwd"},
 		Harness: map[string]Harness{
-			"mine": {Driver: "acp", Command: []string{"/me/bin/agent", "--acp", "a~/b"}},
+			"mine": {Driver: "acp", Command: []string{"/me/bin/agent", "--acp", "a~/b"}, Writable: []string{"/me/.agent"}},
 			"local": {
 				Driver: "claude", Args: []string{"--verbose"}, Model: "modèle", Effort: "high",
 				Endpoint: Endpoint{"http://127.0.0.1:8080", "MY_KEY"},

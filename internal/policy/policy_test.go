@@ -176,6 +176,28 @@ func TestLevers(t *testing.T) {
 	}
 }
 
+func TestJudgeOfAConfinedHarness(t *testing.T) {
+	for _, c := range []struct {
+		kind event.Kind
+		deny []string
+		want Judgement
+	}{
+		{event.Edit, nil, Harmless},
+		{event.Shell, nil, Leaky},
+		{event.Other, nil, Leaky},
+		{event.Shell, []string{"shell:git push"}, Broken},
+		{event.Shell, []string{"read:.env"}, Broken},
+	} {
+		p := Policy{Permission: driver.ReadOnly, Confined: true}
+		for _, rule := range c.deny {
+			p.Deny = rules(t, rule)
+		}
+		if got := p.Judge(driver.Leak{Kinds: []event.Kind{c.kind}}); got != c.want {
+			t.Errorf("deny %q: a leak of %s is %v, want %v", c.deny, c.kind, got, c.want)
+		}
+	}
+}
+
 func TestJudge(t *testing.T) {
 	of := func(kinds ...event.Kind) driver.Leak { return driver.Leak{Kinds: kinds} }
 	looks := driver.Leak{Kinds: []event.Kind{event.Shell}, Programs: []string{"cat", "git status"}}
