@@ -134,7 +134,7 @@ func (rt *Runtime) defaultHarness(ctx context.Context) (string, error) {
 	}
 	code := event.CodeNotInstalled
 	var report strings.Builder
-	for _, name := range rt.Harnesses() {
+	for name := range rt.nearestFirst {
 		status := rt.probe(ctx, name)
 		switch status.State {
 		case driver.Ready:
@@ -153,6 +153,20 @@ func (rt *Runtime) defaultHarness(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return "", &Error{code, "No harness is ready." + report.String()}
+}
+
+// nearestFirst yields the harnesses in order, but those last that only the login
+// shell could find: a run should not wait for it while another harness is ready.
+func (rt *Runtime) nearestFirst(yield func(string) bool) {
+	var far []string
+	for _, name := range rt.Harnesses() {
+		if h, err := rt.harness(name); err == nil && !h.AtHand() {
+			far = append(far, name)
+		} else if !yield(name) {
+			return
+		}
+	}
+	slices.Values(far)(yield)
 }
 
 // Models returns the models that a harness offers. It starts the harness to ask.

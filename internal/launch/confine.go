@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/proc"
 	"github.com/reins/reins/internal/sandbox"
 )
@@ -29,7 +28,7 @@ func (h *Harness) Confine(i *Instance, writable, protected []string) (sandbox.Ba
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.cell.temp == "" {
-		temp, err := os.MkdirTemp(driver.Harness{Env: h.environ()}.Getenv("TMPDIR"), "reins-")
+		temp, err := os.MkdirTemp(proc.Getenv(h.environ(), "TMPDIR"), "reins-")
 		if err != nil {
 			return backstop, fmt.Errorf("its temporary folder cannot be made: %w", err)
 		}

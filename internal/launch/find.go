@@ -1,9 +1,8 @@
 package launch
 
 import (
-	"os"
+	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -15,6 +14,10 @@ import (
 	"github.com/reins/reins/internal/proc"
 )
 
+// hermeticVariable, if set, keeps the search for a harness to PATH, our installs
+// and the home folder, so that a test cannot come upon the machine's own copy.
+const hermeticVariable = "REINS_HERMETIC"
+
 // Find returns the path of the harness's program, which is empty for a service.
 func (h *Harness) Find() (string, error) {
 	path, _, err := h.find()
@@ -25,35 +28,75 @@ func (h *Harness) Find() (string, error) {
 // it needs. With these two it runs in any other environment.
 func (h *Harness) Program() (command []string, searchPath string, err error) {
 	path, env, err := h.find()
-	return append([]string{path}, h.command()[1:]...), driver.Harness{Env: env}.Getenv("PATH"), err
+	return append([]string{path}, h.command()[1:]...), proc.Getenv(env, "PATH"), err
 }
 
-// find looks on PATH, among our installs, and then where installers put things:
-// a program started from a desktop does not get the shell's PATH. It also returns
-// the environment, whose PATH then needs those folders for the interpreter.
+// AtHand reports whether the harness can be found without asking the login
+// shell, which may take seconds.
+func (h *Harness) AtHand() bool { return h.searchNearby().complete }
+
+// find returns the program, and an environment whose PATH has its interpreter.
+// One that is missing is for [proc.Start] to report.
 func (h *Harness) find() (path string, env []string, err error) {
-	if env = h.environ(); h.About.Service {
-		return "", env, nil
-	}
-	if path, err = proc.Find(h.command()[0], env); err == nil {
-		return path, env, nil
-	}
-	getenv := driver.Harness{Env: env}.Getenv
-	usual := usualFolders(getenv)
-	ours := install.BinDir(InstallRoot(h.registry.dataDir), h.About.Name)
-	if path, err = proc.Find(h.command()[0], env, append([]string{ours}, usual...)...); err != nil {
-		return "", nil, &driver.Error{Code: event.CodeNotInstalled, Err: err}
-	}
-	folders := filepath.SplitList(getenv("PATH"))
-	if len(folders) == 0 { // Windows spells it Path, and gives it to every program
-		return path, env, nil
-	}
-	for _, folder := range usual {
-		if !slices.Contains(folders, folder) {
-			folders = append(folders, folder)
+	s := h.searchNearby()
+	if !s.complete && !h.hermetic() && (s.err == nil || filepath.Base(h.command()[0]) == h.command()[0]) {
+		folders, errShell := loginPath(h.registry.env)
+		if s = h.search(slices.Concat(folders, h.usualFolders())); s.err != nil && errShell != nil {
+			s.err = fmt.Errorf("%w, and %w", s.err, errShell)
 		}
 	}
-	return path, proc.Environ(env, []string{"PATH=" + strings.Join(folders, string(filepath.ListSeparator))}), nil
+	if s.err != nil {
+		return "", nil, &driver.Error{Code: event.CodeNotInstalled, Err: s.err}
+	}
+	return s.path, s.env, nil
+}
+
+func (h *Harness) hermetic() bool { return proc.Getenv(h.registry.env, hermeticVariable) != "" }
+
+// A finding is the outcome of a search.
+type finding struct {
+	path string
+	env  []string
+	err  error
+	// complete is set if there is a program, and its interpreter if it needs one.
+	complete bool
+}
+
+// searchNearby looks on PATH, and then where installers put things: a program
+// started from a desktop does not get the shell's PATH.
+func (h *Harness) searchNearby() finding {
+	env := h.environ()
+	if h.About.Service {
+		return finding{env: env, complete: true}
+	}
+	if path, err := proc.Find(h.command()[0], env); err == nil && proc.HasInterpreter(path, env) {
+		return finding{path: path, env: env, complete: true}
+	}
+	return h.search(h.usualFolders())
+}
+
+// search looks on PATH, among our installs and in folders. These then join PATH,
+// for the interpreter and for the commands that the harness runs.
+func (h *Harness) search(folders []string) finding {
+	env := h.environ()
+	ours := install.BinDir(InstallRoot(h.registry.dataDir), h.About.Name)
+	path, err := proc.Find(h.command()[0], env, append([]string{ours}, folders...)...)
+	if err != nil {
+		return finding{err: err}
+	}
+	if beside := filepath.Dir(path); slices.Contains(folders, beside) {
+		folders = append([]string{beside}, folders...) // the Node.js that it was installed for
+	}
+	all := filepath.SplitList(proc.Getenv(env, "PATH"))
+	for _, folder := range folders {
+		if !slices.Contains(all, folder) {
+			all = append(all, folder)
+		}
+	}
+	if len(folders) > 0 {
+		env = proc.Environ(env, []string{"PATH=" + strings.Join(all, string(filepath.ListSeparator))})
+	}
+	return finding{path: path, env: env, complete: proc.HasInterpreter(path, env)}
 }
 
 // runnable returns a command line of the harness's own with the program's path,
@@ -74,24 +117,4 @@ func (h *Harness) runnable(line string) string {
 		return line
 	}
 	return path + line[len(name):]
-}
-
-// usualFolders returns those that exist.
-func usualFolders(getenv func(string) string) []string {
-	var folders []string
-	if home := getenv("HOME"); filepath.IsAbs(home) {
-		for _, name := range []string{".local/bin", ".npm-global/bin", ".volta/bin", ".bun/bin", ".local/share/mise/shims"} {
-			folders = append(folders, filepath.Join(home, name))
-		}
-		versions, _ := filepath.Glob(filepath.Join(home, ".nvm/versions/node/*/bin")) // sorted, so the newest is last
-		slices.Reverse(versions)
-		folders = append(folders, versions...)
-	}
-	if runtime.GOOS == "darwin" {
-		folders = append(folders, "/opt/homebrew/bin", "/usr/local/bin")
-	}
-	return slices.DeleteFunc(folders, func(folder string) bool {
-		_, err := os.Stat(folder)
-		return err != nil
-	})
 }

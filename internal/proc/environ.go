@@ -62,7 +62,9 @@ func Fingerprint(env []string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func getenv(env []string, key string) string {
+// Getenv returns a variable of env. On Windows, where PATH is Path, case is ignored.
+func Getenv(env []string, key string) string {
+	key, _, _ = split(key)
 	for _, entry := range slices.Backward(env) {
 		if name, value, _ := split(entry); name == key {
 			return value

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ func Find(program string, env []string, dirs ...string) (string, error) {
 	}
 	var looked []string
 	var unusable error
-	for _, dir := range append(filepath.SplitList(getenv(env, "PATH")), dirs...) {
+	for _, dir := range append(filepath.SplitList(Getenv(env, "PATH")), dirs...) {
 		// A relative folder would let a project supply the program.
 		if !filepath.IsAbs(dir) || slices.Contains(looked, dir) {
 			continue
@@ -93,12 +92,25 @@ func (s Spec) check() error {
 	if _, err := executable(s.Path); err != nil || runtime.GOOS == "windows" {
 		return err
 	}
-	name := interpreter(head(s.Path))
+	return checkInterpreter(s.Path, s.Env)
+}
+
+// HasInterpreter reports whether a program needs none, or env's PATH leads to it.
+func HasInterpreter(path string, env []string) bool {
+	err := checkInterpreter(path, env)
+	if runtime.GOOS == "windows" {
+		_, err = unshim(path, nil, env)
+	}
+	return !errors.Is(err, exec.ErrNotFound)
+}
+
+func checkInterpreter(path string, env []string) error {
+	name := interpreter(head(path))
 	if strings.HasSuffix(name, "\r") {
 		return errors.New("its #! line ends in a carriage return; save it with LF line endings")
 	}
 	if name != "" {
-		if _, err := Find(name, s.Env); err != nil {
+		if _, err := Find(name, env); err != nil {
 			return fmt.Errorf("it needs an interpreter: %w", err)
 		}
 	}
@@ -106,7 +118,7 @@ func (s Spec) check() error {
 }
 
 // interpreter returns the program that a script's #! line names, looking through
-// a plain use of env.
+// a plain use of env, with or without -S.
 func interpreter(script []byte) string {
 	line, _, _ := bytes.Cut(script, []byte("\n"))
 	command, ok := strings.CutPrefix(string(line), "#!")
@@ -116,6 +128,8 @@ func interpreter(script []byte) string {
 		return ""
 	case len(words) == 2 && filepath.Base(words[0]) == "env" && !strings.HasPrefix(words[1], "-"):
 		return words[1]
+	case len(words) > 2 && filepath.Base(words[0]) == "env" && words[1] == "-S" && words[2][0] != '-' && !strings.ContainsAny(words[2], `='"$`):
+		return words[2]
 	}
 	return words[0]
 }
@@ -130,27 +144,4 @@ func head(path string) []byte {
 	b := make([]byte, 4<<10)
 	n, _ := f.Read(b)
 	return b[:n]
-}
-
-// unshim returns the command behind one of npm's .cmd shims, since cmd.exe would
-// reinterpret the arguments. Any other program is its own command.
-func unshim(path string, env []string) ([]string, error) {
-	if !strings.EqualFold(filepath.Ext(path), ".cmd") {
-		return []string{path}, nil
-	}
-	shim := head(path)
-	call := regexp.MustCompile(`"%~?dp0%?\\([^"]+)"\s+%\*`).FindSubmatch(shim)
-	if call == nil {
-		return []string{path}, nil
-	}
-	dir := filepath.Dir(path)
-	target := filepath.Join(dir, filepath.FromSlash(strings.ReplaceAll(string(call[1]), `\`, "/")))
-	if !bytes.Contains(shim, []byte(`\node.exe"`)) {
-		return []string{target}, nil
-	}
-	node, err := Find("node", env, dir)
-	if err != nil {
-		return nil, fmt.Errorf("it needs an interpreter: %w", err)
-	}
-	return []string{node, target}, nil
 }

@@ -58,6 +58,7 @@ func TestStartNamesWhatIsWrong(t *testing.T) {
 	}{
 		{path: bed.Path("absent"), want: "there is no such file", missing: true},
 		{path: program(t, bed, "env", "#!/usr/bin/env no-such\n"), want: "interpreter: no-such was not found in /", missing: true},
+		{path: program(t, bed, "split", "#!/usr/bin/env -S no-such --flag\n"), want: "interpreter: no-such was not found in /", missing: true},
 		{path: program(t, bed, "absolute", "#! /no/such -x\n"), want: "interpreter: /no/such: there is no such file", missing: true},
 		{path: program(t, bed, "crlf", "#!/bin/sh\r\n"), want: "save it with LF line endings"},
 		{path: program(t, bed, "bom", "\ufeff#!/bin/sh\n"), want: "begin a script with a #! line"},

@@ -28,13 +28,13 @@ type tree struct {
 }
 
 func startTree(spec Spec, stdin, stdout, stderr *os.File) (*tree, error) {
-	argv, err := unshim(spec.Path, spec.Env)
+	argv, err := unshim(spec.Path, spec.Args, spec.Env)
 	if err != nil {
 		return nil, err
 	}
 	t := &tree{program: &exec.Cmd{
 		Path:   argv[0],
-		Args:   append(argv, spec.Args...),
+		Args:   argv,
 		Env:    append([]string{}, spec.Env...),
 		Dir:    spec.Dir,
 		Stdin:  stdin,

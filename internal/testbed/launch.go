@@ -187,7 +187,7 @@ func (s *site) environ(home, tmp string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return !slices.ContainsFunc(inherited, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
-	env = append(env, "PATH="+s.Path, "HOME="+home, "TMPDIR="+tmp, "LANG=C.UTF-8", "TERM=dumb")
+	env = append(env, "PATH="+s.Path, "HOME="+home, "TMPDIR="+tmp, "LANG=C.UTF-8", "TERM=dumb", "REINS_HERMETIC=1")
 	if runtime.GOOS == "windows" {
 		env = append(env, "USERPROFILE="+home, "APPDATA="+home, "LOCALAPPDATA="+home, "TMP="+tmp, "TEMP="+tmp)
 	}
