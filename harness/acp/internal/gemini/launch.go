@@ -11,6 +11,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/scratch"
 )
 
 // A Launch is how to start Gemini CLI.
@@ -55,11 +56,11 @@ func Prepare(cfg driver.Config, hub *driver.Hub) (Launch, error) {
 		}
 	}
 
-	scratch, err := makeScratch(cfg)
+	dir, err := scratch.Make(cfg)
 	if err != nil {
 		return Launch{}, err
 	}
-	policies := filepath.Join(scratch, "policies")
+	policies := filepath.Join(dir, "policies")
 	args, err := arguments(cfg, policies)
 	if err != nil {
 		return Launch{}, err
@@ -72,7 +73,7 @@ func Prepare(cfg driver.Config, hub *driver.Hub) (Launch, error) {
 	}
 	env := s.environment()
 	if s.changed {
-		home := filepath.Join(scratch, "home")
+		home := filepath.Join(dir, "home")
 		if err := s.writeHome(home); err != nil {
 			return Launch{}, err
 		}

@@ -164,7 +164,7 @@ func TestChangedSettingsLiveInAHomeOfLinks(t *testing.T) {
 func TestFolderOfAKilledLaunchIsRemoved(t *testing.T) {
 	m := newMachine(t, map[string]string{"data/launches/killed/lock": ""})
 	live := filepath.Dir(m.launch().Getenv("GEMINI_CLI_HOME"))
-	killed, longAgo := m.path("data/launches/killed"), time.Now().Add(-2*lockGap)
+	killed, longAgo := m.path("data/launches/killed"), time.Now().Add(-time.Hour)
 	if err := errors.Join(os.Chtimes(live, longAgo, longAgo), os.Chtimes(killed, longAgo, longAgo)); err != nil {
 		t.Fatal(err)
 	}
