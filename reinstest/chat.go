@@ -1,16 +1,21 @@
 package reinstest
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+)
 
 // chat is the OpenAI Chat Completions API.
 type chat struct{ openAI }
 
 func (d chat) parse(r *request) error {
 	var body struct {
-		Model    string
-		Stream   bool
-		Effort   string `json:"reasoning_effort"`
-		Messages []struct {
+		Model  string
+		Stream bool
+		Effort string `json:"reasoning_effort"`
+		// Reasoning is how OpenRouter takes an effort.
+		Reasoning struct{ Effort string }
+		Messages  []struct {
 			Role       string
 			Content    parts[openAIPart]
 			ToolCallID string `json:"tool_call_id"`
@@ -32,7 +37,8 @@ func (d chat) parse(r *request) error {
 	if err := json.Unmarshal(r.Body, &body); err != nil {
 		return err
 	}
-	r.Model, r.stream, r.Effort, r.Schema = body.Model, body.Stream, body.Effort, body.Format.JSONSchema.Schema
+	r.Model, r.stream, r.Schema = body.Model, body.Stream, body.Format.JSONSchema.Schema
+	r.Effort = cmp.Or(body.Effort, body.Reasoning.Effort)
 	for _, m := range body.Messages {
 		if m.Role == roleTool {
 			d.addResult(r, m.ToolCallID, m.Content)

@@ -16,6 +16,7 @@ func sideAnswer(r *request) (Step, bool) {
 	system := strings.ToLower(r.System)
 	switch {
 	case strings.Contains(r.Prompt, "Your task is to create a detailed summary of"),
+		strings.Contains(r.Prompt, "respond only with the summary text"),
 		strings.Contains(r.Prompt, "CONTEXT CHECKPOINT COMPACTION"):
 		step.text = summary
 	case strings.Contains(r.Prompt, "Create a handoff summary for the"):
@@ -24,6 +25,8 @@ func sideAnswer(r *request) (Step, bool) {
 		step.text = summary + strings.Repeat(" Grok Build rejects a short one.", 16)
 	case len(r.tools) == 1 && r.tools[0].name == "session_title":
 		step.intents = []intent{named("session_title", `{"session_title":"Scripted session"}`)}
+	case strings.Contains(r.Prompt, "produce the <state_snapshot>"):
+		step.text = "<state_snapshot>" + summary + "</state_snapshot>"
 	case len(r.tools) > 0:
 		return Step{}, false
 	case r.Schema != nil:
