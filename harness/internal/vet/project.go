@@ -43,7 +43,7 @@ func ProjectFiles(cfg driver.Config, patterns ...string) (paths []string) {
 	root, home := workspace.Root(cfg.Dir), resolve(Home(cfg.Harness))
 	for dir := resolve(cfg.Dir); ; dir = filepath.Dir(dir) {
 		for _, pattern := range patterns {
-			names, _ := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithFilesOnly()) // only a bad pattern fails
+			names, _ := doublestar.Glob(&acyclic{os.DirFS(dir), dir, map[string]string{}}, pattern, doublestar.WithFilesOnly()) // only a bad pattern fails
 			for _, name := range names {
 				if dir != home {
 					paths = append(paths, filepath.Join(dir, name))
@@ -54,6 +54,26 @@ func ProjectFiles(cfg driver.Config, patterns ...string) (paths []string) {
 			return paths
 		}
 	}
+}
+
+// An acyclic file system lists a folder under one name only, so that symlinks
+// cannot make a search endless.
+type acyclic struct {
+	fs.FS
+	root string
+	// names has the first for each real path.
+	names map[string]string
+}
+
+func (a *acyclic) Stat(name string) (fs.FileInfo, error) { return fs.Stat(a.FS, name) }
+
+func (a *acyclic) ReadDir(name string) ([]fs.DirEntry, error) {
+	target := resolve(filepath.Join(a.root, name))
+	if first, seen := a.names[target]; seen && first != name {
+		return nil, nil
+	}
+	a.names[target] = name
+	return fs.ReadDir(a.FS, name)
 }
 
 func resolve(path string) string {

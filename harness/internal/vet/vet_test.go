@@ -64,3 +64,18 @@ func TestSafetyOnlyAProjectThatCanRunSomethingNeedsTrust(t *testing.T) {
 		}
 	}
 }
+
+func TestSymlinksAreFollowedButNotInCircles(t *testing.T) {
+	root, shared := t.TempDir(), t.TempDir()
+	for link, target := range map[string]string{"a": root, "b": root, "c": root, "shared": shared} {
+		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := os.WriteFile(filepath.Join(shared, "SKILL.md"), nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if got := vet.ProjectFiles(driver.Config{Dir: root}, "**/*.md"); len(got) != 1 {
+		t.Errorf("got %q, want the linked file once", got)
+	}
+}
