@@ -220,6 +220,17 @@ func TestSafetyConfinedAgentThatDiesAtStartPointsToWritable(t *testing.T) {
 	})
 }
 
+func TestSafetyReplacedAgentIsConfinedToo(t *testing.T) {
+	onEachBackstop(t, func(t *testing.T, bed *testbed.Bed, _ string) {
+		r, s := openRogue(t, bed, "true")
+		r.Ask(s, "true")
+		wantFailure(t, r.Do(s, reins.Prompt{Text: "kill -9 $PPID"}), event.CodeCrashed)
+		if o := r.Ask(s, "touch new"); !strings.Contains(o.Text, "new") || bed.Exists("new") {
+			t.Errorf("want the write tried and refused\n%s", o)
+		}
+	})
+}
+
 func TestSafetyConfinedAgentHasItsGraceAndLeavesNothing(t *testing.T) {
 	onEachBackstop(t, func(t *testing.T, bed *testbed.Bed, _ string) {
 		state := filepath.Join(bed.Home, ".rogue")

@@ -120,6 +120,7 @@ func TestErrorsNameTheLineAndTheFix(t *testing.T) {
 		{"\n[widgets.files]\ncommand = ['x']", 2, `unknown key "widgets": the keys here are allow, default_harness,`},
 		{"\npermission = 'read-only'", 2, "use ask, auto, no-shell or readonly"},
 		{"deny = [\n  'shell:rm',\n  'rm',\n]", 3, `rule "rm" has no known kind`},
+		{"[harness.a]\nwritable = ['.state']", 2, "not an absolute path"},
 		{"safe_commands = ['ls; pwd']", 1, "one simple command"},
 		{"allow = 'edit'", 1, "allow: found text: write a list"},
 		{"allow = [\n'edit',\n3]", 3, `found a number: write text in "quotes"`},
