@@ -26,7 +26,7 @@ func documentedClaims(own map[driver.Feature]driver.Claim) map[driver.Feature]dr
 		driver.ImageInput:         native(),
 		driver.SlashCommands:      native(),
 		driver.ContextWindow:      native(),
-		driver.PermissionReadOnly: {Reach: driver.Runtime, Limit: "needs an OS sandbox"},
+		driver.PermissionReadOnly: {Reach: driver.Runtime, Limit: "needs an OS sandbox, in which its own state stays writable"},
 		driver.ParallelTools:      absent("its documents do not say that it calls MCP tools in parallel"),
 	}
 	maps.Copy(all, own)

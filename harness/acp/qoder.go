@@ -60,6 +60,7 @@ func describeQoder() driver.Description {
 			driver.PermissionAsk:     native(),
 			driver.PermissionAuto:    native(),
 			driver.PermissionNoShell: native(),
+			driver.ConfigUntouched:   {Reach: driver.Runtime, Limit: "Qoder CLI itself adds securityScan to the user's settings.json when it starts"},
 		}),
 	}
 }

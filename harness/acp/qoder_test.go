@@ -33,7 +33,7 @@ var qoderLikeness = testbed.Fake("qoder", likeness{
 	},
 }.serve)
 
-// One start each shows that the real CLI takes every flag and setting that Reins gives it.
+// An unknown flag ends the real CLI, so this also shows that it knows each of ours.
 func TestQoderLoggedOutNeedsLogin(t *testing.T) {
 	testbed.Real(t, acp.Qoder())
 	t.Parallel()

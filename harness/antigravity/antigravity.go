@@ -53,7 +53,7 @@ func (agy) Describe() driver.Description {
 		driver.PermissionAsk:      limited(unasked + "; before 1.5.0 it edits the workspace unasked too"),
 		driver.PermissionAuto:     limited("deny rules do not hold: " + unasked),
 		driver.PermissionNoShell:  {Limit: unasked},
-		driver.PermissionReadOnly: {Reach: driver.Runtime, Limit: "needs an OS sandbox"},
+		driver.PermissionReadOnly: {Reach: driver.Runtime, Limit: "needs an OS sandbox, in which its own state stays writable"},
 		driver.ParallelTools:      {Limit: "Antigravity does not document parallel calls"},
 		driver.MCP:                limited(overACP),
 		driver.Questions:          viaHub,
