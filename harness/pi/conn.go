@@ -47,7 +47,7 @@ func (c *conn) Instruct(text string) { c.instructions = text }
 
 // InstructionFiles implements [driver.InstructionReader].
 func (c *conn) InstructionFiles() []string {
-	if args := c.cfg.Harness.Args; slices.Contains(args, "--no-context-files") || slices.Contains(args, "-nc") {
+	if slices.Contains(c.cfg.Harness.Args, "--no-context-files") {
 		return nil
 	}
 	return []string{"AGENTS.override.md", "AGENTS.md", "AGENTS.MD"}
@@ -72,7 +72,7 @@ func (c *conn) Open(ctx context.Context, nativeID string) error {
 		return c.open(ctx, "--session-id", uuid.NewString())
 	}
 	// Pi would take a missing file for a new session.
-	file, err := c.locate(nativeID)
+	file, err := c.locate(ctx, nativeID)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (c *conn) Open(ctx context.Context, nativeID string) error {
 
 // Fork implements [driver.Forker].
 func (c *conn) Fork(ctx context.Context, nativeID string) error {
-	file, err := c.locate(nativeID)
+	file, err := c.locate(ctx, nativeID)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (c *conn) open(ctx context.Context, session ...string) error {
 	if err := errors.Join(checkNative(c.cfg.Harness), checkEffort(c.cfg.Effort)); err != nil {
 		return err
 	}
-	if err := c.announceProject(); err != nil {
+	if err := c.announce(); err != nil {
 		return err
 	}
 	if err := c.start(ctx, c.cfg.Model, session); err != nil {
@@ -126,7 +126,7 @@ func (c *conn) start(ctx context.Context, model string, session []string) error 
 // restart carries the session over to a new process.
 func (c *conn) restart(ctx context.Context, model string) error {
 	session := []string{"--session-id", c.state.Session} // its file appears with the first message
-	if file, err := c.locate(c.state.Session); err == nil {
+	if file, err := c.locate(ctx, c.state.Session); err == nil {
 		session = []string{"--session", file}
 	}
 	if err := c.rpc.stop(ctx); err != nil {
@@ -165,9 +165,9 @@ func (c *conn) handle(r *rpc, m *message) {
 	t := c.latest.Load()
 	switch {
 	case m.Type == "extension_ui_request" && m.Method == "notify":
-		c.cfg.Host.Notify(event.Notice{Topic: "extension", Text: m.text()})
+		c.cfg.Host.Notify(event.Notice{Topic: "harness", Text: m.text()})
 	case m.Type == "extension_error":
-		c.cfg.Host.Notify(event.Notice{Topic: "extension", Text: "Pi's extension " + m.Extension + " failed: " + m.Error})
+		c.cfg.Host.Notify(event.Notice{Topic: "harness", Text: "Pi's extension " + m.Extension + " failed: " + m.Error})
 	case isDialog(m) && t == nil:
 		go r.answer(m, dismissal())
 	case isDialog(m):

@@ -56,7 +56,7 @@ func (t *turn) translate(m *message) {
 	case "message_end":
 		var whole chatMessage
 		if err := wire.Unmarshal(m.Message, &whole); err != nil {
-			t.Emit(event.Notice{Topic: "protocol", Text: "A message of Pi's cannot be read: " + err.Error()})
+			t.Emit(event.Notice{Topic: "harness", Text: "A message of Pi's cannot be read: " + err.Error()})
 			return
 		}
 		t.complete(whole)
@@ -72,7 +72,7 @@ func (t *turn) translate(m *message) {
 			t.Emit(event.ContextCompacted{Before: *r.Before, After: r.After})
 			t.Emit(event.ContextUpdated{Used: r.After, Window: t.window})
 		} else if m.Failure != "" && m.Reason != "manual" {
-			t.Emit(event.Notice{Topic: "compaction", Text: m.Failure})
+			t.Emit(event.Notice{Topic: "harness", Text: m.Failure})
 		}
 	case "entry_appended":
 		if m.Entry.Type == "usage" {
@@ -86,7 +86,7 @@ func (t *turn) blockID(index int) string { return fmt.Sprint(t.responses, ".", i
 func (t *turn) complete(m chatMessage) {
 	t.count(m.Usage)
 	if m.Role == "custom" && m.Display {
-		t.Emit(event.Notice{Topic: "extension", Text: m.Content.text()})
+		t.Emit(event.Notice{Topic: "harness", Text: m.Content.text()})
 	}
 	if m.Role != "assistant" {
 		return
@@ -109,7 +109,7 @@ func (t *turn) complete(m chatMessage) {
 	case "aborted":
 		failure = &driver.Error{Code: event.CodeError, Err: errors.New("stopped the turn by itself"), Fix: "Check Pi's extensions."}
 	case "length":
-		t.Emit(event.Notice{Topic: "truncated", Text: "The response was cut short at the model's limit on output."})
+		t.Emit(event.Notice{Topic: "harness", Text: "The response was cut short at the model's limit on output."})
 	}
 	t.failure.Store(failure)
 }
@@ -142,7 +142,7 @@ func (t *turn) follow(m *message) {
 	if tool == nil {
 		tool = new(t.at.describe(call{m.CallID, m.Tool, m.Args}))
 		t.Emit(event.ToolStarted(*tool))
-		tool.Diff = t.at.preview(*tool) // while the file is as it was
+		tool.Diff, tool.Input = t.at.preview(*tool), nil // while the file is as it was
 		if t.calls == nil {
 			t.calls = map[string]*event.Tool{}
 		}

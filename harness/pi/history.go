@@ -1,19 +1,18 @@
 package pi
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/reins/reins/event"
-	"github.com/reins/reins/internal/wire"
+	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/transcript"
 )
 
 // History implements [driver.HistoryReader]. A session is a tree, of which this
 // reads the branch that Pi would go on from.
 func (c *conn) History(ctx context.Context, nativeID string, emit func(event.Data)) error {
-	path, err := c.locate(nativeID)
+	path, err := c.locate(ctx, nativeID)
 	if err != nil {
 		return err
 	}
@@ -21,52 +20,41 @@ func (c *conn) History(ctx context.Context, nativeID string, emit func(event.Dat
 	if err != nil {
 		return err
 	}
-	r := replay{at: place{c.cfg.Dir, userHome(c.cfg.Harness)}, emit: emit}
-	number := 0
-	for line, err := range lines(path) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		number++
-		var e entry
-		switch err := wire.Unmarshal(line, &e); {
-		case err != nil:
-			emit(event.Notice{Topic: "history", Text: fmt.Sprintf("Entry %d of %s cannot be read, and is left out.", number, path)})
+	r := replay{at: place{c.cfg.Dir, vet.Home(c.cfg.Harness)}, emit: emit}
+	defer r.closeCalls()
+	return transcript.Read(ctx, path, emit, func(e *entry) bool {
+		switch {
 		case abandoned[e.ID]:
 		case e.Type == "message":
-			r.message(cmp.Or(e.ID, fmt.Sprint(number)), e.Message)
+			r.message(e.ID, e.Message)
 		case e.Type == "compaction":
 			emit(event.ContextCompacted{Before: e.Before})
 		}
-	}
-	r.closeCalls()
-	return nil
+		return true
+	})
 }
 
 // abandonedEntries returns the ids of those that do not lead to the last. The
 // oldest files are plain lists, with no ids.
 func abandonedEntries(ctx context.Context, path string) (map[string]bool, error) {
-	abandoned, parents, last := map[string]bool{}, map[string]string{}, ""
-	for line, err := range lines(path) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		var node struct {
-			ID     string `json:"id"`
-			Parent string `json:"parentId"`
-		}
-		if wire.Unmarshal(line, &node) != nil || node.ID == "" {
-			continue
-		}
-		if node.Parent != "" && !abandoned[node.Parent] { // its line is damaged
-			node.Parent = last
-		}
-		abandoned[node.ID], parents[node.ID], last = true, node.Parent, node.ID
+	type node struct {
+		ID     string `json:"id"`
+		Parent string `json:"parentId"`
 	}
+	abandoned, parents, last := map[string]bool{}, map[string]string{}, ""
+	err := transcript.Read(ctx, path, nil, func(n *node) bool {
+		if n.Parent != "" && !abandoned[n.Parent] { // the parent's line is damaged
+			n.Parent = last
+		}
+		if n.ID != "" {
+			abandoned[n.ID], parents[n.ID], last = true, n.Parent, n.ID
+		}
+		return true
+	})
 	for id := last; abandoned[id]; id = parents[id] {
 		delete(abandoned, id)
 	}
-	return abandoned, nil
+	return abandoned, err
 }
 
 // A replay turns stored messages into events.

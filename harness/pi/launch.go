@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/wire"
+	"github.com/reins/reins/internal/workspace"
 )
 
 // A launch is one start of Pi with our extension.
@@ -120,7 +121,7 @@ func (c *conn) ownTools() []string {
 
 func (c *conn) setup() setup {
 	h := c.cfg.Harness
-	s := setup{Instructions: c.instructions, Schema: c.schema, OwnTools: c.ownTools(), Root: projectRoot(c.cfg.Dir)}
+	s := setup{Instructions: c.instructions, Schema: c.schema, OwnTools: c.ownTools(), Root: workspace.Root(c.cfg.Dir)}
 	if s.Withhold, s.Lend = levers(c.cfg.Policy.Permission); c.schema != nil {
 		s.Lend = append(s.Lend, answerTool)
 	}

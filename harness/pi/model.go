@@ -71,9 +71,13 @@ func (c *conn) Models(ctx context.Context) ([]driver.Model, error) {
 	if len(models) == 0 && !c.onEndpoint() {
 		return nil, driver.Errorf(event.CodeNeedsLogin, "is logged in to no provider")
 	}
+	current := c.state.Model.name()
+	if c.onEndpoint() {
+		current = c.cfg.Model
+	}
 	listed := make([]driver.Model, len(models))
 	for i, m := range models {
-		listed[i] = driver.Model{ID: m.name(), Name: m.Name, Default: m.name() == c.state.Model.name(), Efforts: m.efforts()}
+		listed[i] = driver.Model{ID: m.name(), Name: m.Name, Default: m.name() == current, Efforts: m.efforts()}
 	}
 	return listed, nil
 }
@@ -161,7 +165,7 @@ func (c *conn) setEffort(ctx context.Context, effort string) error {
 	err := c.refresh(ctx)
 	if err == nil && c.state.Effort != effort {
 		c.cfg.Host.Notify(event.Notice{
-			Topic: "effort",
+			Topic: "harness",
 			Text:  fmt.Sprintf("%s has no effort %q, so Pi uses %q.", c.state.Model.name(), effort, c.state.Effort),
 		})
 	}

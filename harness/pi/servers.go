@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -30,7 +31,7 @@ func readServers(dir string) (map[string]wire.Raw, error) {
 	var file struct {
 		Servers map[string]wire.Raw `json:"mcpServers"`
 	}
-	err := readJSON(filepath.Join(dir, "mcp.json"), &file)
+	err := vet.ReadJSON(filepath.Join(dir, "mcp.json"), &file)
 	return file.Servers, err
 }
 
@@ -43,7 +44,7 @@ func (pi) MCPServers(h driver.Harness) (servers []driver.MCPServer, err error) {
 		if err := wire.Unmarshal(entries[name], &c); err != nil {
 			servers = append(servers, driver.MCPServer{Name: name, Limit: "its entry cannot be read: " + err.Error()})
 		} else if c.Enabled == nil || *c.Enabled {
-			servers = append(servers, c.portable(name, userHome(h), hasLogins))
+			servers = append(servers, c.portable(name, vet.Home(h), hasLogins))
 		}
 	}
 	return servers, err

@@ -1,14 +1,10 @@
 package pi
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"os"
 	"path/filepath"
@@ -16,7 +12,8 @@ import (
 	"strings"
 
 	"github.com/reins/reins/driver"
-	"github.com/reins/reins/internal/wire"
+	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/transcript"
 )
 
 // sessionDir holds the workspace's sessions that Reins began.
@@ -35,11 +32,11 @@ func (c *conn) sessionDirs() []string {
 		var settings struct {
 			SessionDir string `json:"sessionDir"`
 		}
-		_ = readJSON(filepath.Join(folder, "settings.json"), &settings) // Pi too goes on without
+		_ = vet.ReadJSON(filepath.Join(folder, "settings.json"), &settings) // Pi too goes on without
 		chosen = append(chosen, settings.SessionDir)
 	}
 	for _, folder := range chosen {
-		if path := (place{dir, userHome(h)}).expand(folder); folder != "" && !slices.Contains(dirs, path) {
+		if path := (place{dir, vet.Home(h)}).expand(folder); folder != "" && !slices.Contains(dirs, path) {
 			dirs = append(dirs, path)
 		}
 	}
@@ -48,7 +45,7 @@ func (c *conn) sessionDirs() []string {
 
 // sessionFiles yields the id and the file of each session of the workspace. It goes
 // by their headers: Pi runs a session in the folder that is recorded there.
-func (c *conn) sessionFiles() iter.Seq2[string, string] {
+func (c *conn) sessionFiles(ctx context.Context) iter.Seq2[string, string] {
 	return func(yield func(id, path string) bool) {
 		workspace := realPath(c.cfg.Dir)
 		for _, dir := range c.sessionDirs() {
@@ -58,7 +55,7 @@ func (c *conn) sessionFiles() iter.Seq2[string, string] {
 					continue
 				}
 				path := filepath.Join(dir, file.Name())
-				if h := header(path); h.Type == "session" && h.ID != "" && realPath(h.Cwd) == workspace && !yield(h.ID, path) {
+				if h := header(ctx, path); h.Type == "session" && h.ID != "" && realPath(h.Cwd) == workspace && !yield(h.ID, path) {
 					return
 				}
 			}
@@ -66,76 +63,47 @@ func (c *conn) sessionFiles() iter.Seq2[string, string] {
 	}
 }
 
-func header(path string) (first entry) {
-	for line, err := range lines(path) {
-		if err != nil || wire.Unmarshal(line, &first) != nil {
-			return entry{}
-		}
-		break
-	}
+// header is empty if the file cannot be read, which makes it no session.
+func header(ctx context.Context, path string) (first entry) {
+	_ = transcript.Read(ctx, path, nil, func(e *entry) bool {
+		first = *e
+		return false
+	})
 	return first
 }
 
-func (c *conn) locate(nativeID string) (path string, err error) {
-	for id, path := range c.sessionFiles() {
+func (c *conn) locate(ctx context.Context, nativeID string) (path string, err error) {
+	for id, path := range c.sessionFiles(ctx) {
 		if id == nativeID {
 			return path, nil
 		}
 	}
-	return "", driver.ErrSessionGone
+	return "", cmp.Or(ctx.Err(), driver.ErrSessionGone)
 }
 
 // Sessions implements [driver.SessionLister].
 func (c *conn) Sessions(ctx context.Context) (sessions []driver.NativeSession, err error) {
 	listed := map[string]bool{}
-	for id, path := range c.sessionFiles() {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+	for id, path := range c.sessionFiles(ctx) {
 		if info, err := os.Stat(path); err == nil && !listed[id] {
 			listed[id] = true
-			sessions = append(sessions, driver.NativeSession{ID: id, Title: title(path), Updated: info.ModTime()})
+			sessions = append(sessions, driver.NativeSession{ID: id, Title: title(ctx, path), Updated: info.ModTime()})
 		}
 	}
-	return sessions, nil
+	return sessions, ctx.Err()
 }
 
-// title returns a session's latest name, or else the start of its first prompt.
-func title(path string) string {
-	const length = 100
+// title returns a session's latest name, or else the start of its first prompt, as
+// far as the file can be read.
+func title(ctx context.Context, path string) string {
 	var name, prompt string
-	for line := range lines(path) {
-		var e entry
-		switch {
-		case prompt != "" && !bytes.HasPrefix(line, []byte(`{"type":"session_info"`)):
-		case wire.Unmarshal(line, &e) != nil:
-		case e.Type == "session_info":
+	_ = transcript.Read(ctx, path, nil, func(e *entry) bool {
+		if e.Type == "session_info" {
 			name = e.Name
-		case e.Message.Role == "user":
-			prompt = fmt.Sprintf("%.*s", length, strings.Join(strings.Fields(e.Message.Content.text()), " "))
+		} else if e.Message.Role == "user" && prompt == "" {
+			prompt = transcript.Title(e.Message.Content.text())
 		}
-	}
+		return true
+	})
 	return cmp.Or(name, prompt)
-}
-
-// lines yields those of a file that are not blank, holding one at a time.
-func lines(path string) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		f, err := os.Open(path)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer f.Close()
-		for in := bufio.NewReader(f); err == nil; {
-			var line []byte
-			line, err = in.ReadBytes('\n')
-			if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 && !yield(line, nil) {
-				return
-			}
-		}
-		if !errors.Is(err, io.EOF) {
-			yield(nil, err)
-		}
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/vet"
 )
 
 // Prompt implements [driver.Conn].
@@ -66,7 +67,7 @@ func (c *conn) prepare(ctx context.Context) error {
 // begin makes sink the place for output. The turn's dialogs end with ctx.
 func (c *conn) begin(ctx context.Context, sink driver.Sink) *turn {
 	t := &turn{
-		Sink: sink, ctx: ctx, at: place{c.cfg.Dir, userHome(c.cfg.Harness)},
+		Sink: sink, ctx: ctx, at: place{c.cfg.Dir, vet.Home(c.cfg.Harness)},
 		ownTools: c.ownTools(), endpoint: c.cfg.Harness.Endpoint.URL, window: c.state.Model.Window, subscribed: c.subscribed,
 	}
 	c.latest.Store(t)
