@@ -138,6 +138,9 @@ func (j *Job) steer(ctx context.Context, deliver func(context.Context, string) b
 // compact shortens the harness's history: natively, or else by forgetting the
 // native session, so that the next prompt begins one from a handover.
 func (j *Job) compact(ctx context.Context, binding store.Binding) error {
+	if claim := j.harness.About.Claims[driver.Compaction]; claim.Reach == "" && claim.Limit != "" {
+		return driver.Errorf(event.CodeUnsupported, "cannot be compacted: %s", claim.Limit)
+	}
 	if binding.Seen == 0 || !j.harness.Native(driver.Compaction) {
 		j.unbind(binding)
 		j.out.Emit(event.ContextCompacted{ByHandover: true})
