@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -81,8 +82,9 @@ func cutWord(s string) (word, rest string) {
 // notePrompt takes a part of the user's text as the prompt, unless a harness
 // made that part up to go with an attachment.
 func (r *request) notePrompt(text string) {
-	prompt := unwrap(text)
+	prompt := unwrap(unstamp(text))
 	switch {
+	case strings.HasPrefix(prompt, "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"): // it follows the user's message
 	case prompt == "--- Content from referenced files ---":
 		r.inAttachments = true
 	case prompt == "--- End of content ---":
@@ -91,6 +93,21 @@ func (r *request) notePrompt(text string) {
 	default:
 		r.Prompt, r.awaitsClosing = prompt, false
 	}
+}
+
+// unstamp removes the time that OpenClaw puts before each message, and with it
+// what it adds to a session's first and to a subagent's task.
+func unstamp(text string) string {
+	const layout = "[Mon 2006-01-02 15:04"
+	stamp, rest, ok := strings.Cut(text, "] ")
+	if _, err := time.Parse(layout, stamp[:min(len(stamp), len(layout))]); !ok || err != nil {
+		return text
+	}
+	rest, _, _ = strings.Cut(rest, "\n\nRuntime: agent=")
+	if _, task, ok := strings.Cut(rest, "\n[Subagent Task]\n"); ok {
+		rest, _, _ = strings.Cut(task, "\n\nBegin. Execute")
+	}
+	return rest
 }
 
 func hasAnyPrefix(s string, prefixes ...string) bool {

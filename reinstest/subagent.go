@@ -26,7 +26,7 @@ const (
 func (s *subagent) sent(r *request) bool {
 	starts := func(c ToolCall) bool {
 		name := strings.ToLower(c.Name)
-		delegates := name == "task" || strings.HasSuffix(name, "agent") || strings.Contains(c.Input, hubStarter)
+		delegates := name == "task" || name == "sessions_spawn" || strings.HasSuffix(name, "agent") || strings.Contains(c.Input, hubStarter)
 		return delegates && countInJSON([]byte(c.Input), s.prompt) > 0
 	}
 	isParent := slices.ContainsFunc(r.Messages, func(m Message) bool { return slices.ContainsFunc(m.Calls, starts) })
@@ -48,8 +48,10 @@ func delegateByHub(task Task) intent {
 
 func delegate(prompt string) intent {
 	return func(r *request) call {
-		t := r.pick(toolKind{"Agent", "spawn_agent", "task", "invoke_agent", []string{"Task", "agent", "spawn_subagent"}})
+		t := r.pick(toolKind{"Agent", "spawn_agent", "task", "invoke_agent", []string{"Task", "agent", "spawn_subagent", "sessions_spawn"}})
 		switch {
+		case t.name == "sessions_spawn":
+			return t.call(object{"task": prompt})
 		case t.name == "invoke_agent":
 			return t.call(object{"prompt": prompt, "agent_name": "generalist"})
 		case t.name == "spawn_agent" && t.takes("task_name"):
