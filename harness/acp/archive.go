@@ -39,10 +39,10 @@ func (a lists) Sessions(ctx context.Context) (sessions []driver.NativeSession, e
 type replays struct{ c *conn }
 
 func (a replays) History(ctx context.Context, nativeID string, emit func(event.Data)) error {
+	a.c.sessionID = nativeID
 	if err := a.c.start(ctx); err != nil {
 		return err
 	}
-	a.c.sessionID = nativeID
 	r := &replay{emit: emit}
 	a.c.begin(ctx, r).endAsking()
 	if err := a.c.setUp(ctx, "session/load", nativeID); err != nil {

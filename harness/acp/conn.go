@@ -41,6 +41,7 @@ type conn struct {
 }
 
 func (c *conn) Open(ctx context.Context, nativeID string) error {
+	c.sessionID = nativeID
 	return c.open(ctx, func() error { return c.openSession(ctx, nativeID) })
 }
 
@@ -91,7 +92,7 @@ func (c *conn) start(ctx context.Context) (err error) {
 	if err := c.profile.checkEffort(c.cfg.Effort); err != nil {
 		return err
 	}
-	if c.launch, err = c.profile.launch(ctx, setup{c.cfg, c.hub, c.instructions}); err != nil {
+	if c.launch, err = c.profile.launch(ctx, setup{c.cfg, c.hub, c.instructions, c.sessionID}); err != nil {
 		return err
 	}
 	process, err := c.cfg.Harness.Start(ctx, c.launch.Command)

@@ -14,6 +14,9 @@ import (
 // Probe opens a session in an empty folder, as only that shows whether an agent
 // is logged in. An agent with no way to log in is spared the session.
 func (p *profile) Probe(ctx context.Context, h driver.Harness) driver.Status {
+	if p.probe != nil {
+		return p.probe(ctx, h)
+	}
 	c := &conn{profile: p, cfg: driver.Config{
 		Harness: h,
 		Dir:     filepath.Join(h.DataDir, "probe"),

@@ -18,6 +18,9 @@ type profile struct {
 	// off what that replaces; the driver hands the hub itself to the session.
 	launch func(context.Context, setup) (launch, error)
 
+	// probe replaces starting the agent, for one that takes too long.
+	probe func(context.Context, driver.Harness) driver.Status
+
 	// extend embeds the conn with its abilities, such as [forks].
 	extend func(*conn) driver.Conn
 
@@ -106,6 +109,8 @@ type setup struct {
 	hub *driver.Hub
 	// instructions are for a profile that [instructs].
 	instructions string
+	// nativeID is the session that it will resume or replay, if any.
+	nativeID string
 }
 
 // A launch is how to start an agent, and what follows from it.
