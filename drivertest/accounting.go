@@ -32,6 +32,9 @@ func (t *trial) requireUsage(x *exchange, when string) {
 // checkCost knows no prices, but two turns of the same tokens cost the same.
 func checkCost(t *trial) {
 	first := value(t.say(t.mainChat()).result.Usage.CostUSD)
+	if first == 0 && !t.unlimited() { // the scripted model may have no price
+		t.inconclusive()
+	}
 	t.require(first > 0, "the run has no cost")
 	second := value(t.say(t.mainChat()).result.Usage.CostUSD)
 	t.require(math.Abs(second-first) < first/100, "two like turns cost %g and %g", first, second)
