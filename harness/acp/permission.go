@@ -53,7 +53,8 @@ func (c *conn) askPermission(m wire.Message) {
 		default:
 			t.deny(verdict.Reason)
 			call.denied.Store(true)
-			answer(rpc, m.ID, reject)
+			// ACP has no field for the reason, but a bridge of ours passes it on.
+			_ = rpc.Reply(m.ID, object{"outcome": outcome(reject), "_meta": object{"reason": verdict.Reason}})
 		}
 	})
 }
@@ -74,9 +75,12 @@ func only(options []permissionOption, kind string) (id string) {
 
 // answer selects an option, or with none cancels the request.
 func answer(rpc *wire.RPC, request wire.Raw, option string) {
-	outcome := object{"outcome": "cancelled"}
-	if option != "" {
-		outcome = object{"outcome": "selected", "optionId": option}
+	_ = rpc.Reply(request, object{"outcome": outcome(option)}) // Prompt reports an agent that is gone
+}
+
+func outcome(option string) object {
+	if option == "" {
+		return object{"outcome": "cancelled"}
 	}
-	_ = rpc.Reply(request, object{"outcome": outcome}) // Prompt reports an agent that is gone
+	return object{"outcome": "selected", "optionId": option}
 }
