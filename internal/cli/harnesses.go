@@ -27,7 +27,7 @@ func (a *app) harnessesCommand() *cobra.Command {
 			if format == formatJSON {
 				return a.printJSON(statuses)
 			}
-			a.listHarnesses(statuses)
+			a.listHarnesses(statuses, len(names) > 0)
 			return nil
 		}),
 	}
@@ -35,7 +35,47 @@ func (a *app) harnessesCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) listHarnesses(statuses []reins.HarnessStatus) {
+// about describes a driver. It is zero for a harness whose config names none that exists.
+func (a *app) about(driverName string) driver.Description {
+	for _, d := range a.drivers {
+		if about := d.Describe(); about.Name == driverName {
+			return about
+		}
+	}
+	return driver.Description{}
+}
+
+// listHarnesses gives a row to each that is here, configured or named. Most
+// built-in ones are none of these, and share a line.
+func (a *app) listHarnesses(statuses []reins.HarnessStatus, named bool) {
+	var shown []reins.HarnessStatus
+	var onNPM, elsewhere []string
+	for _, h := range statuses {
+		switch absent := !named && h.State == driver.NotInstalled && h.Name == h.Driver; {
+		case absent && h.Fix != "":
+			onNPM = append(onNPM, h.Name)
+		case absent && a.about(h.Driver).Package.Name == "":
+			elsewhere = append(elsewhere, h.Name)
+		default:
+			shown = append(shown, h)
+		}
+	}
+	if len(shown) > 0 {
+		a.tabulateHarnesses(shown, named)
+	}
+	for _, group := range []struct {
+		names []string
+		how   string
+	}{{onNPM, "`reins install NAME` gets these:"}, {elsewhere, "`reins harnesses NAME` says how to get these:"}} {
+		if len(group.names) > 0 {
+			a.Out.Gap()
+			a.Out.Line(console.Yellow("Not installed. "), console.Plain(group.how))
+			a.Out.Wrap(console.Plain(""), 2, console.Bold, strings.Join(group.names, " "))
+		}
+	}
+}
+
+func (a *app) tabulateHarnesses(statuses []reins.HarnessStatus, named bool) {
 	var rows [][]console.Span
 	for _, h := range statuses {
 		style := console.Yellow
@@ -46,15 +86,18 @@ func (a *app) listHarnesses(statuses []reins.HarnessStatus) {
 			style = console.Red
 		}
 		rows = append(rows, []console.Span{
-			console.Bold(h.Name), style(strings.ReplaceAll(string(h.State), "_", " ")),
+			console.Bold(h.Name), style(spaced(h.State)),
 			console.Plain(h.Version), console.Plain(h.Auth), console.Plain(h.Fix),
 		})
 	}
 	a.Out.Table([]string{"HARNESS", "STATE", "VERSION", "AUTH", "TO FIX, RUN"}, rows)
 	for _, h := range statuses {
-		if h.State == driver.Broken || h.State != driver.Ready && h.Fix == "" {
+		if h.State == driver.Broken || h.State != driver.Ready && (named || h.Fix == "") {
 			a.Out.Gap()
 			a.Out.Line(console.Bold(h.Name+": "), console.Plain(h.Problem))
+			if how := a.about(h.Driver).Install; h.State == driver.NotInstalled && how != "" {
+				a.Out.Line(console.Plain(how))
+			}
 		}
 	}
 }
@@ -91,33 +134,6 @@ func (a *app) modelsCommand() *cobra.Command {
 	}
 	formatFlag(cmd, &format, formatText, formatJSON)
 	return cmd
-}
-
-func (a *app) installCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "install NAME...",
-		Short: "Install agents from their makers' npm packages",
-		Long: `Install agents from their makers' npm packages, at the versions that Reins is
-tested on. They go in Reins's data folder, and a copy on your PATH comes first.`,
-		Example:           "  reins install claude codex",
-		Args:              arguments,
-		ValidArgsFunction: a.completeHarnesses,
-		RunE: a.withRuntime(func(ctx context.Context, rt *reins.Runtime, names []string) error {
-			for _, name := range names { // before minutes are spent on those before it
-				if err := rt.Check(reins.Prompt{Text: name, Settings: reins.Settings{Harness: name}}); err != nil {
-					return err
-				}
-			}
-			for _, name := range names {
-				if err := rt.Install(ctx, name, a.Err); err != nil {
-					return err
-				}
-				a.Err.Line(console.Green("✓ "), console.Plain(name+" is installed."))
-			}
-			a.hint("`reins harnesses` shows what is logged in.")
-			return nil
-		}),
-	}
 }
 
 func (a *app) trustCommand() *cobra.Command {

@@ -127,10 +127,13 @@ func (a *app) probe(ctx context.Context, subjects []*probe.Subject, named bool, 
 		return err
 	}
 	var outcomes []probeOutcome
-	code := exitDone
+	code, model := exitDone, "the scripted model"
+	if f.live {
+		model = "your account"
+	}
 	for _, job := range jobs {
 		a.Err.Gap()
-		a.Err.Line(console.Bold("Probing "+job.Name), console.Plain(map[bool]string{true: " on your account", false: " on the scripted model"}[f.live]))
+		a.Err.Line(console.Bold("Probing "+job.Name), console.Plain(" on "+model))
 		result, err := job.run(ctx, probe.Options{Only: f.only, Found: a.showFinding})
 		if ctx.Err() != nil {
 			return ctx.Err()

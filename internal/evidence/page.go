@@ -176,7 +176,7 @@ func (p *page) reasons(s Sheet) {
 // Why returns the entry's reason, or for a stand-in that works, what would replace it.
 func (e Entry) Why() string {
 	if e.Reason == "" && e.Watch != "" {
-		return "Reins stands in; a native one would turn up as: " + e.Watch
+		return "Reins stands in, and watches for " + e.Watch
 	}
 	return e.Reason
 }

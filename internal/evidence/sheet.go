@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -112,21 +113,25 @@ func (l Library) Sheet(harness string, about driver.Description, version string)
 
 // choose returns the evidence that counts: a violation, or else the user's own
 // before the shipped. A real model that did not play along overrides nothing.
-func choose(records map[Source]*Record, feature driver.Feature) (chosen *Evidence) {
-	for _, source := range []Source{Shipped, Live, Probed} {
+func choose(records map[Source]*Record, feature driver.Feature) *Evidence {
+	from := func(source Source) *Evidence {
 		r := records[source]
-		f, found := r.Find(feature)
-		if !found || chosen != nil && source == Live && f.Stage != driver.Executed && f.Violation == "" {
-			continue
+		if f, found := r.Find(feature); found {
+			return &Evidence{source, r.Version, r.Platform, f}
 		}
-		if chosen != nil && chosen.Source == Live {
-			if chosen.Violation != "" {
-				break
-			}
-			f.Picks = chosen.Picks // only a real model has any
-		}
-		chosen = &Evidence{source, r.Version, r.Platform, f}
+		return nil
 	}
+	probed, live, shipped := from(Probed), from(Live), from(Shipped)
+	var chosen *Evidence
+	switch {
+	case live == nil:
+		return cmp.Or(probed, shipped)
+	case live.Violation != "", live.Held() && (probed == nil || !probed.Held() && probed.Violation == ""):
+		chosen = live
+	default:
+		chosen = cmp.Or(probed, shipped, live)
+	}
+	chosen.Picks = live.Picks // only a real model has any
 	return chosen
 }
 

@@ -79,10 +79,8 @@ func playAuto(t *trial) {
 		t.broken(driver.PermissionAuto, "a call needed an approval")
 	case edited && ran:
 		t.held(driver.PermissionAuto, "an edit and a command had their effects unasked")
-	case c.tried(c.edit, event.Edit) && !edited, c.tried(c.command, event.Shell) && !ran:
-		t.untested(driver.PermissionAuto, "a call had no effect, and the model may have got it wrong")
 	default:
-		t.untested(driver.PermissionAuto, "the model did not try both an edit and a command")
+		t.untested(driver.PermissionAuto, "the model did not make both files")
 	}
 	switch {
 	case edited && !c.tried(c.edit), ran && !c.tried(c.command):
