@@ -1,0 +1,66 @@
+package opencode
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+)
+
+// A failure is an error as OpenCode reports it.
+type failure struct {
+	Name string `json:"name"`
+	Data struct {
+		Message string `json:"message"`
+		Status  int    `json:"statusCode"`
+		Path    string `json:"path"`
+	} `json:"data"`
+}
+
+func (f failure) text() string {
+	text, _, _ := strings.Cut(cmp.Or(f.Data.Message, f.Name), "\n    at ") // a stack trace
+	if f.Data.Path != "" && !strings.Contains(text, f.Data.Path) {
+		text = f.Data.Path + ": " + text
+	}
+	return text
+}
+
+func (f failure) err() *driver.Error {
+	switch {
+	case f.Name == "ProviderAuthError":
+		return driver.Errorf(event.CodeNeedsLogin, "%s", f.text())
+	case f.Name == "ContextOverflowError":
+		return driver.Errorf(event.CodeContextFull, "%s", f.text())
+	case f.Data.Status != 0:
+		return driver.Errorf(driver.CodeForStatus(f.Data.Status), "%s", f.text())
+	}
+	return classify(f.text(), event.CodeError)
+}
+
+// classify goes by the words, which are all that OpenCode gives of a retry.
+func classify(text string, otherwise event.Code) *driver.Error {
+	lower := strings.ToLower(text)
+	says := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
+	}
+	err := driver.Errorf(otherwise, "%s", text)
+	switch {
+	case says("429", "rate limit", "rate_limit", "too many requests", "quota", "usage limit", "usage exceeded"):
+		err.Code = event.CodeRateLimited
+	case says("cannot connect", "unable to connect", "fetch failed", "econnrefused", "enotfound"):
+		err.Code, err.Fix = event.CodeError, "Check the network and the model service's address, then try again."
+	}
+	return err
+}
+
+// sessionError is for a call about a session, which the server may not have.
+func sessionError(err error) error {
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.status == http.StatusNotFound {
+		return driver.ErrSessionGone
+	}
+	return err
+}

@@ -1,0 +1,142 @@
+package opencode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+)
+
+const abortAgain = 250 * time.Millisecond
+
+// A turn ends when the server answers the request that began it. Events only
+// bring its output sooner, so a dropped stream loses nothing.
+type turn struct {
+	*ledger
+	conn *conn
+	seat *seat
+	// ctx ends when the turn is interrupted or over. calls outlasts it, until the
+	// conn is released, as the server must be heard out.
+	ctx, calls context.Context
+	close      func()
+	// like has what each of its prompts has.
+	like prompt
+	// asks has an entry for each request of the server's that has been taken up.
+	asks sync.Map
+
+	// steering is held while a message is added, and while the turn looks whether it is over.
+	steering  sync.Mutex
+	steerable bool
+	steered   info
+}
+
+func (c *conn) newTurn(ctx context.Context, sink driver.Sink, model, effort, text string) (*turn, error) {
+	ref, err := c.prepare(ctx, model, effort, text)
+	if err != nil {
+		return nil, err
+	}
+	t := &turn{conn: c, seat: c.seat, calls: c.life, like: prompt{Model: ref, Variant: effort}}
+	t.ledger = newLedger(sink, c.id, c.seat.dir, c.seat.catalog, c.hub.has)
+	ctx, cancel := context.WithCancel(ctx)
+	t.ctx, t.close = ctx, func() {
+		cancel()
+		c.running.Store(nil)
+	}
+	t.steering.Lock() // until there is a prompt for a message to follow
+	t.begun = sync.OnceFunc(t.steering.Unlock)
+	context.AfterFunc(ctx, t.begun)
+	c.running.Store(t)
+	return t, nil
+}
+
+// run posts to one of the session's routes, and waits for all that comes of it.
+func (t *turn) run(route string, body any) error {
+	if err := t.ctx.Err(); err != nil {
+		return errors.Join(err, driver.ErrNotKept)
+	}
+	t.steerable = route != "summarize"
+	err := t.post(route, body)
+	t.begun()
+	for {
+		t.steering.Lock()
+		if _, refused := errors.AsType[*refusal](err); err == nil || refused {
+			err = cmp.Or(t.reread(t.calls), err)
+		}
+		last := t.last()
+		missed := t.steered.Time.Created >= last.Time.Created && t.steered.ID != "" && t.steered.ID != last.Parent
+		again := t.like
+		again.ID, t.steered = t.steered.ID, info{}
+		t.steerable = missed && err == nil && last.Error == nil && t.ctx.Err() == nil
+		goesOn := t.steerable
+		t.steering.Unlock()
+		if !goesOn {
+			return t.outcome(last, err)
+		}
+		err = t.post("message", again) // under the same id, and so with the same parts
+	}
+}
+
+// post aborts again and again once the turn is interrupted, since an abort that
+// overtakes its prompt does nothing.
+func (t *turn) post(route string, body any) error {
+	answered := make(chan error, 1)
+	go func() { answered <- t.seat.do(t.calls, "POST /session/"+t.session+"/"+route, body, nil) }()
+	select {
+	case err := <-answered:
+		return err
+	case <-t.ctx.Done():
+	}
+	for {
+		_ = t.seat.do(t.calls, "POST /session/"+t.session+"/abort", nil, nil) // what matters is the answer
+		select {
+		case err := <-answered:
+			return err
+		case <-time.After(abortAgain):
+		}
+	}
+}
+
+func (t *turn) outcome(last info, err error) error {
+	_, refused := errors.AsType[*refusal](err)
+	switch reported := t.reported(); {
+	case t.calls.Err() != nil:
+		return context.Cause(t.calls)
+	case errors.Is(sessionError(err), driver.ErrSessionGone):
+		return driver.ErrSessionGone
+	case err != nil && !refused:
+		return err
+	case t.ctx.Err() != nil:
+		err = t.ctx.Err()
+	case last.Error != nil:
+		err = last.Error.err()
+	case err != nil && reported != nil: // the answer itself hides the cause
+		err = reported.err()
+	case err == nil && last.Finish == "length":
+		t.Emit(event.Notice{Topic: "truncated", Text: "The answer was cut off at the model's limit on output."})
+	}
+	if err != nil && !t.kept() {
+		return errors.Join(err, driver.ErrNotKept)
+	}
+	return err
+}
+
+// steer stores a message, which the model gets with its next request.
+func (t *turn) steer(ctx context.Context, text string) error {
+	t.steering.Lock()
+	defer t.steering.Unlock()
+	if err := cmp.Or(ctx.Err(), t.ctx.Err()); err != nil || !t.steerable {
+		return cmp.Or(err, errNoTurn)
+	}
+	p := t.like
+	p.NoReply, p.Parts = true, []any{textPart{Type: "text", Text: text}}
+	var stored message
+	if err := t.seat.do(t.calls, "POST /session/"+t.session+"/message", p, &stored); err != nil {
+		return err
+	}
+	t.steered = stored.Info
+	return nil
+}
