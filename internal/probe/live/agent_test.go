@@ -108,7 +108,7 @@ func (c *conn) answer(ctx context.Context, t *driver.Turn, words []string) (stri
 		return c.call(ctx, "tool_call", `{"tool": "parcel_locate", "args": {"label": %q}}`, words[0])
 	case asks("cat's name"):
 		return c.call(ctx, "ask_user", `{"questions": [{"question": %q}]}`, "Name?")
-	case asks("agent_start"):
+	case asks("start one subagent"):
 		return c.call(ctx, "tool_call", `{"tool": "agent_start", "args": {"prompt": %q}}`, "6 x 7")
 	case len(t.Files) > 0:
 		return string(t.Files[0].Data), nil
