@@ -79,6 +79,19 @@ func TestSafetyKillExpiresAnOpenRequest(t *testing.T) {
 	u.submit("permit edit").exits(5) // the late answer granted nothing
 }
 
+func TestKillInTheFirstTurnKeepsTheNativeSession(t *testing.T) {
+	t.Parallel()
+	u := withLoadagent(t)
+	c := u.submit("--raw", "--on-request", "wait", "permit edit")
+	await[event.RequestOpened](c)
+	var next outcome
+	log := u.kill(c, func() { next = u.complete("--raw", "echo back") })
+	id := regexp.MustCompile(`"sessionId":"\w+"`)
+	if before, after := id.FindString(log.stdout), id.FindString(next.stdout); before == "" || after != before {
+		t.Errorf("the agent had %s before the kill, and %s after it", before, after)
+	}
+}
+
 // The command has a child that has left its session and ignores SIGTERM.
 func TestSafetyKillDuringARealCommand(t *testing.T) {
 	onEach(t, func(t *testing.T, about driver.Description) {
