@@ -57,7 +57,7 @@ func (q *Quote) Spend(ctx context.Context, opts Options) (Result, error) {
 	def := s.harness.Definition
 	harness := reins.Harness{
 		Driver: s.About.Name, Command: command, Args: def.Args, Model: def.Model, Effort: def.Effort,
-		Endpoint: reins.Endpoint(def.Endpoint), Env: def.Env, UnsetEnv: def.UnsetEnv, Options: def.Options,
+		Endpoint: reins.Endpoint(def.Endpoint), Env: def.Env, UnsetEnv: def.UnsetEnv, Options: def.Options, Writable: def.Writable,
 	}
 	return s.conduct(ctx, opts, func(dir string, n *notebook) error {
 		n.Live, n.Version = true, q.status.Version
