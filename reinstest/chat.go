@@ -114,5 +114,6 @@ func (chat) usage(u usage) object {
 	return object{
 		"prompt_tokens": u.prompt(), "prompt_tokens_details": object{"cached_tokens": u.cacheRead},
 		"completion_tokens": u.output, "total_tokens": u.total(),
+		"cost_in_usd_ticks": u.total() * 10_000, // as xAI adds
 	}
 }

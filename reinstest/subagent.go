@@ -67,6 +67,9 @@ func delegate(prompt string) intent {
 		if t.name == "task" {
 			args["subagent_type"] = "general"
 		}
+		if t.name == "Agent" && r.API == apiChat { // Kimi Code has no type of that name
+			delete(args, "subagent_type")
+		}
 		if param := t.param("run_in_background", "background"); t.takes(param) {
 			args[param] = false
 		}
