@@ -16,7 +16,7 @@ import (
 // harness's options, and back to the mode that it started in.
 func (c *conn) configure(ctx context.Context, t *driver.Turn) error {
 	effortAtLaunch := c.profile.efforts != nil
-	if effortAtLaunch && (t.Effort != c.cfg.Effort || !c.opened) {
+	if !c.opened || effortAtLaunch && t.Effort != c.cfg.Effort || c.launch.oneModel && t.Model != c.cfg.Model {
 		if err := c.relaunch(ctx, t); err != nil {
 			return err
 		}

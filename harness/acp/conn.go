@@ -36,6 +36,10 @@ type conn struct {
 	turn atomic.Pointer[turn]
 	// asking holds a *context.CancelFunc for each open request to a person, by id.
 	asking sync.Map
+	// terminals are those that the agent has not released.
+	terminals terminals
+	// promptMeta goes with each prompt.
+	promptMeta object
 	// chunks belongs to the goroutine that reads.
 	chunks chunkDecoder
 }
@@ -60,7 +64,7 @@ func (c *conn) open(ctx context.Context, getSession func() error) error {
 // exitWait is how long an agent has to exit at the end of its input.
 const exitWait = 10 * time.Second
 
-// relaunch resumes the session in a new process that has the turn's effort.
+// relaunch resumes the session in a new process that has the turn's model and effort.
 func (c *conn) relaunch(ctx context.Context, t *driver.Turn) error {
 	if err := c.profile.checkEffort(t.Effort); err != nil {
 		return err
@@ -72,7 +76,7 @@ func (c *conn) relaunch(ctx context.Context, t *driver.Turn) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-time.After(exitWait):
-		return driver.Errorf(event.CodeCrashed, "did not exit, to start again with another effort")
+		return driver.Errorf(event.CodeCrashed, "did not exit, to start again with another model or effort")
 	}
 	c.turn.Store(nil)
 	c.settings.forget()
@@ -92,7 +96,7 @@ func (c *conn) start(ctx context.Context) (err error) {
 	if err := c.profile.checkEffort(c.cfg.Effort); err != nil {
 		return err
 	}
-	if c.launch, err = c.profile.launch(ctx, setup{c.cfg, c.hub, c.instructions, c.sessionID}); err != nil {
+	if c.launch, err = c.profile.launch(ctx, setup{c.cfg, c.hub, c.instructions, c.sessionID, c.turn.Load}); err != nil {
 		return err
 	}
 	process, err := c.cfg.Harness.Start(ctx, c.launch.Command)
@@ -119,6 +123,9 @@ func (c *conn) start(ctx context.Context) (err error) {
 			Err:  fmt.Errorf("speaks version %d of ACP, and Reins version %d", c.agent.ProtocolVersion, protocolVersion),
 			Fix:  "Use a release of the agent that speaks version 1.",
 		}
+	}
+	if err == nil && c.profile.greet != nil {
+		return c.profile.greet(c)
 	}
 	return err
 }

@@ -21,6 +21,10 @@ type mapper struct {
 	// calls are this turn's open tool calls, and earlier those of the turn before.
 	calls, earlier map[string]*call
 
+	// approvals and terminals are for an agent that uses our files and terminals.
+	approvals approvals
+	terminals terminals
+
 	// used is the turn's usage so far.
 	used event.Usage
 	// denial is the reason for the latest, until the model has answered it.
@@ -123,6 +127,7 @@ func (m *mapper) tool(patch *toolCall) *call {
 	c.patch(patch)
 	if c.ended() {
 		delete(m.calls, patch.ID)
+		m.approvals.revoke(c.ID)
 	}
 	return c
 }

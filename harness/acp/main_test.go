@@ -7,4 +7,4 @@ import (
 	"github.com/reins/reins/internal/testbed"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m, acp.Gemini(), acp.Qoder()) }
+func TestMain(m *testing.M) { testbed.Main(m, acp.Gemini(), acp.Kimi(), acp.Grok(), acp.Qoder()) }

@@ -38,13 +38,14 @@ func (c *conn) askPermission(m wire.Message) {
 		go answer(rpc, m.ID, reject)
 		return
 	}
-	if call.hub.sure { // the hub decides its own calls
+	action, cleared := t.events.approvals.recall(action)
+	if cleared || call.hub.sure { // the hub decides its own calls
 		go answer(rpc, m.ID, allow)
 		return
 	}
 
 	c.await(t, m.ID, func(ctx context.Context) {
-		verdict := t.events.sink.Authorize(ctx, action)
+		verdict := t.events.authorize(ctx, action)
 		switch {
 		case ctx.Err() != nil:
 			answer(rpc, m.ID, "")

@@ -24,6 +24,9 @@ type profile struct {
 	// extend embeds the conn with its abilities, such as [forks].
 	extend func(*conn) driver.Conn
 
+	// greet reads the vendor's part of the handshake, and may refuse the agent.
+	greet func(*conn) error
+
 	// offers are further client capabilities.
 	offers object
 
@@ -111,6 +114,8 @@ type setup struct {
 	instructions string
 	// nativeID is the session that it will resume or replay, if any.
 	nativeID string
+	// turn returns the latest, if there is one, for a hook that calls from outside ACP.
+	turn func() *turn
 }
 
 // A launch is how to start an agent, and what follows from it.
@@ -121,6 +126,9 @@ type launch struct {
 	// defaultModel is given where Command names a model, which the agent would
 	// otherwise seem to have chosen.
 	defaultModel string
+	// oneModel is set if the process knows no model but the Config's. Changing it
+	// then means a new process.
+	oneModel bool
 	// options are the session's config options to set, by id.
 	options map[string]any
 	// noHub is set if the agent could not use the hub. The Host has been told why.

@@ -41,7 +41,11 @@ func (c *conn) converse(ctx context.Context, sink driver.Sink, prompt []block) e
 
 	replies := make(chan reply, 1)
 	send := func(prompt []block) error {
-		return c.rpc.Go("session/prompt", object{"sessionId": c.sessionID, "prompt": prompt}, func(m wire.Message) {
+		request := object{"sessionId": c.sessionID, "prompt": prompt}
+		if c.promptMeta != nil {
+			request["_meta"] = c.promptMeta
+		}
+		return c.rpc.Go("session/prompt", request, func(m wire.Message) {
 			r := reply{err: c.finish(ctx, t, m)}
 			if denial := t.events.denial.Swap(nil); r.err == nil && denial != nil && c.profile.stopsAtDenial {
 				r.sequel = handover.Fence("notice", "That call was denied. Carry on without it.\n"+*denial)

@@ -24,6 +24,7 @@ type initializeResponse struct {
 	} `json:"agentInfo"`
 	AuthMethods []authMethod `json:"authMethods"`
 	Can         capabilities `json:"agentCapabilities"`
+	Meta        wire.Raw     `json:"_meta"`
 }
 
 type authMethod struct {
@@ -44,6 +45,7 @@ type capabilities struct {
 		Resume *struct{} `json:"resume"`
 		Dirs   *struct{} `json:"additionalDirectories"`
 	} `json:"sessionCapabilities"`
+	Meta wire.Raw `json:"_meta"`
 }
 
 type sessionRequest struct {
@@ -175,11 +177,12 @@ type toolCall struct {
 }
 
 type toolContent struct {
-	Type    string  `json:"type"`
-	Content content `json:"content"`
-	Path    string  `json:"path"`
-	OldText string  `json:"oldText"`
-	NewText string  `json:"newText"`
+	Type     string  `json:"type"`
+	Content  content `json:"content"`
+	Path     string  `json:"path"`
+	OldText  string  `json:"oldText"`
+	NewText  string  `json:"newText"`
+	Terminal string  `json:"terminalId"`
 }
 
 // content is a block as the agent sends it. Data stays encoded, so that a bad

@@ -181,6 +181,8 @@ func (c *call) readContent(content []toolContent) {
 		if item.Type == "diff" {
 			c.touches(item.Path)
 			diff.WriteString(udiff.Unified(item.Path, item.Path, item.OldText, item.NewText))
+		} else if item.Type == "terminal" {
+			texts = append(texts, c.readTerminal(item.Terminal))
 		} else if item.Content.encoded() != "" {
 			c.files = append(c.files, item.Content)
 		} else if text := cmp.Or(item.Content.Text, item.Content.Resource.Text); text != "" {

@@ -1,0 +1,221 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/grok"
+	"github.com/reins/reins/internal/wire"
+)
+
+type grokConn struct {
+	*conn
+	instructs
+	compacts
+	lists
+	replays
+}
+
+func (g grokConn) Fork(ctx context.Context, nativeID string) error {
+	return g.open(ctx, func() error {
+		var made struct {
+			ID string `json:"newSessionId"`
+		}
+		err := g.call(ctx, "_x.ai/session/fork", object{"sourceSessionId": nativeID, "sourceCwd": g.cfg.Dir, "newCwd": g.cfg.Dir}, &made)
+		if _, refused := errors.AsType[*refusal](err); refused && !needsLogin(err) || err == nil && made.ID == "" {
+			return fmt.Errorf("%w: %w", driver.ErrSessionGone, cmp.Or(err, errors.New("the agent made no copy of it")))
+		}
+		if err != nil {
+			return err
+		}
+		return g.openSession(ctx, made.ID)
+	})
+}
+
+func (g grokConn) Prompt(ctx context.Context, t *driver.Turn) error {
+	g.promptMeta = object{"verbatim": !t.Command} // or it would expand @file, and cut a long prompt short
+	defer func() { g.promptMeta = nil }()
+	turn := *t
+	turn.Sink = grokSink{t.Sink, g.conn}
+	return g.conn.Prompt(ctx, &turn)
+}
+
+// A grokSink adds what only the conn knows: the model's window, and who pays.
+type grokSink struct {
+	driver.Sink
+	c *conn
+}
+
+func (s grokSink) Emit(data event.Data) {
+	if size, ok := data.(event.ContextUpdated); ok && size.Window == 0 {
+		var greeting grokGreeting
+		_ = wire.Unmarshal(s.c.agent.Meta, &greeting) // greetGrok has read it too
+		current, _ := s.c.settings.find(modelSetting)
+		for _, model := range greeting.Models.Available {
+			if model.ID == current.Current {
+				size.Window = model.Meta.Window
+			}
+		}
+		data = size
+	}
+	if used, ok := data.(event.UsageUpdated); ok && used.CostUSD != nil {
+		used.Notional = s.c.launch.auth == grok.Subscription
+		data = used
+	}
+	s.Sink.Emit(data)
+}
+
+func grokFinish(m *mapper, r *promptResponse) error {
+	var meta struct {
+		Context int64 `json:"totalTokens"`
+		Usage   *struct {
+			usage
+			CacheWrite *int64 `json:"cacheCreationTokens"`
+			Reasoning  *int64 `json:"reasoningTokens"`
+			CostTicks  int64  `json:"costUsdTicks"`
+		} `json:"usage"`
+	}
+	if wire.Unmarshal(r.Meta, &meta) != nil || meta.Usage == nil {
+		return nil
+	}
+	u := meta.Usage
+	u.usage.CacheWrite, u.Thought = u.CacheWrite, u.Reasoning
+	if u.CostTicks > 0 {
+		m.used = m.used.Add(event.Usage{CostUSD: new(float64(u.CostTicks) / 1e10)})
+	}
+	r.Usage = &u.usage
+	m.sink.Emit(event.ContextUpdated{Used: meta.Context})
+	return nil
+}
+
+// grokScreen answers the hook. Grok Build takes anything but a denial for consent.
+func grokScreen(c *conn, m wire.Message) {
+	var call grok.Call
+	t, rpc, h := c.turn.Load(), c.rpc, c.cfg.Harness
+	reply := func(verdict driver.Verdict) {
+		result := object{"decision": "deny", "systemMessage": verdict.Reason}
+		if verdict.Allow {
+			result = object{"decision": "continue"}
+		}
+		respond(rpc, m.ID, result, nil)
+	}
+	switch err := wire.Unmarshal(m.Params, &call); {
+	case m.ID == nil:
+	case err != nil:
+		go reply(driver.Verdict{Reason: "Reins cannot read this call: " + err.Error()})
+	case t == nil || t.asking.Err() != nil:
+		go reply(driver.Verdict{Reason: betweenTurns})
+	default:
+		var own string
+		if filepath.IsAbs(call.Transcript) {
+			own = filepath.Dir(call.Transcript)
+		}
+		c.await(t, m.ID, func(ctx context.Context) {
+			reply(t.screen(ctx, call.Action(h), t.events.isHubTool("", call.Name), own))
+		})
+	}
+}
+
+// grokTool reads the name and the result from the vendor's fields.
+func grokTool(c *call, p *toolCall) {
+	var meta struct {
+		Tool struct {
+			Name string `json:"name"`
+		} `json:"x.ai/tool"`
+	}
+	var input struct {
+		Tool string `json:"tool_name"`
+	}
+	if wire.Unmarshal(p.Meta, &meta) == nil && meta.Tool.Name != "" {
+		if c.name = meta.Tool.Name; c.name == "use_tool" && wire.Unmarshal(c.Input, &input) == nil {
+			c.name = cmp.Or(input.Tool, c.name)
+		}
+	}
+	if c.name != "" {
+		c.Name, c.Kind = c.name, grok.Kind(c.name)
+		c.readInput()
+	}
+
+	var result struct {
+		ExitCode *int `json:"exit_code"`
+		Listing  struct {
+			Text string `json:"content"`
+		} `json:"Content"`
+	}
+	var mcp struct {
+		Output struct {
+			Text  string `json:"OkayOutput"`
+			Error string `json:"Error"`
+		} `json:"output"`
+	}
+	if c.ExitCode = nil; c.ended() {
+		_, _ = wire.Unmarshal(p.Output, &result), wire.Unmarshal(p.Output, &mcp) // each tool has its own shape
+		c.ExitCode, c.Output = result.ExitCode, cmp.Or(c.Output, result.Listing.Text, mcp.Output.Text, mcp.Output.Error)
+	}
+}
+
+// grokNotification reads its reports of retries and of compaction.
+func grokNotification(c *conn, m wire.Message) {
+	var n notification[struct {
+		Kind   string `json:"sessionUpdate"`
+		State  string `json:"type"`
+		Reason string `json:"reason"`
+		Before int64  `json:"tokens_before"`
+		After  int64  `json:"tokens_after"`
+	}]
+	switch t := c.turn.Load(); {
+	case t == nil || wire.Unmarshal(m.Params, &n) != nil || n.SessionID != t.session:
+	case n.Update.Kind == "retry_state" && n.Update.State == "retrying":
+		text := n.Update.Reason
+		cause := driver.Errorf(cmp.Or(grokClassify(text), classify(0, text)), "got no answer from the model: %s", text)
+		if cause.Code == event.CodeError {
+			cause.Fix = "Check the network, and the endpoint if there is one."
+		}
+		t.events.messageID = rand.Text() // the answer starts again
+		t.events.sink.Retrying(cause, 0)
+	case n.Update.Kind == "auto_compact_completed":
+		t.events.sink.Emit(event.ContextCompacted{Before: n.Update.Before, After: n.Update.After})
+	}
+}
+
+type grokForm struct {
+	Questions []struct {
+		Text     string         `json:"question"`
+		Options  []event.Option `json:"options"`
+		Multiple bool           `json:"multiSelect"`
+	} `json:"questions"`
+}
+
+func grokQuestions(ctx context.Context, sink driver.Sink, form grokForm) object {
+	request := event.RequestOpened{Kind: event.Question}
+	for _, q := range form.Questions {
+		request.Fields = append(request.Fields, event.Field{Text: q.Text, Options: q.Options, Multiple: q.Multiple})
+	}
+	resolved := sink.Ask(ctx, request)
+	if resolved.Decision != event.Accept {
+		return object{"outcome": "cancelled"}
+	}
+	answers := object{}
+	for i, answer := range resolved.Answers {
+		answers[request.Fields[i].Text] = answer
+	}
+	return object{"outcome": "accepted", "answers": answers}
+}
+
+type grokProposal struct {
+	Text string `json:"planContent"`
+}
+
+func grokPlan(ctx context.Context, sink driver.Sink, plan grokProposal) object {
+	resolved := sink.Ask(ctx, event.RequestOpened{Kind: event.Plan, Plan: plan.Text})
+	if resolved.Decision != event.Accept {
+		return object{"outcome": "cancelled", "feedback": resolved.Reason}
+	}
+	return object{"outcome": "approved"}
+}
