@@ -24,7 +24,7 @@ func (a *app) confirmSpending(ctx context.Context, quotes []*probe.Quote, agreed
 	}
 	a.Err.Table([]string{"HARNESS", "PROMPTS", "MODEL", "PAID BY"}, rows)
 	a.Err.Wrap(console.Plain(""), 0, console.Plain, "Each prompt is short, but goes with the agent's own instructions and may take a few model requests. "+
-		"The agent works in an empty folder, with your settings. At most one prompt runs with the permission auto.")
+		"The agent works in an empty folder, with your settings. One prompt for each may run with the permission auto.")
 	if agreed {
 		return nil
 	}
@@ -81,6 +81,8 @@ func (a *app) listOutcomes(outcomes []probeOutcome) {
 		verdict := console.Green("passed")
 		if broken > 0 {
 			verdict = console.Red("failed")
+		} else if o.Error != "" {
+			verdict = console.Red("stopped")
 		}
 		rows = append(rows, []console.Span{
 			console.Bold(o.Harness), verdict, console.Plain(o.Version),

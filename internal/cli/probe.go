@@ -114,7 +114,7 @@ type probeJob struct {
 	run func(context.Context, probe.Options) (probe.Result, error)
 }
 
-// A probeOutcome has a result, or else says why there is none.
+// A probeOutcome has what was found, and why the probe stopped if it did.
 type probeOutcome struct {
 	Harness string `json:"harness"`
 	probe.Result
@@ -142,7 +142,8 @@ func (a *app) probe(ctx context.Context, subjects []*probe.Subject, named bool, 
 		if err != nil {
 			a.Err.Line(console.Red("  ✗ "), console.Plain(err.Error()))
 			outcome.Error, code = err.Error(), cmp.Or(code, exitCode(err))
-		} else if len(result.Violations()) > 0 {
+		}
+		if result.Record != nil && len(result.Violations()) > 0 {
 			code = exitFailed
 		}
 		outcomes = append(outcomes, outcome)

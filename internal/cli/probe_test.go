@@ -182,6 +182,21 @@ func TestProbeExplainsWhatItCannotDo(t *testing.T) {
 	holds(t, c.stdout.String(), "did not run")
 }
 
+var spent = testbed.Fake("spent", func(p *testbed.Peer) {
+	p.Reply(p.Expect("initialize"), `{"protocolVersion":1}`)
+	p.Reply(p.Expect("session/new"), `{"sessionId":"s"}`)
+	p.Expect("session/prompt")
+	p.Exit(1)
+})
+
+func TestLiveProbeThatStopsKeepsWhatItFound(t *testing.T) {
+	u := newUser(t).withoutHarnesses()
+	u.configure(fmt.Sprintf(`harness.spent = { driver = "acp", command = [%q, %q] }`, spent[0], spent[1]))
+	holds(t, u.reins("probe", "spent", "--live", "--yes").exits(exitFailed, "exit status 1").stdout.String(), "stopped")
+	equal(t, len(u.Received("session/prompt")), 1)
+	equal(t, u.entry("spent", driver.AuthStatus).Evidence.Source, evidence.Live)
+}
+
 // withoutHarnesses takes the pinned ones off the PATH.
 func (u *user) withoutHarnesses() *user {
 	u.Setenv("PATH=" + u.Mkdir("bin"))

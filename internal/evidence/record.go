@@ -2,6 +2,7 @@
 package evidence
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ type Record struct {
 	// Pinned, in shipped evidence, is the version of the package that was run.
 	Pinned   string `json:"pinned,omitzero"`
 	Platform string `json:"platform"`
-	// Live is set if the model was a real one, which Model names if it is known.
+	// Live is set if the model was a real one. Model is the latest to have answered, if that is known.
 	Live  bool   `json:"live,omitzero"`
 	Model string `json:"model,omitzero"`
 
@@ -102,9 +103,10 @@ func (r *Record) Demand(f Finding) Finding {
 // over returns r in the catalogue's order, with the findings that only an earlier
 // record has, if that is about the same program.
 func (r Record) over(earlier *Record) Record {
-	if earlier != nil && (earlier.Driver != r.Driver || earlier.Version != r.Version || earlier.Platform != r.Platform || earlier.Model != r.Model) {
-		earlier = nil
+	if earlier == nil || earlier.Driver != r.Driver || earlier.Version != r.Version || earlier.Platform != r.Platform {
+		earlier = &Record{}
 	}
+	r.Model = cmp.Or(r.Model, earlier.Model) // no prompt may have been sent
 	var merged []Finding
 	for _, feature := range Features() {
 		if f, found := r.Find(feature); found {

@@ -146,8 +146,8 @@ func (n *notebook) add(f evidence.Finding) {
 	}
 }
 
-// conduct runs a probe in a folder that it then removes. It keeps the findings
-// only of one that ran to its end.
+// conduct runs a probe in a folder that it then removes. Unless it is cancelled, it
+// keeps what was found before an error too, which may have been paid for.
 func (s *Subject) conduct(ctx context.Context, opts Options, check func(dir string, n *notebook) error) (Result, error) {
 	dir, err := scratch(s.bench.env)
 	if err != nil {
@@ -155,17 +155,18 @@ func (s *Subject) conduct(ctx context.Context, opts Options, check func(dir stri
 	}
 	defer remove(dir)
 	n := &notebook{evidence.NewRecord(s.Name, s.About.Name, ""), opts, evidence.NewRedactor(s.secrets(), dir)}
-	if err := check(dir, n); err != nil {
-		return Result{}, err
-	}
+	stopped := check(dir, n)
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
+	}
+	if stopped != nil && len(n.Findings) == 0 {
+		return Result{}, stopped
 	}
 	path, err := s.bench.library.Own.Save(n.Record)
 	if err != nil {
 		return Result{}, fmt.Errorf("keeping the evidence: %w; set REINS_HOME to a folder that you can write", err)
 	}
-	return Result{n.Record, path}, nil
+	return Result{n.Record, path}, stopped
 }
 
 // secrets returns all the variables that the user's own harness would get.

@@ -102,11 +102,11 @@ func (p Plan) Play(ctx context.Context, stage Stage, found func(evidence.Finding
 	for _, s := range p.scenes {
 		root, err := os.MkdirTemp(stage.Dir, "")
 		if err != nil {
-			return "", err
+			return show.model, err
 		}
 		t := &trial{show: show, ctx: ctx, scene: s, home: filepath.Join(root, "reins"), work: filepath.Join(root, "work")}
 		if err := t.conduct(); err != nil {
-			return "", err
+			return show.model, err
 		}
 		for _, f := range t.findings {
 			found(f)

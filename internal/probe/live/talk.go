@@ -92,6 +92,9 @@ func playFile(t *trial) {
 		Text:        "Which word is in the attached file?",
 		Attachments: []reins.Attachment{{Name: "note.txt", Data: []byte(content + "\n")}},
 	}})
+	if t.claims[driver.FileInput].Reach != driver.Native && !x.said(content) {
+		t.untested(driver.FileInput, "the model was told where the file is, and did not read it")
+	}
 	t.expect(driver.FileInput, x.said(content), "the model knew the file's text", "the model did not know the file's text")
 }
 
