@@ -26,6 +26,7 @@ func sideAnswer(r *request) (Step, bool) {
 	case len(r.tools) == 1 && r.tools[0].name == "session_title":
 		step.intents = []intent{named("session_title", `{"session_title":"Scripted session"}`)}
 	case strings.Contains(r.Prompt, "produce the <state_snapshot>"):
+		step = step.WithInput(5000) // Qwen Code rejects a summary that saves nothing
 		step.text = "<state_snapshot>" + summary + "</state_snapshot>"
 	case len(r.tools) > 0:
 		return Step{}, false

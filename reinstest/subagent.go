@@ -54,6 +54,8 @@ func delegate(prompt string) intent {
 			return t.call(object{"task": prompt})
 		case t.name == "invoke_agent":
 			return t.call(object{"prompt": prompt, "agent_name": "generalist"})
+		case t.name == "task" && t.takes("agent_type"):
+			return t.call(object{"prompt": prompt, "name": "scripted", "description": "Scripted subagent", "agent_type": "general-purpose"})
 		case t.name == "spawn_agent" && t.takes("task_name"):
 			name := "scripted_" + strings.ToLower(rand.Text()[:6]) // must be new in the session
 			return t.call(object{"message": prompt, "task_name": name, "fork_turns": "none"})
