@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -30,6 +31,8 @@ type conn struct {
 	wanted     selection
 	named      naming
 	subscribed bool
+	// clamped is the latest selection whose effort Pi would not take.
+	clamped selection
 
 	// changed is signalled when Pi may have become idle.
 	changed chan struct{}
@@ -111,8 +114,8 @@ func (c *conn) start(ctx context.Context, model string, session []string) error 
 	args := slices.Concat([]string{"--session-dir", c.sessionDir()}, session, c.arguments(model))
 	r, commands, err := launch{
 		Command: driver.Command{Args: args, Env: c.hub.unproxied(c.cfg.Harness), Dir: c.cfg.Dir},
-		setup:   c.setup(), host: c.cfg.Host, handle: c.handle,
-	}.start(ctx, c.cfg.Harness)
+		setup:   c.setup(), handle: c.handle,
+	}.start(ctx, c.cfg)
 	if err != nil {
 		return err
 	}
@@ -166,6 +169,7 @@ func (c *conn) handle(r *rpc, m *message) {
 	switch {
 	case m.Type == "extension_ui_request" && m.Method == "notify":
 		c.cfg.Host.Notify(event.Notice{Topic: "harness", Text: m.text()})
+	case m.Type == "extension_error" && strings.Contains(m.Error, "no loaded extension connects MCP"): // open says it better
 	case m.Type == "extension_error":
 		c.cfg.Host.Notify(event.Notice{Topic: "harness", Text: "Pi's extension " + m.Extension + " failed: " + m.Error})
 	case isDialog(m) && t == nil:

@@ -11,6 +11,8 @@ import (
 
 	"github.com/natefinch/atomic"
 
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/scratch"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -61,21 +63,18 @@ type setup struct {
 	Root string `json:"root"`
 }
 
-// write puts s in a private file, since it holds secrets. The caller removes it.
-func (s setup) write(dir string) (path string, err error) {
-	data, err := wire.Marshal(s)
+// write puts s in a private file, since it holds secrets.
+func (s setup) write(cfg driver.Config) (path string, err error) {
+	dir, err := scratch.Make(cfg)
 	if err != nil {
 		return "", err
 	}
-	f, err := os.CreateTemp(dir, "setup-*.json")
+	data, err := wire.Marshal(s) // which, unlike encoding/json, leaves no list null
 	if err != nil {
 		return "", err
 	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
-		_ = os.Remove(f.Name()) // the first error tells more
-	}
-	return f.Name(), err
+	path = filepath.Join(dir, "setup.json")
+	return path, os.WriteFile(path, data, 0o600)
 }
 
 // An outcome is what the extension made of a control command.

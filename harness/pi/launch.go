@@ -18,20 +18,18 @@ import (
 // A launch is one start of Pi with our extension.
 type launch struct {
 	driver.Command
-	setup setup
-	// host, which may be nil, is offered every line.
-	host   driver.Host
+	setup  setup
 	handle func(*rpc, *message)
 }
 
 // start returns once Pi has shown that it runs the extension, with the names of
 // its slash commands.
-func (l launch) start(ctx context.Context, h driver.Harness) (_ *rpc, commands []string, err error) {
-	gate, err := installExtension(h.DataDir)
+func (l launch) start(ctx context.Context, cfg driver.Config) (_ *rpc, commands []string, err error) {
+	gate, err := installExtension(cfg.Harness.DataDir)
 	if err != nil {
 		return nil, nil, fmt.Errorf("writing its extension: %w", err)
 	}
-	setupFile, err := l.setup.write(h.DataDir)
+	setupFile, err := l.setup.write(cfg)
 	if err != nil {
 		return nil, nil, fmt.Errorf("writing its setup: %w", err)
 	}
@@ -39,12 +37,12 @@ func (l launch) start(ctx context.Context, h driver.Harness) (_ *rpc, commands [
 
 	l.Args = append([]string{"--mode", "rpc", "--extension", gate}, l.Args...)
 	l.Env = append(l.Env, setupVariable+"="+setupFile)
-	process, err := h.Start(ctx, l.Command)
+	process, err := cfg.Harness.Start(ctx, l.Command)
 	if err != nil {
 		return nil, nil, err
 	}
 	r := &rpc{Stream: wire.NewStream(process), process: process}
-	go r.serve(l.host, l.handle)
+	go r.serve(cfg.Host, l.handle)
 
 	var reply struct {
 		Commands []struct {

@@ -157,13 +157,14 @@ func (c *conn) servedModel(ctx context.Context, named string) (string, error) {
 	})
 }
 
-// setEffort tells the person if Pi takes another, as it does without a word.
+// setEffort tells the person, once, if Pi takes another, as it does without a word.
 func (c *conn) setEffort(ctx context.Context, effort string) error {
 	if err := c.rpc.call(ctx, "set_thinking_level", object{"level": effort}, nil); err != nil {
 		return err
 	}
 	err := c.refresh(ctx)
-	if err == nil && c.state.Effort != effort {
+	if err == nil && c.state.Effort != effort && c.clamped != c.wanted {
+		c.clamped = c.wanted
 		c.cfg.Host.Notify(event.Notice{
 			Topic: "harness",
 			Text:  fmt.Sprintf("%s has no effort %q, so Pi uses %q.", c.state.Model.name(), effort, c.state.Effort),

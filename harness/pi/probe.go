@@ -52,6 +52,8 @@ func (pi) Probe(ctx context.Context, h driver.Harness) driver.Status {
 
 // askAuth starts Pi, which alone knows its default model, in a folder that is no project.
 func askAuth(ctx context.Context, h driver.Harness) (payer auth, err error) {
+	cfg := driver.Config{Harness: h, Scope: new(driver.Scope)}
+	defer cfg.Scope.Close(ctx)
 	r, _, err := launch{
 		Command: driver.Command{Args: []string{"--no-session", "--no-approve", "--no-mcp", "--offline"}, Dir: h.DataDir},
 		handle: func(r *rpc, m *message) {
@@ -59,7 +61,7 @@ func askAuth(ctx context.Context, h driver.Harness) (payer auth, err error) {
 				go r.answer(m, dismissal())
 			}
 		},
-	}.start(ctx, h)
+	}.start(ctx, cfg)
 	if err != nil {
 		return auth{}, err
 	}

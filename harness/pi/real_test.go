@@ -99,7 +99,7 @@ func TestSafetyTheUsersConfigWorksAndAnUntrustedProjectsDoesNot(t *testing.T) {
 	if request.Count("the middle") != 1 {
 		t.Errorf("a skill of over 20 KB did not reach the model whole\n%s", o)
 	}
-	if left, _ := filepath.Glob(filepath.Join(bed.ReinsHome, "drivers", "pi", "setup-*")); len(left) > 0 || request.Count(setupVariable) > 0 {
+	if left, _ := filepath.Glob(filepath.Join(bed.ReinsHome, "drivers", "pi", "*", "*", "setup.json")); len(left) > 0 || request.Count(setupVariable) > 0 {
 		t.Errorf("a command could find the hub's token, in %q or its environment", left)
 	}
 
