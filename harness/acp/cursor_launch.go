@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,10 +60,12 @@ func cursorFolder(h driver.Harness) string {
 // cursorStandIn returns a folder that links to all in the user's own, but for a
 // config under which commands and fetches ask. No flag has that effect.
 func cursorStandIn(cfg driver.Config, own string) (dir string, err error) {
-	config := object{"version": 1}
-	if err := vet.ReadJSON(filepath.Join(own, cursorConfig), &config); err != nil {
+	var theirs object
+	if err := vet.ReadJSON(filepath.Join(own, cursorConfig), &theirs); err != nil {
 		return "", err
 	}
+	config := object{"version": 1}
+	maps.Copy(config, theirs)
 	rules, _ := config["permissions"].(object)
 	deny, _ := rules["deny"].([]any)
 	config["approvalMode"], config["permissions"] = "allowlist", object{"allow": []any{}, "deny": deny}

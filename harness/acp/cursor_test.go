@@ -136,3 +136,14 @@ func TestCursorAuthenticatesOnlyWithAStoredLogin(t *testing.T) {
 		}
 	}
 }
+
+func TestCursorConfigAsPeopleSaveIt(t *testing.T) {
+	t.Parallel()
+	for text, code := range map[string]event.Code{"null": "", "\ufeff{\r\n}\r\n": "", "{": event.CodeError} {
+		s := studyOf(t, acp.Cursor(), cursorLikeness)
+		path := s.Bed.WriteFile(filepath.Join(s.Bed.Home, ".cursor", "cli-config.json"), text)
+		if o := s.run("mode", reins.Settings{}); o.Code() != code || code != "" && !strings.Contains(o.Err.Error(), path) {
+			t.Errorf("%q: want the code %q, and the file named with any\n%s", text, code, o)
+		}
+	}
+}
