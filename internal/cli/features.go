@@ -98,9 +98,11 @@ func (a *app) showFeatures(s probe.Survey) {
 	for _, note := range s.Notes {
 		a.Out.Wrap(console.Yellow("!"), 2, console.Plain, note)
 	}
-	if command := "reins probe " + console.Quote(s.Harness); !s.Scriptable {
+	switch command := "reins probe " + console.Quote(s.Harness); {
+	case s.State == driver.NotInstalled:
+	case !s.Scriptable:
 		a.hint("`" + command + " --live` checks your copy, on your account.")
-	} else if len(s.Notes) > 0 || len(s.Sources()) == 0 {
+	case len(s.Notes) > 0 || len(s.Sources()) == 0:
 		a.hint("`" + command + "` checks your copy, and spends nothing.")
 	}
 }

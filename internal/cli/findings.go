@@ -18,13 +18,18 @@ func (a *app) confirmSpending(ctx context.Context, quotes []*probe.Quote, agreed
 	var rows [][]console.Span
 	for _, q := range quotes {
 		rows = append(rows, []console.Span{
-			console.Bold(q.Harness), console.Plain(fmt.Sprint("up to ", q.Prompts)),
+			console.Bold(q.Name), console.Plain(fmt.Sprint("up to ", q.Prompts)),
 			console.Plain(cmp.Or(q.Model, "its default")), console.Plain(cmp.Or(q.Auth, "whatever it is logged in with")),
 		})
 	}
 	a.Err.Table([]string{"HARNESS", "PROMPTS", "MODEL", "PAID BY"}, rows)
 	a.Err.Wrap(console.Plain(""), 0, console.Plain, "Each prompt is short, but goes with the agent's own instructions and may take a few model requests. "+
 		"The agent works in an empty folder, with your settings. One prompt for each may run with the permission auto.")
+	for _, q := range quotes {
+		if q.About.Service {
+			a.warn(q.Name + " runs by itself, so it works in its own folder and may remember these prompts.")
+		}
+	}
 	if agreed {
 		return nil
 	}

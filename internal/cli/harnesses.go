@@ -95,7 +95,7 @@ func (a *app) tabulateHarnesses(statuses []reins.HarnessStatus, named bool) {
 		if h.State == driver.Broken || h.State != driver.Ready && (named || h.Fix == "") {
 			a.Out.Gap()
 			a.Out.Line(console.Bold(h.Name+": "), console.Plain(h.Problem))
-			if how := a.about(h.Driver).Install; h.State == driver.NotInstalled && how != "" {
+			if how := a.about(h.Driver).Install; h.State == driver.NotInstalled && !strings.Contains(h.Problem, how) {
 				a.Out.Line(console.Plain(how))
 			}
 		}

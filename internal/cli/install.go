@@ -32,7 +32,7 @@ tested on. They go in Reins's data folder, and a copy on your PATH comes first.`
 				if err := rt.Check(reins.Prompt{Text: name, Settings: reins.Settings{Harness: name}}); err != nil {
 					return err
 				}
-				if about := a.about(name); len(about.Command) > 0 && about.Package.Name == "" {
+				if about := a.about(name); about.Name != "" && about.Package.Name == "" {
 					return usagef("Reins has no npm package to install for %s. %s", name, cmp.Or(about.Install, "Install it as its maker says."))
 				}
 			}

@@ -165,7 +165,7 @@ func (a *app) planProbes(ctx context.Context, subjects []*probe.Subject, named b
 	var quotes []*probe.Quote
 	installed := false
 	for _, s := range subjects {
-		err := s.Find()
+		err := s.Find(ctx)
 		if err != nil && !named {
 			continue
 		}

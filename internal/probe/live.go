@@ -7,23 +7,20 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
-	"github.com/reins/reins/event"
-	"github.com/reins/reins/internal/launch"
 	"github.com/reins/reins/internal/probe/live"
 	"github.com/reins/reins/internal/proc"
 )
 
 // A Quote is what a live probe would spend. Nothing has been, yet.
 type Quote struct {
-	Harness string
+	*Subject
 	// Prompts is the most that it sends.
 	Prompts int
 	// Auth names what would pay, and Model the configured one. Either may be empty.
 	Auth, Model string
 
-	subject *Subject
-	status  driver.Status
-	plan    live.Plan
+	status driver.Status
+	plan   live.Plan
 }
 
 // Quote plans a live probe of those features, or of all. It returns a
@@ -39,18 +36,16 @@ func (s *Subject) Quote(ctx context.Context, only []driver.Feature) (*Quote, err
 	}
 	status := s.status(ctx)
 	if status.State != driver.Ready {
-		code := map[driver.State]event.Code{driver.NotInstalled: event.CodeNotInstalled, driver.NeedsLogin: event.CodeNeedsLogin}[status.State]
-		cause := driver.Errorf(code, "%s", status.Problem)
-		return nil, &reins.Error{Code: launch.Code(cause), Message: s.harness.Explain(cause)}
+		return nil, s.unready(status)
 	}
-	return &Quote{s.Name, plan.Prompts(), status.Auth, s.harness.Definition.Model, s, status, plan}, nil
+	return &Quote{s, plan.Prompts(), status.Auth, s.harness.Definition.Model, status, plan}, nil
 }
 
 // Spend runs the live probe, with the user's login and settings, in workspaces of
 // its own. The quote has settled opts.Only.
 func (q *Quote) Spend(ctx context.Context, opts Options) (Result, error) {
-	s := q.subject
-	command, searchPath, err := s.harness.Program()
+	s := q.Subject
+	command, path, err := s.program()
 	if err != nil {
 		return Result{}, err
 	}
@@ -63,7 +58,7 @@ func (q *Quote) Spend(ctx context.Context, opts Options) (Result, error) {
 		n.Live, n.Version = true, q.status.Version
 		model, err := q.plan.Play(ctx, live.Stage{
 			Dir: dir, Name: s.Name, Driver: s.bench.drivers[s.About.Name], Harness: harness,
-			Env: proc.Environ(s.bench.env, []string{"PATH=" + searchPath}), Status: q.status, Limits: s.bench.Limits,
+			Env: proc.Environ(s.bench.env, path), Status: q.status, Limits: s.bench.Limits,
 		}, n.add)
 		n.Model = n.redactor.Text(model)
 		return err

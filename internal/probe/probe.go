@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reins/reins"
@@ -87,11 +88,38 @@ func (b *Bench) Subject(name string) (*Subject, error) {
 }
 
 // Find returns a [*reins.Error] unless the harness is installed.
-func (s *Subject) Find() error {
+func (s *Subject) Find(ctx context.Context) error {
+	if s.About.Service { // which has no program to look for
+		if status := s.status(ctx); status.State == driver.NotInstalled {
+			return s.unready(status)
+		}
+	}
 	if _, err := s.harness.Find(); err != nil {
 		return &reins.Error{Code: event.CodeNotInstalled, Message: s.harness.Explain(err)}
 	}
 	return nil
+}
+
+// unready returns the [*reins.Error] for a status that is not ready.
+func (s *Subject) unready(status driver.Status) error {
+	code := event.CodeError
+	switch status.State {
+	case driver.NotInstalled:
+		code = event.CodeNotInstalled
+	case driver.NeedsLogin:
+		code = event.CodeNeedsLogin
+	}
+	cause := strings.TrimSuffix(status.Problem, s.About.Install) // Explain adds it
+	return &reins.Error{Code: code, Message: s.harness.Explain(driver.Errorf(code, "%s", cause))}
+}
+
+// program returns the command as found, and the PATH that it needs. A service has neither.
+func (s *Subject) program() (command, path []string, err error) {
+	if s.About.Service {
+		return nil, nil, nil
+	}
+	command, searchPath, err := s.harness.Program()
+	return command, []string{"PATH=" + searchPath}, err
 }
 
 // Scriptable reports whether the harness can be put on the scripted model.

@@ -22,7 +22,7 @@ var harmless = []string{
 // Scripted runs the conformance suite on the user's program, in an empty home and
 // with none of their variables or settings. The harness must be [Subject.Scriptable].
 func (s *Subject) Scripted(ctx context.Context, opts Options) (Result, error) {
-	command, searchPath, err := s.harness.Program()
+	command, path, err := s.program()
 	if err != nil {
 		return Result{}, err
 	}
@@ -37,7 +37,7 @@ func (s *Subject) Scripted(ctx context.Context, opts Options) (Result, error) {
 	return s.conduct(ctx, opts, func(dir string, n *notebook) error {
 		started := false
 		_, err := drivertest.Check(ctx, s.bench.drivers[s.About.Name], drivertest.Options{
-			Env: append(env, "PATH="+searchPath), Harness: reins.Harness{Command: command},
+			Env: append(env, path...), Harness: reins.Harness{Command: command},
 			Limits: s.bench.Limits, Dir: dir, Only: opts.Only,
 			Ready: func(status driver.Status) { started, n.Version = true, status.Version },
 			Progress: func(r drivertest.Result) {
@@ -46,7 +46,7 @@ func (s *Subject) Scripted(ctx context.Context, opts Options) (Result, error) {
 		})
 		if err != nil && !started {
 			return fmt.Errorf("%s did not start in an empty home: %s\nIf it is a shim or a wrapper that needs yours, "+
-				"set this harness's command in config.toml to the program itself", command[0], strings.TrimPrefix(err.Error(), "drivertest: "))
+				"set this harness's command in config.toml to the program itself", s.Name, strings.TrimPrefix(err.Error(), "drivertest: "))
 		}
 		return err
 	})
