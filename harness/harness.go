@@ -5,11 +5,20 @@ package harness
 import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness/acp"
+	"github.com/reins/reins/harness/antigravity"
 	"github.com/reins/reins/harness/claude"
 	"github.com/reins/reins/harness/codex"
+	"github.com/reins/reins/harness/nanoclaw"
+	"github.com/reins/reins/harness/opencode"
+	"github.com/reins/reins/harness/pi"
 )
 
 // All returns the built-in drivers, in the order in which a default is looked for.
 func All() []driver.Driver {
-	return []driver.Driver{claude.New(), codex.New(), acp.Gemini(), acp.New()}
+	return []driver.Driver{
+		claude.New(), codex.New(), opencode.New(), pi.New(),
+		acp.Gemini(), acp.Qwen(), acp.Kimi(), acp.Grok(), acp.Copilot(),
+		acp.Qoder(), acp.MiniMax(), acp.CodeBuddy(), acp.Cursor(), acp.Hermes(),
+		nanoclaw.New(), antigravity.New(), acp.New(),
+	}
 }

@@ -10,22 +10,12 @@ import (
 	"github.com/reins/reins/internal/testbed/rig"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m, builtIn()...) }
-
-// builtIn returns the drivers that have a harness of their own.
-func builtIn() (drivers []driver.Driver) {
-	for _, d := range harness.All() {
-		if len(d.Describe().Command) > 0 {
-			drivers = append(drivers, d)
-		}
-	}
-	return drivers
-}
+func TestMain(m *testing.M) { testbed.Main(m, testbed.Scriptable(harness.All())...) }
 
 // onEach runs a test on each real harness, side by side.
 func onEach(t *testing.T, test func(*testing.T, driver.Driver)) {
 	t.Parallel()
-	for _, d := range builtIn() {
+	for _, d := range testbed.Scriptable(harness.All()) {
 		t.Run(d.Describe().Name, func(t *testing.T) {
 			testbed.Real(t, d)
 			t.Parallel()
