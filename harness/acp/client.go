@@ -132,6 +132,8 @@ type approvals struct {
 	unspent []driver.Action
 	// hooked are the calls that a hook has told of, by id.
 	hooked map[string]hookedCall
+	// inputs holds, by id, the wire.Raw of calls that may be too long for a hook.
+	inputs sync.Map
 }
 
 type hookedCall struct {
@@ -178,6 +180,7 @@ func (p *approvals) revoke(call string) {
 	defer p.mu.Unlock()
 	p.unspent = slices.DeleteFunc(p.unspent, func(a driver.Action) bool { return a.ID == call })
 	delete(p.hooked, call)
+	p.inputs.Delete(call)
 }
 
 func (p *approvals) note(call hookedCall) {

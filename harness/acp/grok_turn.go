@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -39,9 +40,13 @@ func (g grokConn) Fork(ctx context.Context, nativeID string) error {
 }
 
 func (g grokConn) Prompt(ctx context.Context, t *driver.Turn) error {
-	g.promptMeta = object{"verbatim": !t.Command} // or it would expand @file, and cut a long prompt short
+	g.promptMeta = object{"verbatim": !t.Command} // or it would cut a long prompt short
 	defer func() { g.promptMeta = nil }()
 	turn := *t
+	if !t.Command {
+		turn.Text, _ = grok.Defuse(t.Text, g.cfg.Dir)
+		turn.Context, _ = grok.Defuse(t.Context, g.cfg.Dir)
+	}
 	turn.Sink = grokSink{t.Sink, g.conn}
 	return g.conn.Prompt(ctx, &turn)
 }
@@ -117,9 +122,24 @@ func grokScreen(c *conn, m wire.Message) {
 			own = filepath.Dir(call.Transcript)
 		}
 		c.await(t, m.ID, func(ctx context.Context) {
+			if call.Input.Kind() != '{' {
+				call.Input = grokWholeInput(t, call.ID)
+			}
 			reply(t.screen(ctx, call.Action(h), t.events.isHubTool("", call.Name), own))
 		})
 	}
+}
+
+// grokWholeInput is for a call of which the hook got only the start. The update
+// that opens the call has it all, and may be just behind. A subagent's never comes.
+func grokWholeInput(t *turn, id string) wire.Raw {
+	for range 100 {
+		if input, ok := t.events.approvals.inputs.Load(id); ok {
+			return input.(wire.Raw)
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return nil
 }
 
 // grokTool reads the name and the result from the vendor's fields.
@@ -140,6 +160,9 @@ func grokTool(c *call, p *toolCall) {
 	if c.name != "" {
 		c.Name, c.Kind = c.name, grok.Kind(c.name)
 		c.readInput()
+	}
+	if c.announced == nil && len(p.Input) > grok.LongInput {
+		c.turn.approvals.inputs.Store(c.ID, p.Input)
 	}
 
 	var result struct {

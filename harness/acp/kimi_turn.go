@@ -78,8 +78,8 @@ func (k kimiConn) journal() *kimi.Journal {
 }
 
 // settle finds how a turn ended, since a failed one is reported as done too.
-func (k kimiConn) settle(ctx context.Context, journal *kimi.Journal, sink *kimiSink) error {
-	ctx, cancel := context.WithTimeout(ctx, kimiSettle)
+func (k kimiConn) settle(run context.Context, journal *kimi.Journal, sink *kimiSink) error {
+	ctx, cancel := context.WithTimeout(run, kimiSettle)
 	defer cancel()
 	for journal.Read(sink); !journal.Ended && ctx.Err() == nil; journal.Read(sink) {
 		time.Sleep(10 * time.Millisecond)
@@ -89,10 +89,13 @@ func (k kimiConn) settle(ctx context.Context, journal *kimi.Journal, sink *kimiS
 	case <-k.rpc.Done():
 	case <-ctx.Done():
 	}
-	if !journal.Ended && !sink.spoke.Load() {
+	if err := run.Err(); err != nil {
+		return err
+	}
+	if journal.Err == nil && !sink.spoke.Load() {
 		return &driver.Error{
-			Err: errors.New("ended the turn with no answer: a hook may have stopped it"),
-			Fix: "Check its hooks and its logs folder.",
+			Err: errors.New("ended the turn with no answer: a hook stopped it, or it was busy with a background task"),
+			Fix: "Try again, or check its hooks.",
 		}
 	}
 	return journal.Err
@@ -134,7 +137,7 @@ func newKimiSink(sink driver.Sink) *kimiSink {
 func (s *kimiSink) Emit(data event.Data) {
 	s.Sink.Emit(data)
 	switch data := data.(type) {
-	case event.MessageDelta:
+	case event.MessageDelta, event.ToolStarted:
 		s.spoke.Store(true)
 	case event.ContextUpdated:
 		signal(s.measured, nil)

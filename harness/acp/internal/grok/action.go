@@ -1,6 +1,7 @@
 package grok
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,9 @@ import (
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
+
+// LongInput is a size in bytes, safely under that at which a hook's input is cut.
+const LongInput = 64 << 10
 
 // A Call is what the hook is told. An MCP tool has the name SERVER__TOOL.
 type Call struct {
@@ -48,7 +52,11 @@ func (c Call) Action(h driver.Harness) driver.Action {
 			a.Diff = udiff.Unified(a.Paths[0], a.Paths[0], input.Text("old_string"), input.Text("new_string")+input.Text("content"))
 		}
 	default:
-		a.Inert = isInert(c.Name, input)
+		if a.Inert = isInert(c.Name, input); a.Inert && c.Name == "spawn_subagent" {
+			if _, files := Defuse(input.Text("prompt"), cmp.Or(input.Text("cwd"), c.Dir)); files != nil {
+				a.Kind, a.Paths, a.Inert = event.Read, files, false
+			}
+		}
 	}
 	return a
 }
