@@ -1,85 +1,101 @@
 package opencode
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
-	"net/url"
+	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
+	_ "modernc.org/sqlite" // for OpenCode's database
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/wire"
 )
 
-// openArchive takes a server, as "opencode export" cuts its output short in a pipe.
-func (c *conn) openArchive(ctx context.Context) (*seat, error) {
-	c.launch = archiveLaunch(c.cfg.Harness)
-	return c.take(ctx, greeting{}, func(*server) bool { return true })
+// database returns the path of OpenCode's, which need not exist.
+func database(h driver.Harness) string {
+	return absolute(dataDir(h), cmp.Or(h.Getenv("OPENCODE_DB"), "opencode.db"))
 }
 
-func (c *conn) Sessions(ctx context.Context) (listed []driver.NativeSession, err error) {
-	s, err := c.openArchive(ctx)
-	if err != nil {
-		return nil, err
+// query reads the database itself. A server would take seconds to start and hold a
+// whole history in memory, and "opencode export" cuts its output short in a pipe.
+func (c *conn) query(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
+	path := database(c.cfg.Harness)
+	if !exists(path) {
+		return nil
 	}
-	var sessions []session
-	err = s.do(ctx, "GET /experimental/session?roots=true&limit=1000000&directory="+url.QueryEscape(s.dir), nil, &sessions)
-	for _, found := range sessions {
-		listed = append(listed, driver.NativeSession{ID: found.ID, Title: found.Title, Updated: time.UnixMilli(found.Time.Updated)})
-	}
-	return listed, err
-}
-
-func (c *conn) History(ctx context.Context, id string, emit func(event.Data)) error {
-	if !validID(id) {
-		return driver.ErrSessionGone
-	}
-	s, err := c.openArchive(ctx)
+	db, err := sql.Open("sqlite", fileURL(path)+"?mode=ro&_pragma=busy_timeout(5000)")
 	if err != nil {
 		return err
 	}
-	response, err := s.open(ctx, s.dir, "GET /session/"+id+"/message", nil)
-	if err != nil {
-		return sessionError(err)
-	}
-	defer response.Body.Close()
-	list := jsontext.NewDecoder(response.Body, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	for _, err = list.ReadToken(); err == nil && list.PeekKind() != ']'; {
-		var raw wire.Raw
-		var m message
-		if raw, err = list.ReadValue(); err != nil {
-			break
+	defer db.Close()
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err == nil {
+		defer rows.Close()
+		for err == nil && rows.Next() {
+			err = scan(rows)
 		}
-		if unreadable := wire.Unmarshal(raw, &m); unreadable != nil {
-			emit(event.Notice{Topic: "history", Text: "Skipped a message that could not be read: " + unreadable.Error()})
-		} else {
-			replay(m, s.dir, emit)
-		}
+		err = errors.Join(err, rows.Err())
 	}
 	if err != nil {
-		return fmt.Errorf("reading the messages of %s: %w", id, err)
+		return &driver.Error{Err: fmt.Errorf("cannot read %s: %w", path, err), Fix: "Check that `opencode session list` works, and that Reins is up to date."}
 	}
 	return nil
 }
 
-func replay(m message, dir string, emit func(event.Data)) {
-	var typed []string
-	for _, p := range m.Parts {
-		switch {
-		case m.Info.isSummary():
-		case p.Type == "tool":
-			emit(p.outcome(dir, ""))
-		case p.Type != "text" || p.Synthetic || p.Text == "":
-		case m.Info.Role == assistant:
-			emit(event.MessageCompleted{ID: p.ID, Text: p.Text})
-		default:
-			typed = append(typed, p.Text)
+func (c *conn) Sessions(ctx context.Context) (sessions []driver.NativeSession, err error) {
+	dir := realPath(c.cfg.Dir)
+	err = c.query(ctx, func(rows *sql.Rows) error {
+		var s driver.NativeSession
+		var updated int64
+		err := rows.Scan(&s.ID, &s.Title, &updated)
+		s.Updated = time.UnixMilli(updated)
+		sessions = append(sessions, s)
+		return err
+	}, `SELECT id, title, time_updated FROM session WHERE parent_id IS NULL AND directory IN (?, ?)`, dir, filepath.ToSlash(dir))
+	return sessions, err
+}
+
+func (c *conn) History(ctx context.Context, id string, emit func(event.Data)) error {
+	found, skipped, dir := false, 0, realPath(c.cfg.Dir)
+	err := c.query(ctx, func(*sql.Rows) error { found = true; return nil },
+		`SELECT 1 FROM session WHERE id = ? AND directory IN (?, ?)`, id, dir, filepath.ToSlash(dir))
+	if err != nil || !found {
+		return cmp.Or(err, driver.ErrSessionGone)
+	}
+	err = c.query(ctx, func(rows *sql.Rows) error {
+		var m info
+		var p part
+		var rawInfo, rawPart sql.RawBytes
+		err := rows.Scan(&p.ID, &rawInfo, &rawPart)
+		if wire.Unmarshal(rawInfo, &m) != nil || wire.Unmarshal(rawPart, &p) != nil {
+			skipped++
+		} else if data := replay(m, p, dir); data != nil {
+			emit(data)
 		}
+		return err
+	}, `SELECT p.id, m.data, p.data FROM message m JOIN part p ON p.message_id = m.id
+		WHERE m.session_id = ? ORDER BY m.time_created, m.id, p.id`, id)
+	if skipped > 0 {
+		emit(event.Notice{Topic: "history", Text: fmt.Sprintf("Skipped %d of the parts of %s, which could not be read.", skipped, id)})
 	}
-	if typed != nil {
-		emit(event.MessageUser{ID: m.Info.ID, Text: strings.Join(typed, "\n")})
+	return err
+}
+
+// replay returns nil for a part that nobody said or did.
+func replay(m info, p part, dir string) event.Data {
+	switch {
+	case p.Type == "tool":
+		return p.outcome(dir, "")
+	case p.Type != "text", p.Synthetic, m.isSummary(), strings.TrimSpace(p.Text) == "":
+		return nil
+	case m.Role == assistant:
+		return event.MessageCompleted{ID: p.ID, Text: p.Text}
 	}
+	return event.MessageUser{ID: p.ID, Text: p.Text}
 }

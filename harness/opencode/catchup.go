@@ -3,8 +3,10 @@ package opencode
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reins/reins/event"
@@ -22,7 +24,8 @@ func (t *turn) catchUp() {
 		var waiting []request
 		_ = t.seat.do(ctx, "GET /"+kind, nil, &waiting) // one that is missed ends in the limit on silence
 		for _, r := range waiting {
-			if t.seat.owner(ctx, t.seat.dir, r.Session) == t.conn {
+			// An aborted turn leaves its requests behind.
+			if t.seat.owner(ctx, t.seat.dir, r.Session) == t.conn && (r.Tool.Message == "" || t.has(r.Tool.Message)) {
 				t.takeUp(kind, r)
 			}
 		}
@@ -31,9 +34,10 @@ func (t *turn) catchUp() {
 
 // reread enters the turn's messages, and its subagents', as the server has stored them.
 func (t *turn) reread(ctx context.Context) error {
-	for sessions := []string{t.session}; len(sessions) > 0; sessions = sessions[1:] {
-		messages, err := t.messagesSince(ctx, sessions[0])
-		if _, refused := errors.AsType[*refusal](err); refused && sessionError(err) == err {
+	sessions := []string{t.session}
+	for i := 0; i < len(sessions); i++ {
+		messages, err := t.messagesSince(ctx, sessions[i])
+		if refused, ok := errors.AsType[*refusal](err); ok && refused.status != http.StatusNotFound {
 			t.Emit(event.Notice{Topic: "history", Text: "The end of this turn may be missing, as OpenCode could not list its messages: " + err.Error()})
 		} else if err != nil {
 			return err
@@ -41,7 +45,7 @@ func (t *turn) reread(ctx context.Context) error {
 		for _, m := range messages {
 			t.enterMessage(m)
 			for _, p := range m.Parts {
-				if child := p.State.details().Session; p.Tool == "task" && validID(child) && child != sessions[0] {
+				if child := p.State.details().Session; p.Tool == "task" && validID(child) && !slices.Contains(sessions, child) {
 					sessions = append(sessions, child)
 				}
 			}
@@ -76,7 +80,7 @@ func (t *turn) hear(n news) {
 	switch n.Type {
 	case "permission.asked", "question.asked":
 		if wire.Unmarshal(n.Properties, &r) == nil {
-			t.takeUp(n.Type[:len(n.Type)-len(".asked")], r)
+			t.takeUp(strings.TrimSuffix(n.Type, ".asked"), r)
 		}
 	default:
 		t.enterNews(n)

@@ -1,10 +1,9 @@
 package opencode
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,55 +11,71 @@ import (
 	"github.com/reins/reins/event"
 )
 
+// A command is a slash command with its arguments. As OpenCode fills in its
+// template, it runs each !`command` and reads each @path, and tells no plugin.
 type command struct {
-	Name string `json:"name"`
-	// Template is not text for an MCP server's prompt, which is fetched on use.
-	Template any `json:"template"`
+	name, args string
+	// text is the filled-in template, as far as that is known.
+	text string
+	runs []event.Tool
 }
 
-// command runs a slash command, if OpenCode has it.
-func (t *turn) command(text string) (handled bool, err error) {
-	end := strings.IndexAny(text+" ", jsSpace)
-	name, args := text[1:end], trimAsJS(text[end:])
-	var commands []command
-	if err := t.seat.do(t.ctx, "GET /command", nil, &commands); err != nil {
-		return true, errors.Join(err, driver.ErrNotKept)
+// findCommand returns nil unless the turn is a command that OpenCode has.
+func (c *conn) findCommand(ctx context.Context, in *driver.Turn) (*command, error) {
+	if !in.Command {
+		return nil, nil
 	}
-	i := slices.IndexFunc(commands, func(c command) bool { return c.Name == name })
-	switch {
-	case i < 0 && (name == "compact" || name == "summarize"):
-		return true, t.run("summarize", t.like.Model)
-	case i < 0:
-		return false, nil
+	if err := c.settle(ctx); err != nil {
+		return nil, err
 	}
-	if err := t.checkCommand(commands[i], args); err != nil {
-		if t.ctx.Err() != nil {
-			return true, t.ctx.Err()
+	var known []struct {
+		Name     string `json:"name"`
+		Template any    `json:"template"`
+	}
+	if err := c.seat.do(ctx, "GET /command", nil, &known); err != nil {
+		return nil, err
+	}
+	end := strings.IndexAny(in.Text+" ", jsSpace)
+	for _, k := range known {
+		if k.Name == in.Text[1:end] {
+			cmd := newCommand(k.Name, k.Template, trimAsJS(in.Text[end:]))
+			if cmd.runs != nil { // they run in the server's own folder
+				c.launch.Dir = c.cfg.Dir
+			}
+			return cmd, nil
 		}
-		// It counts as kept, as a handover would take it around the refusal.
-		return true, &driver.Error{Err: fmt.Errorf("did not run /%s: %w", name, err), Fix: "Allow that, or change the command."}
 	}
-	body := table{"command": name, "arguments": args, "model": t.like.Model.Provider + "/" + t.like.Model.Model}
-	if t.like.Variant != "" {
-		body["variant"] = t.like.Variant
-	}
-	return true, t.run("command", body)
+	return nil, nil
 }
 
-// checkCommand decides what OpenCode does as it fills in a template: it runs
-// each !`command` and reads each @path, before any plugin hears of it.
-func (t *turn) checkCommand(c command, args string) error {
-	template, known := c.Template.(string)
+func newCommand(name string, template any, args string) *command {
+	cmd := &command{name: name, args: args, text: args}
+	text, known := template.(string)
 	if !known {
-		return &driver.Error{Code: event.CodeUnsupported, Err: errors.New("it is an MCP server's prompt, whose text may run commands that Reins cannot see")}
+		cmd.runs = []event.Tool{{Kind: event.Shell, Name: "bash", Title: "Any commands in the MCP prompt " + name + ", whose text Reins cannot see"}}
+		return cmd
 	}
-	text := expand(template, args)
-	for _, match := range regexp.MustCompile("!`([^`]+)`").FindAllStringSubmatch(text, -1) {
-		if err := t.checkAside(t.ctx, event.Tool{Kind: event.Shell, Name: "bash", Command: match[1]}); err != nil {
-			return err
-		}
+	cmd.text = expand(text, args)
+	for _, match := range regexp.MustCompile("!`([^`]+)`").FindAllStringSubmatch(cmd.text, -1) {
+		cmd.runs = append(cmd.runs, event.Tool{Kind: event.Shell, Name: "bash", Command: match[1]})
 	}
-	return t.checkMentions(t.ctx, text)
+	return cmd
+}
+
+func (t *turn) runCommand(cmd *command) error {
+	err := t.checkMentions(t.ctx, cmd.text)
+	for i := 0; err == nil && i < len(cmd.runs); i++ {
+		err = t.checkAside(t.ctx, cmd.runs[i])
+	}
+	if err != nil && t.ctx.Err() == nil {
+		return &driver.Error{Err: fmt.Errorf("did not run /%s: %w", cmd.name, err), Fix: "Allow that, or change the command."}
+	}
+	return t.run("command", struct {
+		Command string `json:"command"`
+		Args    string `json:"arguments"`
+		Model   string `json:"model"`
+		Variant string `json:"variant,omitzero"`
+	}{cmd.name, cmd.args, t.like.Model.Provider + "/" + t.like.Model.Model, t.like.Variant})
 }
 
 // expand puts arguments into a template exactly as OpenCode does.

@@ -1,10 +1,8 @@
 package opencode
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/reins/reins/driver"
@@ -25,22 +23,10 @@ type conn struct {
 	// id is empty until there is something to keep, so that listing the models
 	// leaves no empty session behind.
 	id string
-	// seat is the latest that the conn has taken.
+	// model is the latest turn's.
+	model   string
 	seat    *seat
 	running atomic.Pointer[turn]
-}
-
-// A seat is a conn's place on a server.
-type seat struct {
-	*server
-	dir     string
-	paths   paths
-	catalog catalog
-	vacate  func(context.Context) error
-}
-
-func (s *seat) do(ctx context.Context, route string, in, out any) error {
-	return s.call(ctx, s.dir, route, in, out)
 }
 
 func (c *conn) Instruct(text string) { c.instructions = text }
@@ -79,7 +65,10 @@ func (c *conn) start(ctx context.Context) error {
 	if err := c.hub.connect(ctx, c.cfg.Scope); err != nil {
 		return err
 	}
-	return c.settle(ctx, c.cfg.Model)
+	life, end := context.WithCancelCause(context.Background())
+	c.cfg.Scope.Defer(func(context.Context) error { end(errStopped); return nil })
+	c.life, c.model = life, c.cfg.Model
+	return c.settle(ctx)
 }
 
 // adopt makes the session that a call returns this conn's.
@@ -102,81 +91,5 @@ func (c *conn) begin(ctx context.Context, firstPrompt string) error {
 	if c.id != "" {
 		return nil
 	}
-	title := transcript.Title(firstPrompt)
-	if title == "" {
-		title = "Untitled"
-	}
-	return c.adopt(ctx, "POST /session", table{"title": title})
-}
-
-// settle sees to it that the conn has a live server that offers the model. An
-// endpoint's models are declared as a server starts, so a new one takes a move.
-func (c *conn) settle(ctx context.Context, model string) error {
-	g := greeting{Tools: c.hub.tools}
-	offers := func(*server) bool { return true }
-	if e := c.launch.Endpoint; e.URL != "" {
-		g.Endpoint = &endpoint{Provider: endpointProvider, URL: e.URL + "/v1", Key: e.APIKey}
-		described := section(merge(c.launch.Settings, c.cfg.Harness.Options), "provider", endpointProvider, "models", model)
-		if c.seat != nil {
-			g.Endpoint.Models = slices.Clone(c.seat.greeting.Endpoint.Models)
-		}
-		if model != "" && described == nil {
-			g.Endpoint.Models = append(g.Endpoint.Models, model)
-			offers = func(s *server) bool { return slices.Contains(s.greeting.Endpoint.Models, model) }
-		}
-	}
-	if old := c.seat; old != nil {
-		if old.life.Err() == nil && offers(old.server) {
-			return nil
-		}
-		c.seat = nil
-		if err := old.vacate(ctx); err != nil {
-			return err
-		}
-	}
-	s, err := c.take(ctx, g, offers)
-	if err == nil {
-		s.paths, err = s.load(ctx, s.dir)
-	}
-	if err == nil {
-		s.catalog, err = s.readCatalog(ctx)
-	}
-	if err != nil {
-		return errors.Join(err, s.vacate(ctx))
-	}
-	if c.seat = s; c.id != "" {
-		s.sessions.Store(c.id, c)
-	}
-	return nil
-}
-
-// take returns a seat on a server of the conn's launch, even with an error.
-func (c *conn) take(ctx context.Context, g greeting, offers func(*server) bool) (*seat, error) {
-	if c.life == nil {
-		var end context.CancelCauseFunc
-		c.life, end = context.WithCancelCause(context.Background())
-		c.cfg.Scope.Defer(func(context.Context) error { end(errStopped); return nil })
-	}
-	pool, key := c.driver.pool(c.cfg.DriverScope), c.launch.key()
-	s := &seat{dir: realPath(c.cfg.Dir), server: pool.hold(
-		func(s *server) bool { return s.key == key && offers(s) },
-		func() *server { return startServer(c.cfg.Harness, c.launch, g) },
-	)}
-	s.enter(s.dir)
-	var once sync.Once
-	s.vacate = func(ctx context.Context) (err error) {
-		once.Do(func() {
-			s.forget(c)
-			if c.running.Load() != nil { // it did not stop when asked, and killing it would hurt the others
-				s.retired.Store(true)
-			}
-			var stopped bool
-			if stopped, err = pool.release(ctx, s.server); !stopped {
-				s.leave(ctx, s.dir)
-			}
-		})
-		return err
-	}
-	c.cfg.Scope.Defer(s.vacate)
-	return s, s.awaitReady(ctx)
+	return c.adopt(ctx, "POST /session", table{"title": cmp.Or(transcript.Title(firstPrompt), "Untitled")})
 }

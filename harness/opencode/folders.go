@@ -54,22 +54,25 @@ func (s *server) load(ctx context.Context, dir string) (p paths, err error) {
 	return p, nil
 }
 
-// leave unloads a workspace after its last session.
-func (s *server) leave(ctx context.Context, dir string) {
+// leave has a workspace unloaded after its last session, and does not wait for that.
+func (s *server) leave(dir string) {
 	s.folders.mu.Lock()
-	defer s.folders.mu.Unlock()
 	if s.folders.users[dir]--; s.folders.users[dir] > 0 {
+		s.folders.mu.Unlock()
 		return
 	}
 	delete(s.folders.users, dir)
-	const limit = 10 * time.Second
-	ctx, unloaded := context.WithTimeout(ctx, limit)
-	defer unloaded()
-	s.folders.unloading.Store(dir, unloaded)
-	if s.call(ctx, dir, "POST /instance/dispose", nil, nil) == nil {
-		<-ctx.Done() // it answers first, and unloads afterwards
-	}
-	s.folders.unloading.Delete(dir)
+	go func() {
+		defer s.folders.mu.Unlock()
+		const limit = 10 * time.Second
+		ctx, unloaded := context.WithTimeout(s.life, limit)
+		defer unloaded()
+		s.folders.unloading.Store(dir, unloaded)
+		defer s.folders.unloading.Delete(dir)
+		if s.call(ctx, dir, "POST /instance/dispose", nil, nil) == nil {
+			<-ctx.Done() // it answers first, and unloads afterwards
+		}
+	}()
 }
 
 func (s *server) unloaded(dir string) {

@@ -19,14 +19,11 @@ var (
 )
 
 func (*opencode) SkillDirs(h driver.Harness) (dirs []string) {
-	home := vet.Home(h)
-	for _, dir := range []string{".opencode", configDir(h), filepath.Join(home, ".opencode"), h.Getenv("OPENCODE_CONFIG_DIR")} {
-		if dir != "" {
-			dirs = append(dirs, filepath.Join(dir, "skills"), filepath.Join(dir, "skill"))
-		}
+	for _, dir := range append([]string{".opencode"}, configDirs(h)...) {
+		dirs = append(dirs, filepath.Join(dir, "skills"), filepath.Join(dir, "skill"))
 	}
 	for _, dir := range []string{".claude", ".agents"} {
-		dirs = append(dirs, filepath.Join(dir, "skills"), filepath.Join(home, dir, "skills"))
+		dirs = append(dirs, filepath.Join(dir, "skills"), filepath.Join(vet.Home(h), dir, "skills"))
 	}
 	return dirs
 }

@@ -23,6 +23,11 @@ const (
 	// endpointProvider is the provider that an endpoint becomes.
 	endpointProvider = "reins"
 
+	pluginFile = "gate.js"
+	// noModelsFile replaces OpenCode's catalogue of providers, which an endpoint has
+	// no use for, and which takes a third of a server's memory and time to start.
+	noModelsFile = "no-models.json"
+
 	inlineConfig = "OPENCODE_CONFIG_CONTENT"
 	claudeSwitch = "OPENCODE_DISABLE_CLAUDE_CODE"
 )
@@ -37,9 +42,9 @@ type launch struct {
 	Base     []string
 	Env      []string
 	Endpoint driver.Endpoint
-	// Plugin is the gate's path. A server without one gets no prompt.
-	Plugin   string
 	HubTools []string
+	// Dir is the workspace if something would run in the server's own folder, and else empty.
+	Dir string
 	// Settings are those of the config files, which a server reads only once.
 	Settings table
 }
@@ -47,25 +52,6 @@ type launch struct {
 func (l launch) key() [sha256.Size]byte {
 	text, _ := wire.Marshal(l) // all of it came from JSON or TOML
 	return sha256.Sum256(text)
-}
-
-func baseLaunch(h driver.Harness) launch {
-	return launch{
-		Harness: h.Name, Base: h.Env,
-		Args: []string{"serve", "--hostname", loopback, "--port", "0"},
-		Env: append(bypassProxy(h),
-			"OPENCODE_SERVER_USERNAME", "OPENCODE_PURE", "OPENCODE_DISABLE_AUTOUPDATE=1",
-			// Plugins wait for an npm install, which offline would retry for over a minute.
-			"npm_config_fetch_retries=0"),
-	}
-}
-
-// archiveLaunch is for reading sessions, and loads as little as it can.
-func archiveLaunch(h driver.Harness) launch {
-	l := baseLaunch(h)
-	l.Env = slices.Concat(l.Env, withoutUserConfig(h),
-		[]string{projectSwitch + "=1", "OPENCODE_PURE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", inlineConfig + `={"snapshot":false}`})
-	return l
 }
 
 func withoutUserConfig(h driver.Harness) []string {
@@ -84,10 +70,14 @@ func launchFor(cfg driver.Config, p project, hub driver.Hub) (launch, error) {
 	if err := checkPassthrough(h); err != nil {
 		return launch{}, err
 	}
-	l := baseLaunch(h)
-	l.Args, l.Endpoint, l.HubTools = append(l.Args, h.Args...), h.Endpoint, hub.Tools
-	l.Plugin = filepath.Join(h.DataDir, "gate.js")
-
+	l := launch{
+		Harness: h.Name, Base: h.Env, Endpoint: h.Endpoint, HubTools: hub.Tools,
+		Args: append([]string{"serve", "--hostname", loopback, "--port", "0"}, h.Args...),
+		Env: append(bypassProxy(h),
+			"OPENCODE_SERVER_USERNAME", "OPENCODE_PURE", "OPENCODE_DISABLE_AUTOUPDATE=1",
+			// Plugins wait for an npm install, which offline would retry for over a minute.
+			"npm_config_fetch_retries=0"),
+	}
 	var user []layer
 	var inline table
 	if cfg.NoUserConfig {
@@ -102,7 +92,8 @@ func launchFor(cfg driver.Config, p project, hub driver.Hub) (launch, error) {
 		l.Env, p.layers = append(l.Env, projectSwitch+"=1"), nil
 	}
 	if h.Endpoint.URL != "" {
-		l.Env = append(l.Env, "OPENCODE_AUTH_CONTENT={}", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1")
+		l.Env = append(l.Env, "OPENCODE_AUTH_CONTENT={}", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
+			"OPENCODE_MODELS_PATH="+filepath.Join(h.DataDir, noModelsFile))
 	}
 	l.Settings = flatten(slices.Concat(user, p.layers))
 
@@ -113,12 +104,23 @@ func launchFor(cfg driver.Config, p project, hub driver.Hub) (launch, error) {
 			inline = merge(inline, table{"mcp": table{name: table{"enabled": false}}})
 		}
 	}
+	if hasPlugins(cfg, merge(l.Settings, inline)) || p.off == "" && p.plugin() != "" {
+		l.Dir = cfg.Dir
+	}
 	// Last, so that it sees a call's arguments as the other plugins leave them.
 	others, _ := inline["plugin"].([]any)
-	inline["plugin"] = append(slices.Clip(others), fileURL(l.Plugin))
+	inline["plugin"] = append(slices.Clip(others), fileURL(filepath.Join(h.DataDir, pluginFile)))
 	text, err := wire.Marshal(inline)
 	l.Env = append(l.Env, inlineConfig+"="+string(text))
 	return l, err
+}
+
+func hasPlugins(cfg driver.Config, settings table) bool {
+	user := project{layers: []layer{{inlineConfig, settings}}}
+	if !cfg.NoUserConfig {
+		user.folders = configDirs(cfg.Harness)
+	}
+	return user.plugin() != ""
 }
 
 // overrides depends on the mode only for those who have turned on what runs
@@ -162,13 +164,19 @@ func originals(h driver.Harness, env []string) map[string]*string {
 	return values
 }
 
-// writePlugin leaves a file that is right alone, as another server may be loading it.
-func writePlugin(path string) error {
-	if now, _ := os.ReadFile(path); string(now) == plugin {
-		return nil
+// writeFiles leaves alone a file that is right, as another server may be loading it.
+func writeFiles(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
 	}
-	if err := atomic.WriteFile(path, strings.NewReader(plugin)); err != nil {
-		return fmt.Errorf("writing the permission gate: %w", err)
+	for name, content := range map[string]string{pluginFile: plugin, noModelsFile: "{}\n"} {
+		path := filepath.Join(dir, name)
+		if now, _ := os.ReadFile(path); string(now) == content {
+			continue
+		}
+		if err := atomic.WriteFile(path, strings.NewReader(content)); err != nil {
+			return fmt.Errorf("writing %s: %w", path, err)
+		}
 	}
 	return nil
 }

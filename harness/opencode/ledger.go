@@ -1,7 +1,6 @@
 package opencode
 
 import (
-	"context"
 	"strings"
 	"sync"
 	"time"
@@ -36,17 +35,11 @@ type ledger struct {
 // progress is how much of a part has been reported.
 type progress struct {
 	kind string
-	// sent counts bytes of its text or output.
-	sent int
+	// sent is its text or output so far.
+	sent strings.Builder
 	// live is set while no delta of it can have been missed.
-	live, done bool
-}
-
-type pendingCall struct {
-	// shown is closed once all that came before the call has been reported.
-	shown chan struct{}
-	show  func()
-	diff  string
+	live          bool
+	started, done bool
 }
 
 func newLedger(sink driver.Sink, session, dir string, c catalog, isHubs func(string) bool) *ledger {
@@ -144,21 +137,25 @@ func (l *ledger) enterPart(p part, streamed bool) {
 	case p.Type != "text" && p.Type != "reasoning", m.Session != l.session, m.isSummary():
 		return
 	case p.Time.End == 0 && m.Time.Completed == 0:
-		at.live = at.live || streamed && at.sent == 0
-	case p.Type == "text":
-		at.done = true
-		l.Emit(event.MessageCompleted{ID: p.ID, Text: p.Text})
+		at.live = at.live || streamed && at.sent.Len() == 0
 	default:
-		at.done = true
-		l.say(p.ID, at, p.Text[min(at.sent, len(p.Text)):])
+		if rest, follows := strings.CutPrefix(p.Text, at.sent.String()); follows {
+			l.say(p.ID, at, rest)
+		}
+		if at.done = true; p.Type == "text" {
+			l.Emit(event.MessageCompleted{ID: p.ID, Text: p.Text})
+		}
 	}
 	l.parts[p.ID] = at
 }
 
 func (l *ledger) say(id string, at *progress, text string) {
-	if at.sent += len(text); at.kind == "text" {
+	at.sent.WriteString(text)
+	switch {
+	case text == "":
+	case at.kind == "text":
 		l.Emit(event.MessageDelta{ID: id, Text: text})
-	} else if text != "" {
+	default:
 		l.Emit(event.ThoughtDelta{ID: id, Text: text})
 	}
 }
@@ -170,65 +167,6 @@ func (l *ledger) distrustDeltas() {
 	for _, at := range l.parts {
 		at.live = false
 	}
-}
-
-func (l *ledger) enterCall(p part, at *progress) {
-	if p.State.Status == "pending" {
-		return
-	}
-	pending := l.pending(p.Call)
-	defer pending.show()
-	at.done = p.State.Status != "running"
-	if l.isHubs(p.Tool) {
-		return
-	}
-	if at.kind != "started" {
-		at.kind = "started"
-		l.Emit(event.ToolStarted(describe(p.Call, p.Tool, p.State.Input, l.dir).Tool))
-	}
-	// Once it is long, the output so far is cut at its start, and cannot be followed.
-	if output := p.State.details().Output; !at.done && len(output) > at.sent && !strings.HasPrefix(output, "...") {
-		l.Emit(event.ToolDelta{ID: p.Call, Output: output[at.sent:]})
-		at.sent = len(output)
-	}
-	if at.done {
-		for _, f := range p.artifacts() {
-			l.Artifact(p.Call, f)
-		}
-		l.Emit(p.outcome(l.dir, pending.diff))
-		if plan, ok := p.plan(); ok && p.Session == l.session {
-			l.Emit(plan)
-		}
-	}
-}
-
-func (l *ledger) pending(call string) *pendingCall {
-	if l.calls[call] == nil {
-		shown := make(chan struct{})
-		l.calls[call] = &pendingCall{shown: shown, show: sync.OnceFunc(func() { close(shown) })}
-	}
-	return l.calls[call]
-}
-
-// awaitCall keeps a request from cutting into the text that leads up to it, as
-// the plugin is often ahead of the stream.
-func (l *ledger) awaitCall(ctx context.Context, call string) {
-	const limit = time.Second
-	l.mu.Lock()
-	pending := l.pending(call)
-	l.mu.Unlock()
-	select {
-	case <-pending.shown:
-	case <-ctx.Done():
-	case <-time.After(limit):
-	}
-}
-
-// keepDiff notes what an edit will change, which a write does not tell afterwards.
-func (l *ledger) keepDiff(call, diff string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.pending(call).diff = diff
 }
 
 func (l *ledger) count(m info, step part) {
@@ -261,6 +199,12 @@ func (l *ledger) reported() *failure {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.failure
+}
+
+func (l *ledger) has(message string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.messages[message].ID != ""
 }
 
 // kept reports whether the server stored anything of the turn.

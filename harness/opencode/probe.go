@@ -35,7 +35,8 @@ func auth(ctx context.Context, h driver.Harness) (string, error) {
 	if err := os.MkdirAll(h.DataDir, 0o700); err != nil {
 		return "", err
 	}
-	out, err := h.Output(ctx, driver.Command{Args: []string{"auth", "list"}, Env: archiveLaunch(h).Env, Dir: h.DataDir})
+	env := append(withoutUserConfig(h), projectSwitch+"=1", "OPENCODE_DISABLE_MODELS_FETCH=1")
+	out, err := h.Output(ctx, driver.Command{Args: []string{"auth", "list"}, Env: env, Dir: h.DataDir})
 	sources := credentials(string(out))
 	layers, _ := readLayers(userFiles(h)) // a run reports it
 	for _, name := range slices.Sorted(maps.Keys(section(merge(flatten(layers), h.Options), "provider"))) {

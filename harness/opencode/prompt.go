@@ -32,23 +32,28 @@ type textPart struct {
 }
 
 func (c *conn) Prompt(ctx context.Context, in *driver.Turn) error {
+	cmd, err := c.findCommand(ctx, in)
+	if err != nil {
+		return errors.Join(err, driver.ErrNotKept)
+	}
 	t, err := c.newTurn(ctx, in.Sink, in.Model, in.Effort, in.Text)
 	if err != nil {
 		return errors.Join(err, driver.ErrNotKept)
 	}
 	defer t.close()
+	switch {
+	case cmd != nil:
+		return t.runCommand(cmd)
+	case in.Command && (in.Text == "/compact" || in.Text == "/summarize"): // these belong to its terminal UI
+		return t.run("summarize", t.like.Model)
+	}
 	p := t.like
 	p.Parts = partsOf(in, t.seat.catalog.models[p.Model])
-	if in.Command {
-		if handled, err := t.command(in.Text); handled {
-			return err
-		}
-	}
 	return t.run("message", p)
 }
 
 func (c *conn) Compact(ctx context.Context, s driver.Sink) error {
-	t, err := c.newTurn(ctx, s, c.cfg.Model, "", "")
+	t, err := c.newTurn(ctx, s, c.model, "", "")
 	if err != nil {
 		return err
 	}
@@ -69,7 +74,7 @@ func (c *conn) Inject(ctx context.Context, history []driver.Message) error {
 	if len(history) == 0 {
 		return nil
 	}
-	model, err := c.prepare(ctx, c.cfg.Model, "", history[0].Text)
+	model, err := c.prepare(ctx, c.model, "", history[0].Text)
 	if err != nil {
 		return err
 	}
@@ -99,7 +104,8 @@ func (c *conn) prepare(ctx context.Context, model, effort, text string) (modelRe
 	if _, err := projectOf(c.cfg); err != nil {
 		return modelRef{}, err
 	}
-	if err := c.settle(ctx, model); err != nil {
+	c.model = model
+	if err := c.settle(ctx); err != nil {
 		return modelRef{}, err
 	}
 	ref, err := c.seat.catalog.choose(model, effort)

@@ -7,7 +7,6 @@ const assistant = "assistant"
 // times are in Unix milliseconds.
 type times struct {
 	Created   int64 `json:"created"`
-	Updated   int64 `json:"updated"`
 	Completed int64 `json:"completed"`
 	End       int64 `json:"end"`
 }
@@ -15,9 +14,7 @@ type times struct {
 type session struct {
 	ID        string `json:"id"`
 	Parent    string `json:"parentID"`
-	Title     string `json:"title"`
 	Directory string `json:"directory"`
-	Time      times  `json:"time"`
 }
 
 type message struct {
@@ -97,8 +94,11 @@ type news struct {
 
 // A request is a permission or a question that the server waits on.
 type request struct {
-	ID        string `json:"id"`
-	Session   string `json:"sessionID"`
+	ID      string `json:"id"`
+	Session string `json:"sessionID"`
+	Tool    struct {
+		Message string `json:"messageID"`
+	} `json:"tool"`
 	Questions []struct {
 		Text    string `json:"question"`
 		Options []struct {

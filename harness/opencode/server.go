@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -65,24 +64,17 @@ func (s *server) usable() bool { return s.life.Err() == nil && !s.retired.Load()
 
 // run returns when the server can serve no more.
 func (s *server) run(h driver.Harness, l launch) error {
-	if err := os.MkdirAll(h.DataDir, 0o700); err != nil {
+	access, err := s.serveGate()
+	if err = cmp.Or(err, writeFiles(h.DataDir)); err != nil {
 		return err
 	}
-	env := append([]string{"OPENCODE_SERVER_PASSWORD=" + s.password}, l.Env...)
-	if l.Plugin != "" {
-		s.greeting.Env = originals(h, l.Env)
-		access, err := s.serveGate()
-		if err = cmp.Or(err, writePlugin(l.Plugin)); err != nil {
-			return err
-		}
-		env = append(env, "OPENCODE_REINS_GATE="+access)
-	}
+	env := append([]string{"OPENCODE_SERVER_PASSWORD=" + s.password, "OPENCODE_REINS_GATE=" + access}, l.Env...)
 	unlock, err := lockFreshHome(s.life, h)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	process, err := h.Start(s.life, driver.Command{Args: l.Args, Env: env, Dir: h.DataDir, Scope: &s.scope})
+	process, err := h.Start(s.life, driver.Command{Args: l.Args, Env: env, Dir: cmp.Or(l.Dir, h.DataDir), Scope: &s.scope})
 	if err != nil {
 		return err
 	}
@@ -110,7 +102,7 @@ func lockFreshHome(ctx context.Context, h driver.Harness) (unlock func(), err er
 		return nil, fmt.Errorf("waiting for another OpenCode to start: %w", err)
 	}
 	unlock = func() { _ = lock.Unlock() } // at worst it lasts as long as this process
-	if exists(filepath.Join(dataDir(h), "opencode.db")) {
+	if exists(database(h)) {
 		unlock()
 	}
 	return unlock, nil

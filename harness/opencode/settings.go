@@ -27,6 +27,15 @@ func xdgDir(h driver.Harness, variable, fallback string) string {
 func configDir(h driver.Harness) string { return xdgDir(h, "XDG_CONFIG_HOME", ".config") }
 func dataDir(h driver.Harness) string   { return xdgDir(h, "XDG_DATA_HOME", ".local/share") }
 
+// configDirs returns the user's folders of config, plugins and skills.
+func configDirs(h driver.Harness) []string {
+	dirs := []string{configDir(h), filepath.Join(vet.Home(h), ".opencode")}
+	if dir := h.Getenv("OPENCODE_CONFIG_DIR"); dir != "" {
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
+
 func configFiles(dir string) []string {
 	return []string{filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc")}
 }
@@ -37,8 +46,7 @@ func userFiles(h driver.Harness) []string {
 	if path := h.Getenv("OPENCODE_CONFIG"); path != "" {
 		paths = append(paths, path)
 	}
-	paths = append(paths, configFiles(filepath.Join(vet.Home(h), ".opencode"))...)
-	if dir := h.Getenv("OPENCODE_CONFIG_DIR"); dir != "" {
+	for _, dir := range configDirs(h)[1:] {
 		paths = append(paths, configFiles(dir)...)
 	}
 	return paths

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
 )
 
 const abortAgain = 250 * time.Millisecond
@@ -59,15 +60,17 @@ func (t *turn) run(route string, body any) error {
 		return errors.Join(err, driver.ErrNotKept)
 	}
 	t.steerable = route != "summarize"
-	err := t.post(route, body)
+	final, err := t.post(route, body)
 	t.begun()
 	for {
 		t.steering.Lock()
 		if _, refused := errors.AsType[*refusal](err); err == nil || refused {
 			err = cmp.Or(t.reread(t.calls), err)
 		}
+		t.enterMessage(final)
 		last := t.last()
-		missed := t.steered.Time.Created >= last.Time.Created && t.steered.ID != "" && t.steered.ID != last.Parent
+		// A message that was stored after the last request began has had no answer.
+		missed := t.steered.ID != "" && t.steered.ID != last.Parent && t.steered.Time.Created >= last.Time.Created
 		again := t.like
 		again.ID, t.steered = t.steered.ID, info{}
 		t.steerable = missed && err == nil && last.Error == nil && t.ctx.Err() == nil
@@ -76,25 +79,30 @@ func (t *turn) run(route string, body any) error {
 		if !goesOn {
 			return t.outcome(last, err)
 		}
-		err = t.post("message", again) // under the same id, and so with the same parts
+		final, err = t.post("message", again) // under the same id, and so with the same parts
 	}
 }
 
-// post aborts again and again once the turn is interrupted, since an abort that
-// overtakes its prompt does nothing.
-func (t *turn) post(route string, body any) error {
-	answered := make(chan error, 1)
-	go func() { answered <- t.seat.do(t.calls, "POST /session/"+t.session+"/"+route, body, nil) }()
+// post returns the session's last message, if the route tells it. Once the turn is
+// interrupted it aborts again and again, as an abort that overtakes its prompt does nothing.
+func (t *turn) post(route string, body any) (final message, err error) {
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		var answer wire.Raw
+		err = t.seat.do(t.calls, "POST /session/"+t.session+"/"+route, body, &answer)
+		_ = wire.Unmarshal(answer, &final) // a compaction's is just true
+	}()
 	select {
-	case err := <-answered:
-		return err
+	case <-answered:
+		return final, err
 	case <-t.ctx.Done():
 	}
 	for {
 		_ = t.seat.do(t.calls, "POST /session/"+t.session+"/abort", nil, nil) // what matters is the answer
 		select {
-		case err := <-answered:
-			return err
+		case <-answered:
+			return final, err
 		case <-time.After(abortAgain):
 		}
 	}
