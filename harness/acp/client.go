@@ -44,7 +44,7 @@ func effect[P any](do func(context.Context, *conn, *turn, P) (object, error)) fu
 		case err != nil:
 			go respond(rpc, m.ID, nil, &wire.RPCError{Code: codeInvalidParams, Message: err.Error()})
 		case t == nil || t.asking.Err() != nil:
-			go respond(rpc, m.ID, nil, errors.New(betweenTurns))
+			go respond(rpc, m.ID, nil, &wire.RPCError{Code: codeFailed, Message: betweenTurns})
 		default:
 			c.await(t, m.ID, func(ctx context.Context) {
 				result, err := do(ctx, c, t, params)

@@ -126,12 +126,12 @@ func (k kimiConn) compact(ctx context.Context, to driver.Sink, command string) e
 type kimiSink struct {
 	driver.Sink
 	spoke     atomic.Bool
-	measured  chan error
+	measured  chan struct{}
 	compacted chan error
 }
 
 func newKimiSink(sink driver.Sink) *kimiSink {
-	return &kimiSink{Sink: sink, measured: make(chan error, 1), compacted: make(chan error, 1)}
+	return &kimiSink{Sink: sink, measured: make(chan struct{}, 1), compacted: make(chan error, 1)}
 }
 
 func (s *kimiSink) Emit(data event.Data) {
@@ -140,7 +140,7 @@ func (s *kimiSink) Emit(data event.Data) {
 	case event.MessageDelta, event.ToolStarted:
 		s.spoke.Store(true)
 	case event.ContextUpdated:
-		signal(s.measured, nil)
+		signal(s.measured, struct{}{})
 	case event.ContextCompacted:
 		signal(s.compacted, nil)
 	case event.Notice:
@@ -150,9 +150,9 @@ func (s *kimiSink) Emit(data event.Data) {
 	}
 }
 
-func signal(to chan<- error, err error) {
+func signal[T any](to chan<- T, value T) {
 	select {
-	case to <- err:
+	case to <- value:
 	default:
 	}
 }

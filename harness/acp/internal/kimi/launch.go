@@ -139,7 +139,8 @@ func checkHooks(section any) ([]any, error) {
 		for key, value := range hook {
 			_, isText := value.(string)
 			seconds, _ := value.(int64)
-			if !(isText && slices.Contains([]string{"event", "matcher", "command"}, key) || key == "timeout" && 0 < seconds && seconds <= 600) {
+			valid := isText && slices.Contains([]string{"event", "matcher", "command"}, key) || key == "timeout" && 0 < seconds && seconds <= 600
+			if !valid {
 				return true
 			}
 		}
