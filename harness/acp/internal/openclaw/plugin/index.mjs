@@ -1,0 +1,40 @@
+// OpenClaw's own ACP bridge is a second process, which never asks, drops errors
+// and has no models or usage. This plugin serves ACP from inside the gateway.
+import { Agent } from "./agent.mjs";
+
+// OpenClaw evaluates a plugin anew for each registry that it builds.
+const running = Symbol.for("reins.agent");
+
+// A person may take hours. This is the longest that a timer can wait.
+const forever = 2 ** 31 - 1;
+
+export default {
+  id: "reins",
+  register(api) {
+    const agent = () => globalThis[running];
+    const turn = () => agent()?.turn;
+
+    api.on("gateway_start", () => {
+      globalThis[running] ??= new Agent(api);
+    });
+
+    api.on("before_agent_run", (_, run) => {
+      const reason = turn() ? turn().objection(run) : "no prompt is waiting for an answer";
+      return reason ? { outcome: "block", reason, message: `Reins stopped this run: ${reason}.` } : { outcome: "pass" };
+    });
+
+    // It runs last and returns the arguments, so that no other hook can change
+    // what was approved.
+    api.on(
+      "before_tool_call",
+      async ({ toolCallId, toolName, params }, { abortSignal }) => {
+        const denial = turn() ? await turn().authorize(toolCallId, toolName, params, abortSignal) : "The turn is over.";
+        return denial ? { block: true, blockReason: denial } : { params };
+      },
+      { priority: Number.MIN_SAFE_INTEGER, timeoutMs: forever },
+    );
+
+    api.on("before_prompt_build", () => ({ appendSystemContext: agent()?.instructions }));
+    api.on("llm_output", (output, run) => turn()?.count(output, run));
+  },
+};
