@@ -83,6 +83,8 @@ func checkHistoryInject(t *trial) {
 
 func checkCompaction(t *trial) {
 	c := t.mainChat()
+	// A harness may refuse to compact a history that the model counts as tiny.
+	t.complete(t.submit(c, reins.Prompt{}, reinstest.Say("grown").WithInput(5000)))
 	x := t.complete(t.track(c, nil, func() (*reins.Run, error) { return t.session(c).Compact(t.ctx) }))
 	compacted := all[event.ContextCompacted](x)
 	t.require(len(compacted) == 1, "the run has %d context.compacted events, want one", len(compacted))

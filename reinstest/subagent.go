@@ -43,7 +43,13 @@ func delegation(r *request, prompt string) Step {
 }
 
 func delegateByHub(task Task) intent {
-	return named(hubDispatcher, marshal(object{"tool": hubStarter, "args": task}))
+	input := marshal(object{"tool": hubStarter, "args": task})
+	return func(r *request) call {
+		if t, ok := r.declared("mcp__" + hubServer + "__" + hubDispatcher); ok { // Qwen Code has a tool_call too
+			return t.call(input)
+		}
+		return named(hubDispatcher, input)(r)
+	}
 }
 
 func delegate(prompt string) intent {
