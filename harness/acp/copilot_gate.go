@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/copilot"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -29,11 +31,24 @@ func (c *copilotConn) decide(ctx context.Context, q copilotQuery) object {
 	describeCopilotCall(&a)
 	known := c.gate.claim(ctx, a.Tool)
 	a.ID, a.Title = known.ID, known.Title
-	if verdict := c.authorize(ctx, a); !verdict.Allow {
-		return object{"permissionDecision": "deny", "permissionDecisionReason": verdict.Reason}
+	if !c.readsOwn(a) {
+		if verdict := c.authorize(ctx, a); !verdict.Allow {
+			return object{"permissionDecision": "deny", "permissionDecisionReason": verdict.Reason}
+		}
 	}
 	c.gate.clear(a.ID)
 	return object{}
+}
+
+// readsOwn reports whether a reads only the session's folder, or a file in which
+// Copilot CLI has left long output for its model.
+func (c *copilotConn) readsOwn(a driver.Action) bool {
+	t := c.turn.Load()
+	if t == nil || a.Kind != event.Read || len(a.Paths) != 1 || !filepath.IsAbs(a.Paths[0]) {
+		return false
+	}
+	isOutput, _ := filepath.Match("*-copilot-tool-output-*.txt", filepath.Base(realPath("", a.Paths[0])))
+	return isOutput || readsWithin(copilot.SessionDir(c.cfg.Harness, t.session), a)
 }
 
 // A copilotGate pairs the hook's queries, which have no ids, with the calls

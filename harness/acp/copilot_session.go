@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/reins/reins/driver"
@@ -102,7 +103,7 @@ func (s *copilotSession) read(c *conn, message wire.Message) {
 			s.failure = copilotFailure(data.Status, data.ErrorType, data.Message)
 		}
 	case "session.compaction_complete":
-		if data.Compaction != nil {
+		if data.Compaction != nil && data.Compaction.Input > 0 {
 			m.count(data.Compaction.usage())
 		}
 		if !data.Success {
@@ -147,6 +148,7 @@ func (s *copilotSession) finish(_ *mapper, r *promptResponse) (err error) {
 }
 
 func copilotFailure(status int, errorType, text string) *driver.Error {
+	_ = wire.Unmarshal([]byte(text), &text) // some are quoted
 	failure := driver.Errorf(classify(status, text), "got no answer from the model: %s", cmp.Or(readable(text), "no cause given"))
 	switch {
 	case errorType == "context_limit", overflows(text):
@@ -164,10 +166,7 @@ func copilotFailure(status int, errorType, text string) *driver.Error {
 // overflows recognises the ways in which model services say that the context is full.
 func overflows(text string) bool {
 	text = strings.ToLower(text)
-	for _, mark := range []string{"context_length_exceeded", "maximum context length", "context window", "prompt is too long", "range of input length"} {
-		if strings.Contains(text, mark) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc([]string{
+		"context_length_exceeded", "maximum context length", "context window", "prompt is too long", "range of input length",
+	}, func(mark string) bool { return strings.Contains(text, mark) })
 }

@@ -121,13 +121,16 @@ func qwenChunk(m *mapper, c chunk) (_ chunk, show bool) {
 			Phase string `json:"phase"`
 		} `json:"contextCompression"`
 	}
+	if m.messageID == "" { // a turn may take several prompts
+		m.messageID = rand.Text()
+	}
 	if c.meta == "" || wire.Unmarshal([]byte(c.meta), &meta) != nil {
 		return c, true
 	}
 	if meta.Usage != nil {
 		m.count(*meta.Usage)
 		if meta.Parent == "" {
-			m.messageID = rand.Text() // the response is over
+			m.messageID = "" // the response is over
 		}
 	}
 	if meta.Compression != nil && meta.Compression.Phase == "done" {
@@ -138,7 +141,7 @@ func qwenChunk(m *mapper, c chunk) (_ chunk, show bool) {
 
 // qwenClassify reads the status that starts a model service's error.
 func qwenClassify(text string) event.Code {
-	if overflows(text) {
+	if overflows(text) || strings.Contains(text, "Context is too large") {
 		return event.CodeContextFull
 	}
 	if quoted := regexp.MustCompile(`^Internal error: ([45]\d\d) `).FindStringSubmatch(text); quoted != nil {

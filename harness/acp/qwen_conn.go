@@ -73,7 +73,7 @@ func (q *qwenConn) Fork(ctx context.Context, nativeID string) error {
 }
 
 func (q *qwenConn) Prompt(ctx context.Context, t *driver.Turn) error {
-	sink, turn := &qwenSink{Sink: t.Sink, allowed: &q.allowed}, *t
+	sink, turn := &qwenSink{Sink: t.Sink, conn: q}, *t
 	turn.Sink = sink
 	if err := q.chooseModel(ctx, &turn); err != nil {
 		return notKept(err)
@@ -89,7 +89,7 @@ func (q *qwenConn) Prompt(ctx context.Context, t *driver.Turn) error {
 		if err != nil || left == nil {
 			return err
 		}
-		sink = &qwenSink{Sink: t.Sink, allowed: &q.allowed, earlier: sink.total()}
+		sink = &qwenSink{Sink: t.Sink, conn: q, earlier: sink.total()}
 		err = q.converse(ctx, sink, q.profile.compose(&driver.Turn{Text: strings.Join(left, "\n\n")}, q.agent.Can))
 	}
 }
@@ -181,7 +181,7 @@ func (q *qwenConn) decide(ctx context.Context, query qwenQuery) object {
 // A qwenSink notes what is allowed, and makes one turn of several prompts.
 type qwenSink struct {
 	driver.Sink
-	allowed *sync.Map
+	conn *qwenConn
 	// earlier is the usage of the prompts before this one.
 	earlier event.Usage
 	latest  atomic.Pointer[event.Usage]
@@ -190,9 +190,12 @@ type qwenSink struct {
 func (s *qwenSink) total() event.Usage { return *cmp.Or(s.latest.Load(), &s.earlier) }
 
 func (s *qwenSink) Authorize(ctx context.Context, a driver.Action) driver.Verdict {
-	verdict := s.Sink.Authorize(ctx, a)
+	verdict := driver.Verdict{Allow: true}
+	if !readsWithin(qwen.OutputDir(s.conn.cfg), a) {
+		verdict = s.Sink.Authorize(ctx, a)
+	}
 	if verdict.Allow && a.ID != "" {
-		s.allowed.Store(a.ID, true)
+		s.conn.allowed.Store(a.ID, true)
 	}
 	return verdict
 }

@@ -16,6 +16,11 @@ func home(h driver.Harness) string {
 	return cmp.Or(h.Getenv("COPILOT_HOME"), filepath.Join(vet.Home(h), ".copilot"))
 }
 
+// SessionDir is where it keeps a session, with the model's notes.
+func SessionDir(h driver.Harness, id string) string {
+	return filepath.Join(home(h), "session-state", id)
+}
+
 // stateDirs are where it keeps its sessions and logs, and unpacks its program.
 func stateDirs(h driver.Harness) []string {
 	caches := cmp.Or(h.Getenv("XDG_CACHE_HOME"), filepath.Join(vet.Home(h), ".cache"))
@@ -23,7 +28,7 @@ func stateDirs(h driver.Harness) []string {
 		caches = filepath.Join(vet.Home(h), "Library", "Caches")
 	}
 	return []string{
-		filepath.Join(home(h), "session-state"), filepath.Join(home(h), "logs"),
+		SessionDir(h, ""), filepath.Join(home(h), "logs"),
 		cmp.Or(h.Getenv("COPILOT_PKG_CACHE_HOME"), h.Getenv("COPILOT_CACHE_HOME"), filepath.Join(caches, "copilot")),
 	}
 }

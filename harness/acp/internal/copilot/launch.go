@@ -106,9 +106,11 @@ func (s Setup) chooseProvider(l *Launch, dir string) error {
 	h := s.Harness
 	hasOwn := h.Getenv(prefix+"BASE_URL") != ""
 	if h.Endpoint.URL == "" && !hasOwn {
-		tokens := []string{"COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"}
-		if l.Auth = "GitHub login"; slices.ContainsFunc(tokens, s.isSet) {
-			l.Auth = tokens[slices.IndexFunc(tokens, s.isSet)]
+		l.Auth = "GitHub login"
+		for _, token := range []string{"GITHUB_TOKEN", "GH_TOKEN", "COPILOT_GITHUB_TOKEN"} { // the last one wins
+			if h.Getenv(token) != "" {
+				l.Auth = token
+			}
 		}
 		return nil
 	}
@@ -131,8 +133,6 @@ func (s Setup) chooseProvider(l *Launch, dir string) error {
 		prefix+"BASE_URL="+h.Endpoint.URL+"/v1", prefix+"API_KEY="+cmp.Or(h.Endpoint.APIKey, "none"))
 	return scratch.WriteJSON(providers, object{})
 }
-
-func (s Setup) isSet(variable string) bool { return s.Harness.Getenv(variable) != "" }
 
 // installGate adds a plugin, as its hook runs after the user's and the project's,
 // sees their changes to a call, and outlasts disableAllHooks.

@@ -184,9 +184,11 @@ func (p *plan) addFolders() error {
 	file := filepath.Join(dir, p.contextFiles()[0])
 	p.ours.add("context.includeDirectories", dir)
 	p.ours.set("context.loadFromIncludeDirectories", true)
+	// It would take these for imports, and put an error in their place.
+	text := strings.NewReplacer("@/", "\u2060@/", "@..", "\u2060@..").Replace(p.Instructions)
 	return errors.Join(
 		os.MkdirAll(filepath.Join(dir, ".git"), 0o700), // where its search for more such files stops
-		os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(p.Instructions), 0o600))
+		os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(text), 0o600))
 }
 
 // InstructionFiles names the files that Qwen Code will load from the workspace.

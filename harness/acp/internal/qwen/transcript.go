@@ -3,7 +3,9 @@ package qwen
 import (
 	"bufio"
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,6 +16,11 @@ import (
 )
 
 func runtimeDir(h driver.Harness) string { return cmp.Or(h.Getenv("QWEN_RUNTIME_DIR"), home(h)) }
+
+// OutputDir is where it leaves long output from this workspace for its model to read.
+func OutputDir(cfg driver.Config) string {
+	return filepath.Join(runtimeDir(cfg.Harness), "tmp", fmt.Sprintf("%x", sha256.Sum256([]byte(cfg.Dir))))
+}
 
 // MendTranscript respells a session's JSON lines so that it can be forked. Qwen
 // Code writes U+2028 and U+2029 raw, but takes them for line ends when it forks,
