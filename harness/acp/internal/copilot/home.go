@@ -3,6 +3,7 @@ package copilot
 import (
 	"cmp"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -27,10 +28,11 @@ func stateDirs(h driver.Harness) []string {
 	if runtime.GOOS == "darwin" {
 		caches = filepath.Join(vet.Home(h), "Library", "Caches")
 	}
-	return []string{
-		SessionDir(h, ""), filepath.Join(home(h), "logs"),
-		cmp.Or(h.Getenv("COPILOT_PKG_CACHE_HOME"), h.Getenv("COPILOT_CACHE_HOME"), filepath.Join(caches, "copilot")),
+	cache := cmp.Or(h.Getenv("COPILOT_PKG_CACHE_HOME"), h.Getenv("COPILOT_CACHE_HOME"), filepath.Join(caches, "copilot"))
+	if _, err := os.Stat(filepath.Join(home(h), "settings.json.lock")); err != nil {
+		return []string{home(h), cache} // its first start fails unless it can set up its home
 	}
+	return []string{SessionDir(h, ""), filepath.Join(home(h), "logs"), cache}
 }
 
 // SkillDirs returns the folders where it looks for skills, the project's first.
