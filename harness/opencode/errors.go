@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 )
+
+const mendConfig = "Mend its config, which `opencode debug config` checks, then try again."
 
 // A failure is an error as OpenCode reports it.
 type failure struct {
@@ -55,6 +58,15 @@ func classify(text string, otherwise event.Code) *driver.Error {
 		err.Code, err.Fix = event.CodeError, "Check the network and the model service's address, then try again."
 	}
 	return err
+}
+
+// exitError explains the end of a server.
+func exitError(waited error) error {
+	text := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(cmp.Or(waited, errors.New("exit status 0")).Error(), "")
+	if _, cause, _ := strings.Cut(text, "Error: "); strings.HasPrefix(cause, "Config") {
+		return &driver.Error{Err: errors.New(strings.Join(strings.Fields(cause), " ")), Fix: mendConfig}
+	}
+	return driver.Errorf(event.CodeCrashed, "the server ended: %s", text)
 }
 
 // sessionError is for a call about a session, which the server may not have.

@@ -3,6 +3,7 @@ package opencode
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -41,6 +42,9 @@ func (s *server) enter(dir string) {
 // load fails unless the gate is in place: OpenCode would carry on without it.
 func (s *server) load(ctx context.Context, dir string) (p paths, err error) {
 	if err := s.call(ctx, dir, "GET /path", nil, &p); err != nil {
+		if _, refused := errors.AsType[*refusal](err); refused {
+			err = &driver.Error{Err: fmt.Errorf("cannot load the workspace: %w", err), Fix: mendConfig}
+		}
 		return p, err
 	}
 	if _, gated := s.folders.gated.Load(p.Directory); !gated {

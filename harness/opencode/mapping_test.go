@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -135,6 +136,13 @@ func TestChoose(t *testing.T) {
 		if got != x[2] {
 			t.Errorf("choose(%q, %q) = %s, want %s", x[0], x[1], got, x[2])
 		}
+	}
+}
+
+func TestInvalidConfigIsNoCrash(t *testing.T) {
+	err := exitError(&driver.ExitError{Status: 1, Stderr: "\x1b[91m\x1b[1mError: \x1b[0mConfiguration is invalid at /c.json\n↳ Expected object\n"})
+	if e, _ := errors.AsType[*driver.Error](err); e.Code == event.CodeCrashed || e.Error() != "Configuration is invalid at /c.json ↳ Expected object" {
+		t.Errorf("exitError = %+v", *e)
 	}
 }
 

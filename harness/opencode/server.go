@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -88,7 +87,7 @@ func (s *server) run(h driver.Harness, l launch) error {
 			following.Go(func() { s.follow(sync.OnceFunc(func() { unlock(); close(s.ready) })) })
 		}
 	}
-	err = driver.Errorf(event.CodeCrashed, "the server ended: %w", cmp.Or(process.Wait(), errors.New("exit status 0")))
+	err = exitError(process.Wait())
 	s.end(err)
 	return err
 }
