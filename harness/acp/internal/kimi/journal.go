@@ -33,6 +33,7 @@ type Journal struct {
 	dir     string
 	offsets map[string]int64
 	used    event.Usage
+	begun   bool
 
 	// Ended is set once the turn has, and Err if it failed.
 	Ended bool
@@ -109,6 +110,9 @@ func (j *Journal) take(r record, sink driver.Sink) {
 		j.used = j.used.Add(event.Usage{Input: &u.Input, CacheRead: &u.CacheRead, CacheWrite: &u.CacheWrite, Output: &u.Output})
 		sink.Emit(event.UsageUpdated(j.used))
 	case r.Agent != "main":
+	case r.Type == "turn.prompt":
+		j.begun, j.Ended, j.Err = true, false, nil
+	case !j.begun: // the end of an interrupted turn may be written late
 	case r.Type == "turn.step.retrying":
 		sink.Retrying(failure("", r.Status, r.Message), time.Duration(r.Delay*float64(time.Millisecond)))
 	case r.Type == "turn.ended":

@@ -118,7 +118,8 @@ func TestJournalReadsOnlyNewWholeLines(t *testing.T) {
 	const used = `{"type":"usage.record","agentId":"main","usage":{"output":7}}` + "\n"
 	dir := Home(setupWith(t, map[string]string{"agents/main/wire.jsonl": used}).Harness)
 	journal, sink := Follow(dir), &tally{}
-	text := used + used + "junk\n" + `{"type":"turn.ended","agentId":"agent-0"}` + "\n" +
+	text := used + `{"type":"turn.ended","agentId":"main"}` + "\n" + `{"type":"turn.prompt","agentId":"main"}` + "\n" +
+		used + "junk\n" + `{"type":"turn.ended","agentId":"agent-0"}` + "\n" +
 		`{"type":"turn.ended","agentId":"main","reason":"failed","error":{"code":"context.overflow"}}` + "\n"
 	for end := len(used); end <= len(text); end++ {
 		if journal.Ended {
