@@ -100,7 +100,7 @@ func expand(template, args string) string {
 		switch n := position(mark); {
 		case n > len(words):
 			return ""
-		case n == last && n == 0:
+		case last == 0:
 			return strings.Join(words[max(0, len(words)-1):], "")
 		case n == last:
 			return strings.Join(words[n-1:], " ")

@@ -79,7 +79,11 @@ func (s *server) run(h driver.Harness, l launch) error {
 	}
 	var following sync.WaitGroup
 	defer following.Wait()
-	for line := range wire.Lines(process) {
+	for line, err := range wire.Lines(process) {
+		if err != nil {
+			s.end(err)
+			return err
+		}
 		if address, ok := bytes.CutPrefix(line, []byte("opencode server listening on ")); ok && s.url == "" {
 			if s.url = string(address); !strings.HasPrefix(s.url, "http://"+loopback+":") {
 				return fmt.Errorf("listens on %s, and not on loopback alone", address)

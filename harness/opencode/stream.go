@@ -37,7 +37,10 @@ func (s *server) readStream(connected func()) {
 		return
 	}
 	defer response.Body.Close()
-	for line := range wire.Lines(response.Body) {
+	for line, err := range wire.Lines(response.Body) {
+		if err != nil {
+			return // an event that is too large counts as a gap
+		}
 		watchdog.Reset(deafAfter)
 		var frame struct {
 			Directory string `json:"directory"`
