@@ -16,8 +16,9 @@ import (
 // All returns the built-in drivers, in the order in which a default is looked for.
 func All() []driver.Driver {
 	return []driver.Driver{
-		claude.New(), codex.New(), opencode.New(), pi.New(),
-		acp.Gemini(), acp.Qwen(), acp.Kimi(), acp.Grok(), acp.Copilot(),
+		claude.New(), codex.New(), pi.New(), acp.Gemini(), acp.Qwen(), acp.Kimi(), acp.Grok(), acp.Copilot(),
+		opencode.New(), // after those, as it is ready with no login
+		acp.OpenClaw(),
 		acp.Qoder(), acp.MiniMax(), acp.CodeBuddy(), acp.Cursor(), acp.Hermes(),
 		nanoclaw.New(), antigravity.New(), acp.New(),
 	}

@@ -26,6 +26,10 @@ func TestMissingHarnessSaysHowToInstallIt(t *testing.T) {
 
 func TestLoggedOutHarnessSaysHowToLogIn(t *testing.T) {
 	onEach(t, func(t *testing.T, about driver.Description) {
+		if about.Name == "opencode" { // which would go on to its maker's free models
+			mentions(t, newUser(t).start("harnesses", about.Name).exits(0).stdout, "free models")
+			return
+		}
 		newUser(t).submit("--harness", about.Name, "hello").exits(4).failedWith(event.CodeNeedsLogin, "`"+about.Login+"`")
 	})
 }

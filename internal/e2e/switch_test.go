@@ -73,7 +73,7 @@ func tour(t *testing.T, bed *testbed.Bed, model *reinstest.Server, legs []event.
 	}
 	visits := map[string]int{}
 	for i, leg := range legs {
-		prompt, answer, file := fmt.Sprint("question-", i), fmt.Sprint("reply-", i), fmt.Sprint("file-", i)
+		prompt, answer, file := fmt.Sprintf("question-%02d", i), fmt.Sprintf("reply-%02d", i), fmt.Sprint("file-", i)
 		model.Script(reinstest.Write(bed.Path(file), "written\n"), reinstest.Say(answer))
 		switches := turn(leg.To, prompt)
 		if i > 0 && !slices.Equal(switches, legs[i:i+1]) {

@@ -132,7 +132,7 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 		if c.Scope == nil { // another process may outlast the session
 			spec.Lock = lock
 		}
-		p, err := instance.start(spec, c.Scope)
+		p, err := instance.start(spec, c)
 		if errors.Is(err, exec.ErrNotFound) {
 			return nil, &driver.Error{Code: event.CodeNotInstalled, Err: err}
 		}
@@ -141,15 +141,16 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 	return bound, nil
 }
 
-// start runs a process that belongs to owner, or else to the instance.
-func (i *Instance) start(spec proc.Spec, owner *driver.Scope) (driver.Process, error) {
+func (i *Instance) start(spec proc.Spec, c driver.Command) (driver.Process, error) {
 	p, err := proc.Start(spec)
 	if err != nil {
 		return nil, err
 	}
-	i.mu.Lock()
-	i.processes = append(i.processes, p)
-	i.mu.Unlock()
-	cmp.Or(owner, &i.Scope).Defer(p.Stop)
+	if c.Program == "" { // another program's life says nothing of the harness's
+		i.mu.Lock()
+		i.processes = append(i.processes, p)
+		i.mu.Unlock()
+	}
+	cmp.Or(c.Scope, &i.Scope).Defer(p.Stop)
 	return p, nil
 }
