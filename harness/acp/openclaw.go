@@ -35,7 +35,7 @@ func OpenClaw() driver.Driver {
 		methods:    map[string]func(*conn, wire.Message){"_openclaw/retrying": openclawRetrying},
 		skillDirs:  openclaw.SkillDirs,
 		mcpServers: openclaw.MCPServers,
-		patience:   4 * time.Minute,
+		patience:   openclaw.HubPatience,
 		hubCall:    openclawHubCall,
 		attach:     openclawAttach,
 		tool:       openclawTool,

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -87,6 +88,7 @@ func (g *gateway) keepPrivate(c table) {
 		"controlUi": table{"enabled": false}, "reload": table{"mode": "off"},
 	}
 	c["logging"] = table{"file": literal(filepath.Join(g.session.state(), "gateway.log")), "consoleLevel": "error"}
+	c["diagnostics"] = table{"enabled": false} // its watchdog ends a run that waits for a person
 	c["update"] = table{"checkOnStart": false}
 	c["commands"] = table{"restart": false}
 	set(c, "models.catalogRefresh.enabled", false)
@@ -142,8 +144,8 @@ func (g *gateway) notify(text string) {
 	g.Host.Notify(event.Notice{Topic: "user_config", Text: g.Harness.Name + " " + text + "."})
 }
 
-// hubTimeout is how long a call of the hub's may last, in milliseconds: a day.
-const hubTimeout = 24 * 60 * 60 * 1000
+// HubPatience is how long the gateway is sure to wait for a call of the hub's.
+const HubPatience = 9 * time.Minute
 
 func (g *gateway) connectHub(c table) {
 	if g.hub == nil {
@@ -157,7 +159,7 @@ func (g *gateway) connectHub(c table) {
 	}
 	servers[g.hub.Name] = table{
 		"url": g.hub.URL, "transport": "streamable-http", "headers": table{"Authorization": "Bearer " + g.hub.Token},
-		"requestTimeoutMs": hubTimeout, "supportsParallelToolCalls": true,
+		"requestTimeoutMs": (2 * HubPatience).Milliseconds(), "supportsParallelToolCalls": true,
 	}
 	set(c, "mcp.servers", servers)
 }

@@ -48,6 +48,7 @@ func newRealUser(t *testing.T, d driver.Driver) *realUser {
 		Drivers: []driver.Driver{d}, Harnesses: map[string]reins.Harness{"own": {Driver: "openclaw"}},
 		Limits: reins.Limits{Start: 5 * time.Minute, Retry: 100 * time.Millisecond},
 	})
+	r.Ctx = t.Context() // three starts can outlast the rig's own deadline
 	state := filepath.Join(bed.Home, ".openclaw")
 	bed.WriteFile(filepath.Join(state, "openclaw.json"), fmt.Sprintf(`{
 		models: {providers: {anthropic: {baseUrl: %q}}}, agents: {defaults: {model: 'anthropic/claude-sonnet-5'}},
@@ -107,9 +108,9 @@ func (u *realUser) gatesCommands(t *testing.T) {
 }
 
 func (u *realUser) survivesACrash(t *testing.T) {
-	u.Model.Script(reinstest.Say("cut short").HoldUntil(nil))
+	u.Model.Script(reinstest.Run("sleep 60"))
 	run := u.Submit(u.session, reins.Prompt{Text: "doomed"})
-	rig.Await[event.MessageDelta](u.Rig, run)
+	rig.Await[event.ToolStarted](u.Rig, run)
 	for _, p := range u.Bed.Processes() {
 		if process, err := os.FindProcess(p.PID); err == nil && strings.HasPrefix(p.Command, "openclaw") {
 			_ = process.Kill() // it may have ended with another
@@ -118,6 +119,7 @@ func (u *realUser) survivesACrash(t *testing.T) {
 	if o := u.Finish(run); o.Code() != event.CodeCrashed {
 		t.Fatalf("a killed gateway ends the run with %v", o.Err)
 	}
+	u.Model.Reset()
 	requests := len(u.Model.Requests())
 	o := u.Ask(u.session, "say back")
 	if more := len(u.Model.Requests()) - requests; o.Text != "back" || more != 1 || u.lastRequest().Count("touch vetoed") != 1 {

@@ -112,6 +112,7 @@ export class Turn {
     if (stream === "tool") return this.#tool(data);
     if (!this.#runs.has(runId)) return;
     if (stream === "assistant") this.#show("agent_message_chunk", data.itemId, data.text);
+    if (stream === "item" && data.kind === "preamble" && data.phase === "end") this.#preamble(data.progressText);
     if (stream === "thinking") this.#show("agent_thought_chunk", data.itemId, data.text);
     if (stream === "compaction" && data.phase === "end" && data.completed) {
       this.#update({ sessionUpdate: "compaction_update", compactionId: runId, status: "completed" });
@@ -154,6 +155,15 @@ export class Turn {
     if (phase === "start") this.#update(toolCall(toolCallId, name, args));
     if (phase === "update") this.#update(toolResult(toolCallId, "in_progress", partialResult));
     if (phase === "result") this.#update(toolResult(toolCallId, isError ? "failed" : "completed", result));
+  }
+
+  // What the model says before a call comes as one line, and may have been streamed already.
+  #preamble(line) {
+    const kind = "agent_message_chunk";
+    const shown = this.#shown[kind];
+    const start = shown?.text.replace(/\s+/g, " ").trim();
+    if (start && line.startsWith(start)) this.#show(kind, shown.item, shown.text + line.slice(start.length));
+    else this.#show(kind, crypto.randomUUID(), line);
   }
 
   // An event has the whole text so far, which OpenClaw may also rewrite.
