@@ -3,9 +3,7 @@ package acp
 import (
 	"context"
 	"encoding/json"
-	"net/http/httptest"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -85,16 +83,5 @@ func TestSafetyHookOutsideATurn(t *testing.T) {
 	q := Qwen().New(driver.Config{}).(*qwenConn)
 	if got, _ := q.decide(t.Context(), qwenQuery{})["hookSpecificOutput"].(object); got["permissionDecision"] != "deny" {
 		t.Errorf("Qwen Code was told %v", got)
-	}
-}
-
-func TestHookStaysAliveWhileAPersonDecides(t *testing.T) {
-	w, decided, pulse := httptest.NewRecorder(), make(chan object), make(chan time.Time)
-	go func() {
-		pulse <- time.Time{}
-		decided <- object{}
-	}()
-	if awaitDecision(w, decided, pulse); w.Body.String() != " {}" || !w.Flushed {
-		t.Errorf("got %q, flushed: %t", w.Body, w.Flushed)
 	}
 }

@@ -19,8 +19,6 @@ import (
 
 const (
 	loopback = "127.0.0.1"
-	// hookPulse is well under the five minutes after which Node.js drops a silent response.
-	hookPulse = 30 * time.Second
 	// maxHookBody is the limit on a line from an agent, which holds the same call.
 	maxHookBody = 128 << 20
 )
@@ -38,31 +36,14 @@ func serveHook[Q any](scope *driver.Scope, decide func(context.Context, Q) objec
 		if body, err := io.ReadAll(io.LimitReader(r.Body, maxHookBody)); err != nil || wire.Unmarshal(body, &query) != nil {
 			query = *new(Q)
 		}
-		decided := make(chan object, 1)
-		go func() { decided <- decide(r.Context(), query) }()
-		awaitDecision(w, decided, time.Tick(hookPulse))
+		decision, _ := wire.Marshal(decide(r.Context(), query)) // it holds only strings
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(decision) // the agent may have stopped waiting
 	})
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
 	scope.Defer(func(context.Context) error { return server.Close() })
 	go func() { _ = server.Serve(listener) }() // it ends with Close
 	return "http://" + listener.Addr().String() + path, nil
-}
-
-// awaitDecision sends blanks until there is a decision, as a hook that times out lets
-// the call through. Writes fail only if the agent has stopped waiting.
-func awaitDecision(w http.ResponseWriter, decided <-chan object, pulse <-chan time.Time) {
-	w.Header().Set("Content-Type", "application/json")
-	for {
-		select {
-		case <-pulse:
-			_, _ = io.WriteString(w, " ")
-			_ = http.NewResponseController(w).Flush()
-		case decision := <-decided:
-			body, _ := wire.Marshal(decision) // it holds only strings
-			_, _ = w.Write(body)
-			return
-		}
-	}
 }
 
 // bypassProxy returns the variables that keep calls to loopback from a proxy.
