@@ -158,7 +158,7 @@ func copilotFailure(status int, errorType, text string) *driver.Error {
 	case errorType == "quota", errorType == "rate_limit":
 		failure.Code = event.CodeRateLimited
 	case status == 0 && failure.Code == event.CodeError:
-		failure.Fix = "Check the network, and the endpoint if there is one."
+		failure.Fix = checkNetwork
 	}
 	return failure
 }

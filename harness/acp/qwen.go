@@ -121,6 +121,9 @@ func qwenChunk(m *mapper, c chunk) (_ chunk, show bool) {
 			Phase string `json:"phase"`
 		} `json:"contextCompression"`
 	}
+	if strings.HasPrefix(c.text, "✗ **PreToolUse blocked**: ") { // the call fails with the same reason
+		return c, false
+	}
 	if m.messageID == "" { // a turn may take several prompts
 		m.messageID = rand.Text()
 	}

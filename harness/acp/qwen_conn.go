@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -82,12 +83,13 @@ func (q *qwenConn) Prompt(ctx context.Context, t *driver.Turn) error {
 	q.running = true
 	q.mu.Unlock()
 	defer q.allowed.Clear()
+	defer q.watchRetries(ctx, t.Sink)()
 
 	// It fetches messages only after a tool call, so the rest follow as a prompt.
 	for err := q.conn.Prompt(ctx, &turn); ; {
 		left := q.takeSteering(err != nil)
 		if err != nil || left == nil {
-			return err
+			return qwenAdvise(err)
 		}
 		sink = &qwenSink{Sink: t.Sink, conn: q, earlier: sink.total()}
 		err = q.converse(ctx, sink, q.profile.compose(&driver.Turn{Text: strings.Join(left, "\n\n")}, q.agent.Can))
@@ -162,6 +164,10 @@ type qwenQuery struct {
 	Input wire.Raw `json:"tool_input"`
 }
 
+// qwenHookPatience is safely short of the minute after which it lets a call go
+// ahead, whatever the hook's own timeout.
+const qwenHookPatience = 45 * time.Second
+
 // decide puts to the gate a call that has not been there.
 func (q *qwenConn) decide(ctx context.Context, query qwenQuery) object {
 	if _, asked := q.allowed.LoadAndDelete(query.ID); asked || q.hub != nil && qwenHubCall(q.hub, query.Tool).sure {
@@ -169,7 +175,12 @@ func (q *qwenConn) decide(ctx context.Context, query qwenQuery) object {
 	}
 	a := driver.Action{Tool: event.Tool{ID: query.ID, Name: query.Tool, Input: json.RawMessage(query.Input)}}
 	describeQwenCall(&a)
+	ctx, cancel := context.WithTimeout(ctx, qwenHookPatience)
+	defer cancel()
 	verdict := q.authorize(ctx, a)
+	if !verdict.Allow && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		verdict.Reason = "Nobody has answered the request for approval yet. Make the same call again to keep waiting."
+	}
 	if q.allowed.Delete(query.ID); verdict.Allow {
 		return object{}
 	}

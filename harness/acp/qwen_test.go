@@ -1,8 +1,11 @@
 package acp
 
 import (
+	"context"
 	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -57,6 +60,41 @@ func TestSafetySlashCommandsThatAct(t *testing.T) {
 		_, onCopilot := copilotCommand(text)
 		if got := [2]bool{onQwen, onCopilot}; got != want {
 			t.Errorf("%s goes to the gate: %v, want %v", text, got, want)
+		}
+	}
+}
+
+// An absentee is a person who never answers.
+type absentee struct{ driver.Sink }
+
+func (absentee) Authorize(ctx context.Context, _ driver.Action) driver.Verdict {
+	<-ctx.Done()
+	return driver.Verdict{}
+}
+
+func TestSafetyQwenHookDeniesBeforeItTimesOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := Qwen().New(driver.Config{}).(*qwenConn)
+		defer q.begin(t.Context(), absentee{}).endAsking()
+		start := time.Now()
+		got, _ := q.decide(t.Context(), qwenQuery{Tool: "edit"})["hookSpecificOutput"].(object)
+		if waited := time.Since(start); got["permissionDecision"] != "deny" || waited >= time.Minute {
+			t.Errorf("after %v on a fake clock, Qwen Code was told %v", waited, got)
+		}
+	})
+}
+
+func TestQwenChunksThatAreNoAnswer(t *testing.T) {
+	m := newMapper(Qwen().(*profile), driver.Config{}, discard{})
+	for c, want := range map[chunk]bool{
+		{text: "answer"}: true,
+		{text: "status", meta: `{"source": "slash_command"}`}:                 true,
+		{text: "child", meta: `{"parentToolCallId": "1"}`}:                    false,
+		{text: "busy", meta: `{"contextCompression": {"phase": "progress"}}`}: false,
+		{text: "✗ **PreToolUse blocked**: edit - no"}:                         false,
+	} {
+		if _, show := qwenChunk(m, c); show != want {
+			t.Errorf("%+v is shown: %t", c, show)
 		}
 	}
 }

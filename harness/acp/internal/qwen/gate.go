@@ -7,9 +7,6 @@ import (
 	"github.com/reins/reins/event"
 )
 
-// forever is the longest timeout, in seconds, that fits a 32-bit timer.
-const forever = 2_000_000
-
 // gate makes Qwen Code ask: a rule to ask outranks every rule that allows. What
 // skips the rules, as a subagent's edit or a PermissionRequest hook does, is left
 // to our own hook.
@@ -47,7 +44,7 @@ func (p *plan) gate() error {
 
 	if p.Gate != "" {
 		hooks, _ := p.ours.get("hooks.PreToolUse").([]any)
-		hook := object{"type": "http", "name": "reins", "url": p.Gate, "timeout": forever}
+		hook := object{"type": "http", "name": "reins", "url": p.Gate}
 		p.ours.set("hooks.PreToolUse", append(slices.Clip(hooks), object{"hooks": []object{hook}}))
 		if allowed := p.list("security.allowedHttpHookUrls"); allowed != nil {
 			p.ours.set("security.allowedHttpHookUrls", append(slices.Clip(allowed), p.Gate))

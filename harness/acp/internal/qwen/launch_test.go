@@ -44,8 +44,7 @@ type written struct {
 	Security    struct {
 		URLs []string `json:"allowedHttpHookUrls"`
 	}
-	Model     struct{ MaxSessionTurns int }
-	Providers map[string][]table `json:"modelProviders"`
+	Model struct{ MaxSessionTurns int }
 }
 
 func prepare(t *testing.T, s qwen.Setup) (l qwen.Launch, ours written) {
@@ -122,18 +121,22 @@ func TestSafetySecrets(t *testing.T) {
 	}
 }
 
-func TestProvidersKeepAllButEndlessRetries(t *testing.T) {
+func TestTail(t *testing.T) {
+	const failed = `{"systemPayload":{"uiEvent":{"event.name":"qwen-code.api_error","error_message":"slow","status_code":429}}}` + "\n"
+	const answered = `{"systemPayload":{"uiEvent":{"event.name":"qwen-code.api_response"}}}` + "\n"
 	bed := testbed.New(t)
-	bed.WriteFile(filepath.Join(bed.Home, ".qwen", "settings.json"),
-		`{"modelProviders": {"openai": [{"id": "a", "envKey": "K"}, {"id": "b", "generationConfig": {"maxRetries": 2}}]}}`)
-	s, _ := setUp(bed)
-	_, ours := prepare(t, s)
-	want := []table{
-		{"id": "a", "envKey": "K", "generationConfig": table{"maxRetries": 0.0}},
-		{"id": "b", "generationConfig": table{"maxRetries": 2.0}},
-	}
-	if diff := cmp.Diff(want, ours.Providers["openai"]); diff != "" {
-		t.Errorf("providers (-want +got):\n%s", diff)
+	content := failed // in an earlier turn
+	path := bed.WriteFile(filepath.Join(bed.Home, ".qwen", "projects", "p", "chats", "s.jsonl"), content)
+	tail := qwen.Follow(bed.Harness("qwen"), "s")
+	for _, step := range []struct {
+		more string
+		want *qwen.Failure
+	}{{"", nil}, {failed[:20], nil}, {failed[20:], &qwen.Failure{Status: 429, Message: "slow"}}, {failed + answered, nil}} {
+		content += step.more
+		bed.WriteFile(path, content)
+		if diff := cmp.Diff(step.want, tail.Failure()); diff != "" {
+			t.Errorf("after %q (-want +got):\n%s", step.more, diff)
+		}
 	}
 }
 

@@ -3,7 +3,6 @@ package qwen
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 )
 
@@ -45,7 +44,6 @@ func (p *plan) chooseModel() {
 			break
 		}
 	}
-	p.limitRetries()
 }
 
 // useEndpoint makes it the only provider. The key goes in a header, as commands
@@ -54,6 +52,7 @@ func (p *plan) useEndpoint(model string) {
 	const variable = "REINS_QWEN_KEY"
 	e := p.Harness.Endpoint
 	p.Auth, model = "endpoint", cmp.Or(model, "unnamed") // it needs one even to list its sessions
+	// It repeats a request anyway. These retries would come on top, and unseen.
 	config := object{"maxRetries": 0, "modalities": object{"image": true}}
 	maps.Copy(config, p.ours.table("model.generationConfig"))
 	config["customHeaders"] = object{"Authorization": "Bearer " + cmp.Or(e.APIKey, "none")}
@@ -64,29 +63,4 @@ func (p *plan) useEndpoint(model string) {
 	}
 	p.addArgs("--auth-type=openai", "--model="+model)
 	p.addEnv(variable + "=none")
-}
-
-// limitRetries leaves it the seven tries that it always makes. By default it would
-// go on for over half an hour, without a word over ACP.
-func (p *plan) limitRetries() {
-	p.prefer("model.generationConfig.maxRetries", 0)
-	providers := maps.Clone(p.effective("modelProviders").table("modelProviders"))
-	for name, value := range providers {
-		models, isList := value.([]any)
-		if !isList {
-			continue
-		}
-		models = slices.Clone(models)
-		for i, entry := range models {
-			if model, ok := entry.(object); ok && settings(model).get("generationConfig.maxRetries") == nil {
-				model = maps.Clone(model)
-				settings(model).set("generationConfig.maxRetries", 0)
-				models[i] = model
-			}
-		}
-		providers[name] = models
-	}
-	if providers != nil {
-		p.ours["modelProviders"] = providers
-	}
 }

@@ -25,13 +25,20 @@ func OutputDir(cfg driver.Config) string {
 // MendTranscript respells a session's JSON lines so that it can be forked. Qwen
 // Code writes U+2028 and U+2029 raw, but takes them for line ends when it forks,
 // and then silently drops all that came before.
-func MendTranscript(h driver.Harness, session string) error {
-	root := filepath.Join(runtimeDir(h), "projects")
-	names, err := fs.Glob(os.DirFS(root), "*/chats/"+session+".jsonl")
-	for _, name := range names {
-		err = errors.Join(err, mend(filepath.Join(root, name)))
+func MendTranscript(h driver.Harness, session string) (err error) {
+	for _, path := range transcripts(h, session) {
+		err = errors.Join(err, mend(path))
 	}
 	return err
+}
+
+func transcripts(h driver.Harness, session string) []string {
+	root := filepath.Join(runtimeDir(h), "projects")
+	paths, _ := fs.Glob(os.DirFS(root), "*/chats/"+session+".jsonl") // no session has an id that is a bad pattern
+	for i, name := range paths {
+		paths[i] = filepath.Join(root, name)
+	}
+	return paths
 }
 
 func mend(path string) error {
