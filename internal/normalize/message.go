@@ -38,12 +38,14 @@ type passage struct {
 type trace struct {
 	length int
 	sum    uint64
+	// blanks counts the white space at the end.
+	blanks int
 }
 
 func (t *trace) add(c byte) {
 	const prime = 1099511628211 // of FNV
-	if c > ' ' {
-		t.length++
+	if t.blanks++; c > ' ' {
+		t.length, t.blanks = t.length+1, 0
 		t.sum = (t.sum ^ uint64(c)) * prime
 	}
 }
@@ -53,11 +55,14 @@ func (t trace) cut(text string) (rest string, found bool) {
 	var prefix trace
 	for i := range len(text) {
 		if prefix.length == t.length {
-			return text[i:], prefix == t
+			for blanks := t.blanks; blanks > 0 && i < len(text) && text[i] <= ' '; blanks-- {
+				i++
+			}
+			return text[i:], prefix.sum == t.sum
 		}
 		prefix.add(text[i])
 	}
-	return "", prefix == t
+	return "", prefix.length == t.length && prefix.sum == t.sum
 }
 
 func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

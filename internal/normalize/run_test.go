@@ -66,6 +66,7 @@ func TestTextAppearsExactlyOnce(t *testing.T) {
 		"the same words again":    {[]event.Data{delta{Text: "a"}, whole{ID: "1", Text: "a"}, whole{ID: "2", Text: "a"}}, []string{"a", "a"}},
 		"the same message again":  {[]event.Data{whole{ID: "1", Text: "a"}, whole{ID: "1", Text: "a"}}, []string{"a"}},
 		"a missing tail":          {[]event.Data{delta{ID: "1", Text: "a"}, whole{ID: "1", Text: "a b"}}, []string{"a b"}},
+		"a tail after a space":    {[]event.Data{delta{Text: "a "}, whole{Text: "a  b"}}, []string{"a  b"}},
 		"trimmed at the end":      {[]event.Data{delta{Text: "\na b\n"}, whole{Text: "a b"}}, []string{"\na b\n"}},
 		"a new id":                {[]event.Data{delta{ID: "1", Text: "a"}, delta{ID: "2", Text: "b"}, whole{ID: "1", Text: "a"}}, []string{"a", "b"}},
 		"whole only after a tool": {[]event.Data{delta{Text: "a"}, tool, delta{Text: "b"}, whole{Text: "a\nb"}}, []string{"a", "b"}},
