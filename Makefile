@@ -1,6 +1,7 @@
 # Tools have their own module file, which keeps their requirements out of ours.
 TOOL := go tool -modfile=tools/go.mod
 LINTER ?= $(TOOL) golangci-lint
+NODE_MODULES := tools/js/node_modules
 
 # For example: make test PACKAGES=./internal/proc TESTFLAGS='-short -run Stop'
 PACKAGES ?= ./...
@@ -8,7 +9,7 @@ TESTFLAGS ?=
 # The race detector needs a C compiler on Linux and Windows.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test lint cross bench evidence features
+.PHONY: build test lint lint-js format-js cross bench evidence features
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/reins
@@ -18,11 +19,22 @@ test:
 	$(if $(RACE),,@echo 'Testing WITHOUT the race detector.')
 	$(TOOL) gotestsum -- $(RACE) -timeout 30m $(TESTFLAGS) $(PACKAGES)
 
-lint:
+lint: lint-js
 	@! gofmt -l . | sed 's/$$/: run gofmt -w/' | grep .
 	go vet ./...
 	go mod tidy -diff
 	$(LINTER) run
+
+lint-js: $(NODE_MODULES)/.package-lock.json
+	$(NODE_MODULES)/.bin/biome ci --error-on-warnings
+	$(NODE_MODULES)/.bin/tsc
+
+format-js: $(NODE_MODULES)/.package-lock.json
+	$(NODE_MODULES)/.bin/biome check --write
+
+# npm writes this file last, so an interrupted install is done again.
+$(NODE_MODULES)/.package-lock.json: tools/js/package.json tools/js/package-lock.json
+	cd tools/js && npm ci
 
 # vet also compiles the tests.
 cross:
