@@ -54,8 +54,8 @@ func classify(text string, otherwise event.Code) *driver.Error {
 	switch {
 	case says("429", "rate limit", "rate_limit", "too many requests", "quota", "usage limit", "usage exceeded"):
 		err.Code = event.CodeRateLimited
-	case says("cannot connect", "unable to connect", "fetch failed", "econnrefused", "enotfound"):
-		err.Code, err.Fix = event.CodeError, "Check the network and the model service's address, then try again."
+	case says("cannot connect", "unable to connect", "fetch failed", "econnrefused", "enotfound", "getaddrinfo"):
+		err.Code, err.Fix = event.CodeError, "Check the network, and the endpoint if there is one."
 	}
 	return err
 }

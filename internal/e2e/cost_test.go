@@ -104,7 +104,9 @@ func TestTheHubsShareOfARequestIsSmallAndStable(t *testing.T) {
 		requests := r.Model.Requests()
 		first, last := requests[0], requests[len(requests)-1]
 		core := shareOf(t, first)
-		mentions(t, core.tools, "ask_user", "plan_propose", "plan_update", "skill_find", "skill_load", `tool_call"`, "tool_call_readonly", "tool_find")
+		if !slices.Contains(first.Tools, "use_tool") { // behind which Grok Build keeps all MCP tools
+			mentions(t, core.tools, "ask_user", "plan_propose", "plan_update", "skill_find", "skill_load", `tool_call"`, "tool_call_readonly", "tool_find")
+		}
 		for i, request := range requests {
 			if got := shareOf(t, request); got != core {
 				t.Fatalf("the hub's share of request %d is\n%s\nbut of the first\n%s", i+1, got, core)

@@ -13,7 +13,7 @@ import (
 
 // neighbour returns the next harness round the circle.
 func neighbour(about driver.Description) string {
-	drivers := builtIn()
+	drivers := regulars()
 	i := slices.IndexFunc(drivers, func(d driver.Driver) bool { return d.Describe().Name == about.Name })
 	return drivers[(i+1)%len(drivers)].Describe().Name
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,10 +35,18 @@ func TestMain(m *testing.M) { testbed.Main(m, builtIn()...) }
 // builtIn returns the drivers whose real harness runs here.
 func builtIn() []driver.Driver { return testbed.Scriptable(harness.All()) }
 
-// onEach runs a test on each real harness, side by side.
+// regulars returns the real harnesses on which to repeat a test: a few that start
+// quickly, or in an exhaustive run all.
+func regulars() []driver.Driver {
+	return slices.DeleteFunc(builtIn(), func(d driver.Driver) bool {
+		return !testbed.Exhaustive() && !slices.Contains([]string{"claude", "codex", "gemini", "pi", "grok"}, d.Describe().Name)
+	})
+}
+
+// onEach runs a test on each of the regulars, side by side.
 func onEach(t *testing.T, test func(*testing.T, driver.Description)) {
 	t.Parallel()
-	for _, d := range builtIn() {
+	for _, d := range regulars() {
 		t.Run(d.Describe().Name, func(t *testing.T) {
 			testbed.Real(t, d)
 			t.Parallel()

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/testbed"
@@ -19,7 +20,7 @@ func TestConversationToursTheHarnessesAProcessATurn(t *testing.T) {
 	needAll(t)
 	t.Parallel()
 	u, model := withModel(t)
-	legs := route(len(builtIn()) + 1)
+	legs := route(builtIn(), len(builtIn())+1)
 	tour(t, u.Bed, model, legs, func(harness, prompt string) []event.HarnessSwitched {
 		o := u.complete("--harness", harness, "--allow", "edit", prompt)
 		u.AwaitNoProcesses()
@@ -34,7 +35,7 @@ func TestConversationToursTheHarnessesInOneProcess(t *testing.T) {
 	needAll(t)
 	t.Parallel()
 	r := rig.Open(t, testbed.New(t), reins.Options{Drivers: harness.All()})
-	legs := route(2 * len(builtIn()))
+	legs := route(regulars(), 2*len(regulars()))
 	s := r.Begin(reins.Settings{Harness: legs[0].To})
 	tour(t, r.Bed, r.Model, legs, func(harness, prompt string) []event.HarnessSwitched {
 		o := r.Do(s, reins.Prompt{Text: prompt, Settings: reins.Settings{Harness: harness, Allow: []string{"edit"}}})
@@ -50,8 +51,7 @@ func needAll(t *testing.T) {
 }
 
 // route returns n legs that go round the harnesses, and then round again.
-func route(n int) (legs []event.HarnessSwitched) {
-	drivers := builtIn()
+func route(drivers []driver.Driver, n int) (legs []event.HarnessSwitched) {
 	for i := range n {
 		leg := event.HarnessSwitched{
 			To: drivers[i%len(drivers)].Describe().Name, Turns: min(i, len(drivers)-1), Resumed: i >= len(drivers),
