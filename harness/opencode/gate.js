@@ -37,11 +37,8 @@ async function send(path, body, signal) {
  */
 function useEndpoint(config, { provider, url, key, models }) {
   const own = config.provider?.[provider] ?? {};
-  const efforts = ["low", "medium", "high"].map((effort) => [effort, { reasoningEffort: effort }]);
-  const defaults = {
-    modalities: { input: ["text", "image"], output: ["text"] },
-    variants: Object.fromEntries(efforts),
-  };
+  const variants = Object.fromEntries(["low", "medium", "high"].map((effort) => [effort, { reasoningEffort: effort }]));
+  const defaults = { modalities: { input: ["text", "image"], output: ["text"] }, variants };
   const ids = [...models, ...Object.keys(own.models ?? {})];
   config.enabled_providers = [provider];
   config.disabled_providers = [];
