@@ -26,25 +26,20 @@ func kindOf(name string) event.Kind {
 
 // describe adds to a what its name and its arguments say.
 func describe(a driver.Action) driver.Action {
-	var input struct {
-		Command   string `json:"CommandLine"`
-		Dir       string `json:"Cwd"`
-		URL       string `json:"Url"`
-		Target    string `json:"TargetFile"`
-		File      string `json:"AbsolutePath"`
-		Listed    string `json:"DirectoryPath"`
-		Searched  string `json:"SearchPath"`
-		FoundFrom string `json:"SearchDirectory"`
-	}
+	var input map[string]wire.Raw       // so that one of the wrong type hides no other
 	_ = wire.Unmarshal(a.Input, &input) // without them, the gate assumes the worst
+	text := func(name string) (value string) {
+		_ = wire.Unmarshal(input[name], &value) // most are absent
+		return value
+	}
 	switch a.Kind = cmp.Or(kindOf(a.Name), a.Kind, event.Other); a.Kind {
 	case event.Shell:
-		a.Command, a.Dir = cmp.Or(input.Command, a.Command), cmp.Or(input.Dir, a.Dir)
+		a.Command, a.Dir = cmp.Or(text("CommandLine"), a.Command), cmp.Or(text("Cwd"), a.Dir)
 	case event.Fetch:
-		a.URL = cmp.Or(input.URL, a.URL)
+		a.URL = cmp.Or(text("Url"), a.URL)
 	case event.Read, event.Edit:
-		for _, path := range []string{input.Target, input.File, input.Listed, input.Searched, input.FoundFrom} {
-			if path != "" && !slices.Contains(a.Paths, path) {
+		for _, name := range []string{"TargetFile", "AbsolutePath", "DirectoryPath", "SearchPath", "SearchDirectory"} {
+			if path := text(name); path != "" && !slices.Contains(a.Paths, path) {
 				a.Paths = append(slices.Clip(a.Paths), path)
 			}
 		}

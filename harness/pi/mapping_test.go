@@ -104,6 +104,14 @@ func TestSafetyTheGateJudgesTheFileThatPiWillTouch(t *testing.T) {
 	}
 }
 
+func TestSafetyAStrayArgumentHidesNoOther(t *testing.T) {
+	at := place{dir: "/w"}
+	for _, name := range []string{"grep", "find", "ls", "read", "write"} {
+		wantEqual(t, name, at.describe(call{Name: name, Args: wire.Raw(`{"command":5,"path":"/etc"}`)}).Paths, []string{"/etc"})
+	}
+	wantEqual(t, "bash", at.describe(call{Name: "bash", Args: wire.Raw(`{"path":[],"command":"make"}`)}).Command, "make")
+}
+
 func TestSafetyTheGatesQuestionAndAnswer(t *testing.T) {
 	bed := testbed.New(t)
 	bed.WriteFile("f", "one\r\ntwo\r\n")

@@ -18,25 +18,29 @@ import (
 const previewLimit = 1 << 20
 
 func (p place) describe(c call) event.Tool {
+	// Pi ignores an argument that the tool lacks, whatever its type. It must not
+	// end the decoding, and so hide those that follow.
 	var in struct {
-		Command string `json:"command"`
-		Path    string `json:"path"`
+		Command any `json:"command"`
+		Path    any `json:"path"`
 	}
-	_ = wire.Unmarshal(c.Args, &in) // Pi refuses a call whose arguments do not fit
+	_ = wire.Unmarshal(c.Args, &in) // Pi refuses arguments that are no object
+	command, _ := in.Command.(string)
+	path, _ := in.Path.(string)
 	tool := event.Tool{ID: c.ID, Name: c.Name, Kind: event.Other, Input: []byte(c.Args)}
 	switch c.Name {
 	case "bash", "powershell":
-		tool.Kind, tool.Command = event.Shell, in.Command
+		tool.Kind, tool.Command = event.Shell, command
 	case "edit", "write":
-		if tool.Kind = event.Edit; in.Path != "" {
-			tool.Paths = []string{p.resolve(in.Path)}
+		if tool.Kind = event.Edit; path != "" {
+			tool.Paths = []string{p.resolve(path)}
 		}
 	case "read":
-		if tool.Kind = event.Read; in.Path != "" {
-			tool.Paths = []string{respell(p.resolve(in.Path))}
+		if tool.Kind = event.Read; path != "" {
+			tool.Paths = []string{respell(p.resolve(path))}
 		}
 	case "grep", "find", "ls":
-		tool.Kind, tool.Paths = event.Read, []string{p.resolve(in.Path)}
+		tool.Kind, tool.Paths = event.Read, []string{p.resolve(path)}
 	}
 	return tool
 }
