@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,6 +65,10 @@ func newCommand(name string, template any, args string) *command {
 
 func (t *turn) runCommand(cmd *command) error {
 	err := t.checkMentions(t.ctx, cmd.text)
+	// It also reads each @path in what the commands print, which no deny rule would see.
+	if err == nil && cmd.runs != nil && slices.Contains(t.conn.cfg.Policy.Denied, event.Read) {
+		err = t.checkAside(t.ctx, event.Tool{Kind: event.Read, Name: "read", Title: "Any file that the output of its commands mentions with @"})
+	}
 	for i := 0; err == nil && i < len(cmd.runs); i++ {
 		err = t.checkAside(t.ctx, cmd.runs[i])
 	}

@@ -86,6 +86,7 @@ func newFake(t *testing.T, limits reins.Limits) *fake {
 	serve("GET /config/providers", func(*http.Request) any {
 		return wire.Raw(`{"providers":[{"id":"reins","models":{"scripted":{}}}]}`)
 	})
+	serve("GET /command", func(*http.Request) any { return []table{{"name": "notes", "template": "!`cat notes`"}} })
 	serve("POST /session", func(*http.Request) any { return about(fmt.Sprint("ses_", f.sessions.Add(1))) })
 	serve("GET /session/{id}", func(r *http.Request) any { return about(r.PathValue("id")) })
 	serve("GET /session/{id}/message", held(&f.store))

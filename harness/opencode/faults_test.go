@@ -155,6 +155,15 @@ func TestSafetyServerWithoutThePluginGetsNoPrompt(t *testing.T) {
 	f.Bed.AwaitNoProcesses()
 }
 
+func TestSafetyCommandsOutputCannotMentionADeniedFile(t *testing.T) {
+	f := newFake(t, reins.Limits{})
+	s := f.begin(reins.Auto)
+	o := f.Do(s, reins.Prompt{Text: "/notes", Settings: reins.Settings{Deny: []string{"read:.env"}}})
+	if o.Err == nil || !strings.Contains(o.Err.Error(), "read:.env") || len(f.calls) > 0 {
+		t.Errorf("want the command refused by the rule:\n%s", o)
+	}
+}
+
 func TestEverySessionRecoversFromACrash(t *testing.T) {
 	f := newFake(t, reins.Limits{})
 	first, second := f.begin(reins.Auto), f.begin(reins.Ask)
