@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,6 +43,17 @@ var completeRules = cobra.FixedCompletions(
 	[]string{string(event.Read), string(event.Edit), string(event.Shell), string(event.Fetch), string(event.Other)},
 	cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace,
 )
+
+// completeFeatures completes the last of a list, and leaves room for a comma.
+func completeFeatures(_ *cobra.Command, _ []string, typed string) (lists []cobra.Completion, _ cobra.ShellCompDirective) {
+	before := typed[:strings.LastIndexByte(typed, ',')+1]
+	for _, name := range featureNames() {
+		if !slices.Contains(strings.Split(before, ","), name) {
+			lists = append(lists, before+name)
+		}
+	}
+	return lists, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+}
 
 func (a *app) completeModels(f *runFlags) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

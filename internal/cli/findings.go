@@ -27,7 +27,8 @@ func (a *app) confirmSpending(ctx context.Context, quotes []*probe.Quote, agreed
 		"The agent works in an empty folder, with your settings. One prompt for each may run with the permission auto.")
 	for _, q := range quotes {
 		if q.About.Service {
-			a.warn(q.Name + " runs by itself, so it works in its own folder and may remember these prompts.")
+			a.warn(q.Name + " runs by itself, so the probe writes into your own conversation with it. The prompts and answers stay there, " +
+				"the files that it makes stay in its own folder, and a turn of yours that is under way may lose its answer.")
 		}
 	}
 	if agreed {

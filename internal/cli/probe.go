@@ -52,7 +52,7 @@ how often your model picks the right skill and the right tool.`,
 	cmd.Flags().BoolVar(&f.live, "live", false, "use your account and a real model")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "with --live, spend without asking")
 	formatFlag(cmd, &f.format, formatText, formatJSON)
-	completeFlag(cmd, "only", cobra.FixedCompletions(featureNames(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "only", completeFeatures)
 	return cmd
 }
 

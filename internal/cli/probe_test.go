@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -227,4 +228,20 @@ func TestSafetyLiveProbeSpendsOnlyWhatWasAgreed(t *testing.T) {
 	u.reins("probe", "load", "--live", "--yes", "--only", "file_input").exits(exitFailed, "up to 1", "did not know the file's text")
 	holds(t, u.ReadFile(file), "instructions", "file_input")
 	equal(t, len(u.leftovers()), 0)
+}
+
+func TestLiveProbeOfAServiceSaysWhoseConversationItUses(t *testing.T) {
+	u := newUser(t).withoutHarnesses()
+	socket := filepath.Join(u.Mkdir("s"), "s")
+	listener, err := net.Listen("unix", socket)
+	must(t, err)
+	defer listener.Close()
+	u.Setenv("NANOCLAW_SOCKET=" + socket)
+	u.reins("probe", "nanoclaw", "--live").exits(exitUsage, "your own conversation", "nothing was spent")
+}
+
+func TestOnlyCompletesAfterAComma(t *testing.T) {
+	offered := newUser(t).do("__complete", "probe", "--only", "mcp,re")
+	holds(t, offered, "mcp,resume\n")
+	lacks(t, offered, "mcp,mcp")
 }
