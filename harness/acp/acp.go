@@ -80,7 +80,3 @@ func launchUnknown(_ context.Context, cfg setup) (launch, error) {
 		options: cfg.Harness.Options,
 	}, err
 }
-
-func everyKind() []event.Kind {
-	return []event.Kind{event.Read, event.Edit, event.Shell, event.Fetch, event.Other}
-}

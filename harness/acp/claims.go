@@ -46,3 +46,30 @@ func limited(how string) driver.Claim   { return driver.Claim{Reach: driver.Nati
 func viaHub(limit string) driver.Claim  { return driver.Claim{Reach: driver.Runtime, Limit: limit} }
 func absent(why string) driver.Claim    { return driver.Claim{Limit: why} }
 func standIn(watch string) driver.Claim { return driver.Claim{Reach: driver.StandIn, Watch: watch} }
+
+// documentedClaims is for an agent that runs no turn without an account, or cannot
+// be installed for the tests. Its profile follows documents and published traces.
+func documentedClaims(own map[driver.Feature]driver.Claim) map[driver.Feature]driver.Claim {
+	all := map[driver.Feature]driver.Claim{
+		driver.AuthStatus:         native(),
+		driver.ModelList:          native(),
+		driver.ModelSelect:        native(),
+		driver.Resume:             native(),
+		driver.ReasoningStream:    native(),
+		driver.ImageInput:         native(),
+		driver.SlashCommands:      native(),
+		driver.ContextWindow:      native(),
+		driver.PermissionReadOnly: {Reach: driver.Runtime, Limit: "needs an OS sandbox, in which its own state stays writable"},
+		driver.ParallelTools:      absent("its documents do not say that it calls MCP tools in parallel"),
+	}
+	maps.Copy(all, own)
+	return claims(all)
+}
+
+// actsUnasked returns the claims of an agent that no lever makes ask about everything.
+func actsUnasked(how string, own map[driver.Feature]driver.Claim) map[driver.Feature]driver.Claim {
+	own[driver.PermissionAsk] = limited("it " + how)
+	own[driver.PermissionAuto] = limited("deny rules may not hold: it " + how)
+	own[driver.PermissionNoShell] = absent("it " + how)
+	return documentedClaims(own)
+}

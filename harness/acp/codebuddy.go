@@ -189,20 +189,12 @@ func codeBuddyFinish(_ *mapper, r *promptResponse) error {
 
 type codeBuddyForm struct {
 	Schema struct {
-		Questions []struct {
-			Text     string         `json:"question"`
-			Options  []event.Option `json:"options"`
-			Multiple bool           `json:"multiSelect"`
-		} `json:"questions"`
+		Questions []vendorQuestion `json:"questions"`
 	} `json:"schema"`
 }
 
 func codeBuddyQuestion(ctx context.Context, sink driver.Sink, form codeBuddyForm) object {
-	request := event.RequestOpened{Kind: event.Question}
-	for _, q := range form.Schema.Questions {
-		request.Fields = append(request.Fields, event.Field{Text: q.Text, Options: q.Options, Multiple: q.Multiple})
-	}
-	resolved := sink.Ask(ctx, request)
+	resolved := askAll(ctx, sink, form.Schema.Questions)
 	if resolved.Decision != event.Accept {
 		return object{"outcome": "cancelled"}
 	}

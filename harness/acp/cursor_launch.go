@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/shadow"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
@@ -54,12 +54,12 @@ func cursorFolder(h driver.Harness) string {
 	if xdg := h.Getenv("XDG_CONFIG_HOME"); xdg != "" {
 		return cmp.Or(h.Getenv("CURSOR_CONFIG_DIR"), filepath.Join(xdg, "cursor"))
 	}
-	return stateFolder(h, "CURSOR_CONFIG_DIR", ".cursor")
+	return vet.Folder(h, "CURSOR_CONFIG_DIR", ".cursor")
 }
 
 // cursorStandIn returns a folder that links to all in the user's own, but for a
 // config under which commands and fetches ask. No flag has that effect.
-func cursorStandIn(cfg driver.Config, own string) (dir string, err error) {
+func cursorStandIn(cfg driver.Config, own string) (string, error) {
 	var theirs object
 	if err := vet.ReadJSON(filepath.Join(own, cursorConfig), &theirs); err != nil {
 		return "", err
@@ -71,24 +71,10 @@ func cursorStandIn(cfg driver.Config, own string) (dir string, err error) {
 	config["approvalMode"], config["permissions"] = "allowlist", object{"allow": []any{}, "deny": deny}
 	config["sandbox"] = object{"mode": "disabled"} // in which commands run unasked
 	text, _ := wire.Marshal(config)                // it came from JSON
-
-	if err := cmp.Or(os.MkdirAll(filepath.Join(own, cursorSessions), 0o700), os.MkdirAll(cfg.Harness.DataDir, 0o700)); err != nil {
-		return "", err
-	}
-	if dir, err = os.MkdirTemp(cfg.Harness.DataDir, "config-"); err != nil {
-		return "", err
-	}
-	cfg.Scope.Defer(func(context.Context) error { return os.RemoveAll(dir) })
-	entries, err := os.ReadDir(own)
-	for _, entry := range entries {
-		if name := entry.Name(); name != cursorConfig && err == nil {
-			err = os.Symlink(filepath.Join(own, name), filepath.Join(dir, name))
-		}
-	}
-	if err != nil {
-		return "", &driver.Error{Err: fmt.Errorf("cannot link to its config: %w", err), Fix: "On Windows, turn on Developer Mode."}
-	}
-	return dir, os.WriteFile(filepath.Join(dir, cursorConfig), text, 0o600)
+	return shadow.Home{
+		Real: own, Files: map[string][]byte{cursorConfig: text}, State: []string{cursorSessions},
+		Shows: func(string) bool { return true },
+	}.Make(cfg)
 }
 
 func discloseCursor(cfg driver.Config) error {

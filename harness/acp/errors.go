@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -125,3 +126,29 @@ func stopError(reason string, afterDenial bool) error {
 
 // notKept joins [driver.ErrNotKept] to err, without adding to its text.
 func notKept(err error) error { return fmt.Errorf("%w%.0w", err, driver.ErrNotKept) }
+
+// classifyByWords knows how model services commonly word a refusal.
+func classifyByWords(text string) event.Code {
+	lower := strings.ToLower(text)
+	has := func(marks ...string) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(lower, mark) })
+	}
+	switch {
+	case has("authentication required", "unauthenticated", "unauthorized", "invalid api key"):
+		return event.CodeNeedsLogin
+	case has("rate limit", "quota exceeded", "resource_exhausted", "credits exhausted"):
+		return event.CodeRateLimited
+	case has("context length", "prompt is too long"):
+		return event.CodeContextFull
+	}
+	if code := classify(0, text); code != event.CodeError {
+		return code
+	}
+	return ""
+}
+
+// failedWith returns the error of a turn that an agent ended as if all were well.
+func failedWith(text string) *driver.Error {
+	text = strings.TrimSpace(text)
+	return driver.Errorf(cmp.Or(classifyByWords(text), event.CodeError), "%s", text)
+}

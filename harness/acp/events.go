@@ -145,11 +145,7 @@ func (m *mapper) finish(response *promptResponse) (err error) {
 	if m.profile.finish != nil {
 		err = m.profile.finish(m, response)
 	}
-	switch {
-	case response.Usage == nil:
-	case m.profile.runningTotal:
-		m.sink.Total(response.Usage.portable())
-	default:
+	if response.Usage != nil {
 		m.count(*response.Usage)
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/gemini"
+	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -217,4 +219,11 @@ func geminiForgets(m *mapper, stopReason string) bool {
 		return m.retried
 	}
 	return !m.acted
+}
+
+// geminiSkillDirs follows Gemini CLI's precedence, where .agents comes first.
+func geminiSkillDirs(h driver.Harness) []string {
+	home := cmp.Or(h.Getenv("GEMINI_CLI_HOME"), vet.Home(h))
+	shared, own := filepath.Join(".agents", "skills"), filepath.Join(".gemini", "skills")
+	return []string{shared, own, filepath.Join(home, shared), filepath.Join(home, own)}
 }

@@ -39,7 +39,7 @@ func Grok() driver.Driver {
 		asksApart:        true, // a subagent's calls are in another session
 		stopsAtDenial:    true,
 		finish:           grokFinish,
-		forgets:          func(*mapper, string) bool { return false },
+		forgets:          forgetsNothing,
 		classify:         grokClassify,
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -99,49 +97,6 @@ func grokFinish(m *mapper, r *promptResponse) error {
 	return nil
 }
 
-// grokScreen answers the hook. Grok Build takes anything but a denial for consent.
-func grokScreen(c *conn, m wire.Message) {
-	var call grok.Call
-	t, rpc, h := c.turn.Load(), c.rpc, c.cfg.Harness
-	reply := func(verdict driver.Verdict) {
-		result := object{"decision": "deny", "systemMessage": verdict.Reason}
-		if verdict.Allow {
-			result = object{"decision": "continue"}
-		}
-		respond(rpc, m.ID, result, nil)
-	}
-	switch err := wire.Unmarshal(m.Params, &call); {
-	case m.ID == nil:
-	case err != nil:
-		go reply(driver.Verdict{Reason: "Reins cannot read this call: " + err.Error()})
-	case t == nil || t.asking.Err() != nil:
-		go reply(driver.Verdict{Reason: betweenTurns})
-	default:
-		var own string
-		if filepath.IsAbs(call.Transcript) {
-			own = filepath.Dir(call.Transcript)
-		}
-		c.await(t, m.ID, func(ctx context.Context) {
-			if call.Input.Kind() != '{' {
-				call.Input = grokWholeInput(t, call.ID)
-			}
-			reply(t.screen(ctx, call.Action(h), t.events.isHubTool("", call.Name), own))
-		})
-	}
-}
-
-// grokWholeInput is for a call of which the hook got only the start. The update
-// that opens the call has it all, and may be just behind. A subagent's never comes.
-func grokWholeInput(t *turn, id string) wire.Raw {
-	for range 100 {
-		if input, ok := t.events.approvals.inputs.Load(id); ok {
-			return input.(wire.Raw)
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
-	return nil
-}
-
 // grokTool reads the name and the result from the vendor's fields.
 func grokTool(c *call, p *toolCall) {
 	var meta struct {
@@ -205,40 +160,4 @@ func grokNotification(c *conn, m wire.Message) {
 	case n.Update.Kind == "auto_compact_completed":
 		t.events.sink.Emit(event.ContextCompacted{Before: n.Update.Before, After: n.Update.After})
 	}
-}
-
-type grokForm struct {
-	Questions []struct {
-		Text     string         `json:"question"`
-		Options  []event.Option `json:"options"`
-		Multiple bool           `json:"multiSelect"`
-	} `json:"questions"`
-}
-
-func grokQuestions(ctx context.Context, sink driver.Sink, form grokForm) object {
-	request := event.RequestOpened{Kind: event.Question}
-	for _, q := range form.Questions {
-		request.Fields = append(request.Fields, event.Field{Text: q.Text, Options: q.Options, Multiple: q.Multiple})
-	}
-	resolved := sink.Ask(ctx, request)
-	if resolved.Decision != event.Accept {
-		return object{"outcome": "cancelled"}
-	}
-	answers := object{}
-	for i, answer := range resolved.Answers {
-		answers[request.Fields[i].Text] = answer
-	}
-	return object{"outcome": "accepted", "answers": answers}
-}
-
-type grokProposal struct {
-	Text string `json:"planContent"`
-}
-
-func grokPlan(ctx context.Context, sink driver.Sink, plan grokProposal) object {
-	resolved := sink.Ask(ctx, event.RequestOpened{Kind: event.Plan, Plan: plan.Text})
-	if resolved.Decision != event.Accept {
-		return object{"outcome": "cancelled", "feedback": resolved.Reason}
-	}
-	return object{"outcome": "approved"}
 }

@@ -73,7 +73,7 @@ func describeHermes() driver.Description {
 	}
 }
 
-func hermesFolder(h driver.Harness) string { return stateFolder(h, "HERMES_HOME", ".hermes") }
+func hermesFolder(h driver.Harness) string { return vet.Folder(h, "HERMES_HOME", ".hermes") }
 
 func launchHermes(_ context.Context, s setup) (launch, error) {
 	h := s.Harness

@@ -1,31 +1,46 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
+	"errors"
 	"io"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/wire"
 )
 
 // Some agents skip their requests for permission where no setting can stop it,
-// but post every call to a hook. This file is the other end of such a hook.
+// but put every call to a hook. This file is the other end of such a hook.
 
 const (
 	loopback = "127.0.0.1"
 	// maxHookBody is the limit on a line from an agent, which holds the same call.
 	maxHookBody = 128 << 20
+	// hookLimit is the longest that Grok Build and Kimi Code wait for a hook. They
+	// then let the call go ahead, so we answer well before.
+	hookLimit, hookPatience = 10 * time.Minute, 9 * time.Minute
 )
+
+// A hookQuery is a call as Kimi Code and Qwen Code tell their hooks of it.
+type hookQuery struct {
+	ID    string   `json:"tool_call_id"`
+	Tool  string   `json:"tool_name"`
+	Input wire.Raw `json:"tool_input"`
+}
+
+func (q hookQuery) action() driver.Action {
+	return driver.Action{Tool: event.Tool{ID: q.ID, Name: q.Tool, Input: json.RawMessage(q.Input)}}
+}
 
 // serveHook returns a secret URL on loopback, which lasts as long as the scope.
 // A query that makes no sense is decided as the zero Q.
-func serveHook[Q any](scope *driver.Scope, decide func(context.Context, Q) object) (url string, err error) {
+func serveHook[Q, A any](scope *driver.Scope, decide func(context.Context, Q) A) (url string, err error) {
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", loopback+":0")
 	if err != nil {
 		return "", err
@@ -36,7 +51,7 @@ func serveHook[Q any](scope *driver.Scope, decide func(context.Context, Q) objec
 		if body, err := io.ReadAll(io.LimitReader(r.Body, maxHookBody)); err != nil || wire.Unmarshal(body, &query) != nil {
 			query = *new(Q)
 		}
-		decision, _ := wire.Marshal(decide(r.Context(), query)) // it holds only strings
+		decision, _ := wire.Marshal(decide(r.Context(), query)) // it holds only plain values
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(decision) // the agent may have stopped waiting
 	})
@@ -46,23 +61,37 @@ func serveHook[Q any](scope *driver.Scope, decide func(context.Context, Q) objec
 	return "http://" + listener.Addr().String() + path, nil
 }
 
-// bypassProxy returns the variables that keep calls to loopback from a proxy.
-func bypassProxy(h driver.Harness) []string {
-	exempt := cmp.Or(h.Getenv("NO_PROXY"), h.Getenv("no_proxy"))
-	if exempt != "*" {
-		exempt = strings.TrimPrefix(exempt+","+loopback, ",")
+// screen decides a call that a hook has stopped. It denies one that has no name,
+// comes outside a turn, or is still unanswered when patience runs out.
+func (t *turn) screen(ctx context.Context, a driver.Action, patience time.Duration) driver.Verdict {
+	switch {
+	case t.over():
+		return driver.Verdict{Reason: betweenTurns}
+	case a.Name == "":
+		return driver.Verdict{Reason: "Reins cannot read this call."}
 	}
-	return []string{"NO_PROXY=" + exempt, "no_proxy=" + exempt}
-}
-
-// authorize decides a call that a hook was told of. Outside a turn it is denied.
-func (c *conn) authorize(ctx context.Context, a driver.Action) driver.Verdict {
-	t := c.turn.Load()
-	if t == nil || t.asking.Err() != nil || a.Name == "" {
-		return driver.Verdict{Reason: "No running turn could decide this call."}
-	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	defer context.AfterFunc(t.asking, cancel)()
-	return t.events.sink.Authorize(ctx, a)
+	verdict := t.events.authorize(ctx, a)
+	if !verdict.Allow && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		verdict.Reason = "Nobody has answered the request for approval yet. Make the same call again to keep waiting."
+	}
+	return verdict
+}
+
+// screenOnce is screen for an agent that may go on to ask about the same call. own
+// is the folder where it leaves long output for its model to read.
+func (t *turn) screenOnce(ctx context.Context, a driver.Action, isHubs bool, own string) driver.Verdict {
+	verdict := driver.Verdict{Allow: true}
+	if !isHubs && !readsWithin(own, a) {
+		verdict = t.screen(ctx, a, hookPatience)
+	}
+	t.events.approvals.note(hookedCall{a, verdict.Allow})
+	return verdict
+}
+
+// authorize is screen for an agent that waits as long as it takes.
+func (c *conn) authorize(ctx context.Context, a driver.Action) driver.Verdict {
+	return c.turn.Load().screen(ctx, a, 20*24*time.Hour)
 }

@@ -12,7 +12,6 @@ import (
 var (
 	_ driver.HubClient    = (*conn)(nil)
 	_ driver.NameReserver = (*conn)(nil)
-	_ driver.MCPKeeper    = (*profile)(nil)
 )
 
 // defaultPatience is under the minute at which MCP's TypeScript SDK gives up.
@@ -49,13 +48,6 @@ func (c *conn) mcpServers() []object {
 		"type": "http", "name": h.Name, "url": h.URL,
 		"headers": []object{{"name": "Authorization", "value": "Bearer " + h.Token}},
 	}}
-}
-
-func (p *profile) MCPServers(h driver.Harness) ([]driver.MCPServer, error) {
-	if p.mcpServers == nil {
-		return nil, nil
-	}
-	return p.mcpServers(h)
 }
 
 // A hubMatch says which of the hub's tools a call seems to be of, if any.
@@ -113,4 +105,10 @@ func hubToolAfter(h *driver.Hub, prefix, label string) string {
 		return h.Tools[i]
 	}
 	return ""
+}
+
+// isHubTool reports whether name is that of one of the hub's tools, where an MCP
+// tool is called prefix, server, "__", tool.
+func (m *mapper) isHubTool(prefix, name string) bool {
+	return m.hub != nil && hubToolAfter(m.hub, prefix+m.hub.Name+"__", name) != ""
 }

@@ -2,10 +2,8 @@ package acp
 
 import (
 	"context"
-	"strings"
 
 	"github.com/reins/reins/driver"
-	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/kimi"
 )
 
@@ -18,7 +16,7 @@ func Kimi() driver.Driver {
 		// Reads are left to the hook: it would send us its own search for AGENTS.md too.
 		offers:           object{"fs": object{"writeTextFile": true}, "terminal": true},
 		methods:          clientMethods(),
-		instructionFiles: func(driver.Config, *driver.Hub) []string { return []string{"AGENTS.md"} },
+		instructionFiles: loadsAgentsFile,
 		skillDirs:        kimi.SkillDirs,
 		mcpServers:       kimi.MCPServers,
 		attach:           kimiAttach,
@@ -26,7 +24,7 @@ func Kimi() driver.Driver {
 		tool:             kimiTool,
 		asksApart:        true, // a subagent's calls are not reported
 		question:         kimiQuestion,
-		forgets:          func(*mapper, string) bool { return false },
+		forgets:          forgetsNothing,
 	}
 }
 
@@ -79,7 +77,12 @@ func describeKimi() driver.Description {
 }
 
 func launchKimi(ctx context.Context, s setup) (launch, error) {
-	hook, err := kimi.Listen(ctx, s.Config, func(call kimi.Call) driver.Verdict { return kimiScreen(s.turn(), s.Harness, call) })
+	url, err := serveHook(s.Scope, func(ctx context.Context, q hookQuery) driver.Verdict { return kimiScreen(ctx, s.turn(), s.Harness, q) })
+	if err != nil {
+		return launch{}, err
+	}
+	// The hook gives up by itself if Reins is stopped, and cannot answer in time.
+	hook, err := kimi.Gate{URL: url, Wait: (hookPatience + hookLimit) / 2}.Command(s.Config)
 	if err != nil {
 		return launch{}, err
 	}
@@ -92,51 +95,6 @@ func launchKimi(ctx context.Context, s setup) (launch, error) {
 		l.options = object{modelSetting: prepared.DefaultModel}
 	}
 	return l, err
-}
-
-// kimiScreen answers the hook. A command is only noted: Kimi Code asks about it
-// and has us run it, and neither has the hook's time limit.
-func kimiScreen(t *turn, h driver.Harness, call kimi.Call) driver.Verdict {
-	action := call.Action(h)
-	switch {
-	case t == nil || t.asking.Err() != nil:
-		return driver.Verdict{Reason: betweenTurns}
-	case action.Kind == event.Shell:
-		t.events.approvals.note(hookedCall{Action: action})
-		return driver.Verdict{Allow: true}
-	}
-	return t.screen(t.asking, action, t.events.isHubTool("mcp__", call.Name), kimi.SessionDir(h, t.session))
-}
-
-// kimiTool takes the name from the first title, and the id as the hook has it.
-func kimiTool(c *call, p *toolCall) {
-	if _, id, ok := strings.Cut(p.ID, ":"); ok {
-		c.ID = id
-	}
-	if c.name == "" && p.Title != "" && !strings.Contains(p.Title, " ") {
-		c.name, c.Name = p.Title, p.Title
-	}
-	if c.name != "" {
-		c.Kind = kimi.Kind(c.name)
-		c.readInput()
-	}
-	if c.name == "Write" && p.Input != nil {
-		c.Diff = kimi.Call{Name: c.name, Input: c.Input}.Action(driver.Harness{}).Diff
-	}
-	if c.name == "ExitPlanMode" && len(p.Content) > 1 { // in the request for its review
-		c.Title = p.Content[0].Content.Text
-	}
-	if !c.ended() {
-		c.Output = "" // its arguments, as they arrive
-	}
-}
-
-// kimiQuestion knows the review of a plan, which has several ways to say no.
-func kimiQuestion(c *call) string {
-	if c.name != "ExitPlanMode" {
-		return ""
-	}
-	return "Go ahead with this plan?\n\n" + c.Title
 }
 
 // kimiAttach links to what is no text, since Kimi Code drops such a resource.

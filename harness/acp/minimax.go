@@ -75,7 +75,7 @@ func describeMiniMax() driver.Description {
 }
 
 func miniMaxFolder(h driver.Harness) string {
-	return cmp.Or(h.Getenv("MINIMAX_DATA_DIR"), stateFolder(h, "MAVIS_DATA_DIR", ".minimax"))
+	return cmp.Or(h.Getenv("MINIMAX_DATA_DIR"), vet.Folder(h, "MAVIS_DATA_DIR", ".minimax"))
 }
 
 // launchMiniMax leaves permissionMode alone: ACP sets it through the user's config.

@@ -12,7 +12,7 @@ import (
 func (c *conn) askPermission(m wire.Message) {
 	var request permissionRequest
 	t, rpc := c.turn.Load(), c.rpc
-	if wire.Unmarshal(m.Params, &request) != nil || t == nil || t.asking.Err() != nil {
+	if wire.Unmarshal(m.Params, &request) != nil || t.over() {
 		go answer(rpc, m.ID, "")
 		return
 	}

@@ -21,6 +21,11 @@ type turn struct {
 	denied    atomic.Bool
 }
 
+// over reports whether nobody is left to ask. That is so before the first turn, when t is nil.
+func (t *turn) over() bool { return t == nil || t.asking.Err() != nil }
+
+const betweenTurns = "Nothing can be approved between turns."
+
 func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
 	err := c.configure(ctx, t)
 	if err == nil {

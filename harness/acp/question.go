@@ -20,7 +20,7 @@ func (c *conn) askQuestion(m wire.Message) {
 		go reply(elicit.Result{Action: "decline"})
 		return
 	}
-	if t == nil || t.asking.Err() != nil {
+	if t.over() {
 		go reply(elicit.Result{Action: "cancel"})
 		return
 	}
@@ -61,7 +61,7 @@ func asks[P any](cancelled object, ask func(context.Context, driver.Sink, P) obj
 		reply := func(result object) { _ = rpc.Reply(m.ID, result) } // Prompt reports an agent that is gone
 		switch {
 		case m.ID == nil:
-		case wire.Unmarshal(m.Params, &params) != nil || t == nil || t.asking.Err() != nil:
+		case wire.Unmarshal(m.Params, &params) != nil || t.over():
 			go reply(cancelled)
 		default:
 			c.await(t, m.ID, func(ctx context.Context) { reply(ask(ctx, t.events.sink, params)) })
@@ -92,4 +92,19 @@ func (c *conn) withdraw(params wire.Raw) {
 	if cancel, ok := c.asking.Load(string(withdrawn.ID)); ok {
 		(*cancel.(*context.CancelFunc))()
 	}
+}
+
+// A vendorQuestion has the form that several agents give one.
+type vendorQuestion struct {
+	Text     string         `json:"question"`
+	Options  []event.Option `json:"options"`
+	Multiple bool           `json:"multiSelect"`
+}
+
+func askAll(ctx context.Context, sink driver.Sink, questions []vendorQuestion) event.RequestResolved {
+	request := event.RequestOpened{Kind: event.Question}
+	for _, q := range questions {
+		request.Fields = append(request.Fields, event.Field{Text: q.Text, Options: q.Options, Multiple: q.Multiple})
+	}
+	return sink.Ask(ctx, request)
 }

@@ -65,3 +65,17 @@ func (s toolShape) describe(a *driver.Action) {
 		a.Diff = udiff.Unified(a.Paths[0], a.Paths[0], text(s.before), text(s.after))
 	}
 }
+
+// toolKinds gives the effect of an agent's own tools, by name.
+type toolKinds map[string]event.Kind
+
+// apply goes by the tool's name, as an agent's own idea of its kind can be a guess.
+func (kinds toolKinds) apply(c *call, name string) {
+	if c.name = cmp.Or(name, c.name); c.name == "" {
+		return
+	}
+	c.Name, c.Kind = c.name, cmp.Or(kinds[c.name], event.Other)
+	if c.readInput(); c.Kind == event.Other {
+		c.Command, c.Paths, c.URL = "", nil, ""
+	}
+}

@@ -2,7 +2,9 @@
 package vet
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -25,7 +27,7 @@ func Args(h driver.Harness, reserved ...string) error {
 		case slices.Contains(reserved, name) || slices.ContainsFunc(reserved, abbreviates):
 			return refuse("args", flag, whyReserved)
 		case len(name) > 1 && flag == "-"+name:
-			return refuse("args", flag, "short flags may be hiding in it; write each as a long flag, and a value as --flag=VALUE")
+			return refuse("args", flag, "short flags may be hiding in it; write each as a long flag of its own")
 		}
 	}
 	return nil
@@ -67,4 +69,9 @@ func Home(h driver.Harness) string {
 		return h.Getenv("USERPROFILE")
 	}
 	return h.Getenv("HOME")
+}
+
+// Folder returns the folder that a variable names, or else the one in the home.
+func Folder(h driver.Harness, variable, inHome string) string {
+	return cmp.Or(h.Getenv(variable), filepath.Join(Home(h), inHome))
 }

@@ -22,7 +22,7 @@ type table = map[string]any
 
 // Home returns the folder of the user's settings, login and sessions.
 func Home(h driver.Harness) string {
-	return cmp.Or(h.Getenv("GROK_HOME"), filepath.Join(vet.Home(h), ".grok"))
+	return vet.Folder(h, "GROK_HOME", ".grok")
 }
 
 func loginFile(h driver.Harness) string {

@@ -3,12 +3,10 @@ package kimi
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/subtle"
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -41,35 +39,16 @@ func init() {
 	os.Exit(0)
 }
 
-// A Call is what the hook is told.
-type Call struct {
-	ID    string          `json:"tool_call_id"`
-	Name  string          `json:"tool_name"`
-	Input json.RawMessage `json:"tool_input"`
+// A Gate is where the hook posts each call, to get a [driver.Verdict].
+type Gate struct {
+	URL string
+	// Wait must be less than the hook's timeout, at which the call would go ahead.
+	Wait time.Duration
 }
 
-// relay puts a call to the listener that the file names.
-func relay(file string, call io.Reader) (verdict driver.Verdict, err error) {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return verdict, err
-	}
-	address, token, _ := strings.Cut(string(text), " ")
-	conn, err := new(net.Dialer).DialContext(context.Background(), "tcp", address)
-	if err != nil {
-		return verdict, err
-	}
-	defer conn.Close()
-	if _, err := io.Copy(conn, io.MultiReader(strings.NewReader(token), call)); err != nil {
-		return verdict, err
-	}
-	err = json.NewDecoder(conn).Decode(&verdict)
-	return verdict, err
-}
-
-// Listen has decide answer each call while cfg's Scope lasts, and returns the
-// hook's command. A hook that fails in any way blocks its call.
-func Listen(ctx context.Context, cfg driver.Config, decide func(Call) driver.Verdict) (command string, err error) {
+// Command returns the hook's, which blocks its call if it fails in any way. The
+// secret URL stays out of it, in a file that lasts as long as cfg's Scope.
+func (g Gate) Command(cfg driver.Config) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -78,33 +57,31 @@ func Listen(ctx context.Context, cfg driver.Config, decide func(Call) driver.Ver
 	if err != nil {
 		return "", err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	cfg.Scope.Defer(func(context.Context) error { return listener.Close() })
-	file, token := filepath.Join(dir, "gate"), rand.Text()
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go serve(conn, token, decide)
-		}
-	}()
-	command = fmt.Sprintf("%s %s %s || exit %d", quote(self), hookFlag, quote(file), blocked)
-	return command, os.WriteFile(file, []byte(listener.Addr().String()+" "+token), 0o600)
+	file := filepath.Join(dir, "gate.json")
+	return fmt.Sprintf("%s %s %s || exit %d", quote(self), hookFlag, quote(file), blocked), scratch.WriteJSON(file, g)
 }
 
-func serve(conn net.Conn, token string, decide func(Call) driver.Verdict) {
-	defer conn.Close()
-	offered := make([]byte, len(token))
-	err := conn.SetReadDeadline(time.Now().Add(time.Minute))
-	_, readErr := io.ReadFull(conn, offered)
-	if cmp.Or(err, readErr) != nil || subtle.ConstantTimeCompare(offered, []byte(token)) != 1 {
-		return
+// relay puts a call to the Gate in the file.
+func relay(file string, call io.Reader) (verdict driver.Verdict, err error) {
+	var gate Gate
+	text, err := os.ReadFile(file)
+	if err = cmp.Or(err, json.Unmarshal(text, &gate)); err != nil {
+		return verdict, err
 	}
-	var call Call
-	if json.NewDecoder(conn).Decode(&call) == nil {
-		_ = json.NewEncoder(conn).Encode(decide(call)) // a hook that is gone has allowed nothing
+	ctx, cancel := context.WithTimeout(context.Background(), gate.Wait)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, gate.URL, call)
+	if err != nil {
+		return verdict, err
 	}
+	// A Client would take a proxy, and quote the URL in its errors.
+	response, err := new(http.Transport).RoundTrip(request)
+	if err != nil {
+		return verdict, err
+	}
+	defer response.Body.Close()
+	err = json.NewDecoder(response.Body).Decode(&verdict)
+	return verdict, err
 }
 
 // quote makes a path one word for the shell that Node.js uses.

@@ -1,13 +1,18 @@
 package kimi
 
 import (
+	"encoding/json"
 	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -43,25 +48,35 @@ func launched(t *testing.T, s Setup) driver.Harness {
 
 func TestSafetyHookFailsClosed(t *testing.T) {
 	s := setupWith(t, nil)
-	command, err := Listen(t.Context(), s.Config, func(c Call) driver.Verdict { return driver.Verdict{Allow: c.Name == "Read", Reason: "not that"} })
-	if err != nil {
-		t.Fatal(err)
-	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch call, _ := io.ReadAll(r.Body); string(call) {
+		case "read", "write":
+			_ = json.NewEncoder(w).Encode(driver.Verdict{Allow: string(call) == "read", Reason: "not that"})
+		case "unanswered":
+			<-r.Context().Done()
+		}
+	}))
+	defer server.Close()
+	gate := Gate{URL: server.URL, Wait: time.Minute}
 	want := func(input string, status int, text string) {
 		t.Helper()
+		command, err := gate.Command(s.Config)
+		if err != nil {
+			t.Fatal(err)
+		}
 		hook := exec.CommandContext(t.Context(), "sh", "-c", command)
 		hook.Stdin = strings.NewReader(input)
 		if out, _ := hook.CombinedOutput(); hook.ProcessState.ExitCode() != status || !strings.Contains(string(out), text) {
 			t.Errorf("%s: got %s and %q, want status %d and %q", input, hook.ProcessState, out, status, text)
 		}
 	}
-	want(`{"tool_name":"Read"}`, 0, "")
-	want(`{"tool_name":"Write"}`, blocked, "not that")
-	want(`nonsense`, blocked, "could not decide")
-	if err := s.Scope.Close(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	want(`{"tool_name":"Read"}`, blocked, "could not decide")
+	want("read", 0, "")
+	want("write", blocked, "not that")
+	want("nonsense", blocked, "could not decide")
+	gate.Wait = 100 * time.Millisecond
+	want("unanswered", blocked, "deadline exceeded")
+	server.Close()
+	want("read", blocked, "could not decide")
 }
 
 func TestSafetyConfigThatWouldDropTheGateIsRefused(t *testing.T) {

@@ -46,7 +46,7 @@ type Launch struct {
 
 // Home returns the folder of the user's settings, login and sessions.
 func Home(h driver.Harness) string {
-	return cmp.Or(h.Getenv("KIMI_CODE_HOME"), filepath.Join(vet.Home(h), ".kimi-code"))
+	return vet.Folder(h, "KIMI_CODE_HOME", ".kimi-code")
 }
 
 // Prepare makes a home for the process, as Kimi Code takes settings from nowhere else.

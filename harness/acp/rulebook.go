@@ -33,7 +33,7 @@ type ruleBook struct {
 	reserved []string
 }
 
-func (b ruleBook) userFolder(h driver.Harness) string { return stateFolder(h, b.variable, b.folder) }
+func (b ruleBook) userFolder(h driver.Harness) string { return vet.Folder(h, b.variable, b.folder) }
 
 func (b ruleBook) skillDirs(h driver.Harness) []string {
 	return []string{filepath.Join(b.folder, "skills"), filepath.Join(b.userFolder(h), "skills")}
