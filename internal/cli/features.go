@@ -86,6 +86,8 @@ func (a *app) showFeatures(s probe.Survey) {
 		var from string
 		if e.Evidence != nil {
 			from = fmt.Sprintf("%s, %s", e.Evidence.Stage, e.Evidence.Source)
+		} else if e.Pending() { // it would double the lines of a harness with no evidence
+			from, e.Reason, _ = strings.Cut(e.Reason, "; ")
 		}
 		row(console.Plain(string(e.Feature)), markStyle(e.Mark())(spaced(e.Status)), console.Plain(spaced(e.Reach)), console.Plain(from))
 		for _, detail := range details(e) {

@@ -25,6 +25,7 @@ func TestFeaturesRestOnEvidence(t *testing.T) {
 			t.Errorf("with no evidence, %s is %+v", e.Feature, e.Answer)
 		}
 	}
+	holds(t, u.do("features", "load"), "native    evidence pending\n")
 
 	file := u.WriteFile(filepath.Join(u.ReinsHome, "evidence", "claude.json"), `{"format": 1, "findi`)
 	c := u.reins("features", "claude").exits(0, file, "damaged", "probe again")
