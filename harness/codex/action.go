@@ -50,21 +50,22 @@ func (c call) action(home string) driver.Action {
 		}
 		return filepath.Join(c.Dir, path)
 	}
-	var input struct {
-		Command string `json:"command"`
-		Path    string `json:"path"`
-	}
+	var input map[string]wire.Raw       // so that one of the wrong type hides no other
 	_ = wire.Unmarshal(c.Input, &input) // other tools have other inputs
+	text := func(name string) (value string) {
+		_ = wire.Unmarshal(input[name], &value) // Codex refuses a call that lacks it
+		return value
+	}
 
 	tool := event.Tool{ID: c.ID, Kind: event.Other, Name: withoutNamespace(c.Name), Input: json.RawMessage(c.Input)}
 	switch c.Name {
 	case "Bash":
-		tool.Kind, tool.Name, tool.Command = event.Shell, shellTool, input.Command
+		tool.Kind, tool.Name, tool.Command = event.Shell, shellTool, text("command")
 	case patchTool:
 		tool.Kind = event.Edit
-		tool.Paths, tool.Diff = previewPatch(input.Command, resolve)
+		tool.Paths, tool.Diff = previewPatch(text("command"), resolve)
 	case imageTool:
-		tool.Kind, tool.Paths = event.Read, []string{resolve(input.Path)}
+		tool.Kind, tool.Paths = event.Read, []string{resolve(text("path"))}
 	case "webrun":
 		tool.Kind = event.Fetch
 	}

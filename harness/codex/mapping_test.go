@@ -123,6 +123,13 @@ func TestProjectIsDistrustedOnlyForExecutableConfig(t *testing.T) {
 	}
 }
 
+func TestSafetyAStrayArgumentHidesNoOther(t *testing.T) {
+	got := call{Name: imageTool, Input: wire.Raw(`{"command":5,"path":"../x.png"}`), Dir: "w"}.action("home")
+	if diff := cmp.Diff([]string{"x.png"}, got.Paths); diff != "" {
+		t.Errorf("paths (-want +got):\n%s", diff)
+	}
+}
+
 func TestPatchNamesEveryFileItTouches(t *testing.T) {
 	if filepath.Separator != '/' {
 		t.Skip("the paths are written for Unix")
