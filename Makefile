@@ -50,6 +50,8 @@ bench:
 # REINS_TEST_FEATURES=mcp,resume redoes only those. CI makes a skip fail.
 evidence:
 	CI=true REINS_TEST_UPDATE=1 go test ./harness -count=1 -timeout 60m $(TESTFLAGS) -run '^TestSafetyAndConformance$$/^$(or $(HARNESS),.*)$$'
+	@ls harness/evidence | grep -qxE '$(or $(HARNESS),.*)\.json' || \
+		{ echo 'HARNESS=$(HARNESS) names no harness that runs on the scripted model; see harness/evidence for their names.' >&2; exit 1; }
 	$(MAKE) features
 
 # Writes docs/features.md, from the drivers' claims and the shipped evidence.
