@@ -40,8 +40,8 @@ func Project(cfg driver.Config, patterns ...string) error {
 // ProjectFiles returns the files that match one of the patterns, in the folders
 // from the workspace up to its project's root. The home's are the user's own.
 func ProjectFiles(cfg driver.Config, patterns ...string) (paths []string) {
-	root, home := workspace.Root(cfg.Dir), resolve(Home(cfg.Harness))
-	for dir := resolve(cfg.Dir); ; dir = filepath.Dir(dir) {
+	root, home := workspace.Root(cfg.Dir), Resolve(Home(cfg.Harness))
+	for dir := Resolve(cfg.Dir); ; dir = filepath.Dir(dir) {
 		for _, pattern := range patterns {
 			names, _ := doublestar.Glob(&acyclic{os.DirFS(dir), dir, map[string]string{}}, pattern, doublestar.WithFilesOnly()) // only a bad pattern fails
 			for _, name := range names {
@@ -68,7 +68,7 @@ type acyclic struct {
 func (a *acyclic) Stat(name string) (fs.FileInfo, error) { return fs.Stat(a.FS, name) }
 
 func (a *acyclic) ReadDir(name string) ([]fs.DirEntry, error) {
-	target := resolve(filepath.Join(a.root, name))
+	target := Resolve(filepath.Join(a.root, name))
 	if first, seen := a.names[target]; seen && first != name {
 		return nil, nil
 	}
@@ -76,7 +76,8 @@ func (a *acyclic) ReadDir(name string) ([]fs.DirEntry, error) {
 	return fs.ReadDir(a.FS, name)
 }
 
-func resolve(path string) string {
+// Resolve follows the links in a path, if it exists.
+func Resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
@@ -136,4 +137,12 @@ func ReadJSON(path string, v any) error {
 		return &driver.Error{Err: fmt.Errorf("cannot read %s: %w", path, err), Fix: "Mend that file, then try again."}
 	}
 	return nil
+}
+
+// UpFrom returns dir and each folder above it.
+func UpFrom(dir string) []string {
+	if parent := filepath.Dir(dir); parent != dir {
+		return append([]string{dir}, UpFrom(parent)...)
+	}
+	return []string{dir}
 }

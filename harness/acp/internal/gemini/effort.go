@@ -3,6 +3,8 @@ package gemini
 import (
 	"slices"
 	"strings"
+
+	"github.com/reins/reins/harness/acp/internal/conf"
 )
 
 // Efforts returns the efforts that a launch can be given.
@@ -15,13 +17,13 @@ func (s *setup) setEffort() {
 	if rank < 0 {
 		return
 	}
-	override := func(base, key string, value any) settings {
-		o := settings{"match": settings{"model": base}}
-		o.set([]string{"modelConfig", "generateContentConfig", "thinkingConfig", key}, value)
+	override := func(base, key string, value any) conf.Table {
+		o := conf.Table{"match": conf.Table{"model": base}}
+		o.SetPath([]string{"modelConfig", "generateContentConfig", "thinkingConfig", key}, value)
 		return o
 	}
 	const key = "modelConfigs.customOverrides"
-	own, _ := s.user.get(key).([]any)
+	own, _ := s.user.Get(key).([]any)
 	s.override(key, append(slices.Clip(own),
 		override("chat-base-3", "thinkingLevel", strings.ToUpper(s.cfg.Effort)),
 		override("chat-base-2.5", "thinkingBudget", []int{1024, 8192, 24576}[rank])))

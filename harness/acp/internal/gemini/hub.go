@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 )
 
 // ToolPrefix returns what Gemini CLI puts before the name of a server's tool.
@@ -48,11 +49,11 @@ func (s *setup) admitHub() {
 
 // obstacle names what keeps the hub out and is not Reins's to overrule.
 func (s *setup) obstacle() string {
-	allowed := texts(s.system.get("mcp.allowed"))
+	allowed := s.system.Texts("mcp.allowed")
 	switch name := s.hub.Name; {
 	case s.distrustedByUser():
 		return "GEMINI_CLI_TRUST_WORKSPACE or GEMINI_RESTRICTED_MODE turns off every MCP server"
-	case allowed != nil && !slices.Contains(allowed, name), slices.Contains(texts(s.system.get("mcp.excluded")), name):
+	case allowed != nil && !slices.Contains(allowed, name), slices.Contains(s.system.Texts("mcp.excluded"), name):
 		return "the machine's settings do not allow the MCP server " + name
 	}
 	return ""
@@ -67,7 +68,7 @@ func (s *setup) chooseServers() {
 		return
 	}
 	var configured, rivals []string
-	for _, layer := range []settings{s.system, s.project, s.user} {
+	for _, layer := range []conf.Table{s.system, s.project, s.user} {
 		servers, _ := layer["mcpServers"].(map[string]any)
 		configured = slices.AppendSeq(configured, maps.Keys(servers))
 	}
@@ -79,7 +80,7 @@ func (s *setup) chooseServers() {
 			})
 		}
 	}
-	allowed, excluded := texts(s.effective("mcp.allowed")), texts(s.effective("mcp.excluded"))
+	allowed, excluded := conf.Texts(s.effective("mcp.allowed")), conf.Texts(s.effective("mcp.excluded"))
 	unwanted := slices.DeleteFunc(slices.Concat(excluded, rivals), func(server string) bool { return server == name })
 	switch {
 	case namesServers(s.cfg.Harness.Args): // ours adds to that list, which outranks settings
@@ -88,7 +89,7 @@ func (s *setup) chooseServers() {
 	case allowed != nil:
 	case slices.Equal(unwanted, excluded):
 		return
-	case s.project.get("mcp.excluded") == nil && s.system.get("mcp.excluded") == nil:
+	case s.project.Get("mcp.excluded") == nil && s.system.Get("mcp.excluded") == nil:
 		s.override("mcp.excluded", unwanted)
 		return
 	default:

@@ -61,7 +61,7 @@ func TestUsersServersAreRead(t *testing.T) {
 	want := []driver.MCPServer{
 		{Name: "http", URL: "http://localhost/sse", Headers: map[string]string{"Authorization": "Bearer ${TOKEN}"}},
 		{Name: "local", Command: []string{"run", "${A}/b", "", "${C:-d}"}, Env: map[string]string{"KEY": "${KEY}"}, Dir: "sub"},
-		{Name: "login", URL: "http://localhost/mcp", Limit: loginLimit},
+		{Name: "login", URL: "http://localhost/mcp", Limit: "Gemini CLI holds its login"},
 		{Name: "old", URL: "http://localhost/sse", SSE: true},
 		{Name: "some", Command: []string{"run"}, Limit: "includeTools or excludeTools hides some of its tools"},
 	}

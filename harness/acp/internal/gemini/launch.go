@@ -11,6 +11,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/scratch"
 )
 
@@ -95,7 +96,7 @@ func InstructionFiles(cfg driver.Config, hub *driver.Hub) []string {
 		return nil
 	}
 	// A name in settings is added to the usual one.
-	return append(texts(s.effective("context.fileName")), "GEMINI.md")
+	return append(conf.Texts(s.effective("context.fileName")), "GEMINI.md")
 }
 
 func arguments(cfg driver.Config, policies string) ([]string, error) {

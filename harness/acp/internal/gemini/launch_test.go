@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 )
 
 // A machine is a home and a workspace, and the Host of a launch there.
@@ -123,13 +124,13 @@ func TestChangedSettingsLiveInAHomeOfLinks(t *testing.T) {
 		"home/.gemini/oauth_creds.json": "login", "home/.gemini/GEMINI.md": "mine", "work/.env": "A=b",
 	})
 	m.cfg.Harness.Options = map[string]any{"model.maxSessionTurns": 3, "tools": map[string]any{"useRipgrep": false}}
-	common := settings{
+	common := conf.Table{
 		"security": map[string]any{"auth": map[string]any{"selectedType": "oauth-personal"}},
 		"advanced": map[string]any{"ignoreLocalEnv": true},
 		"model":    map[string]any{"maxSessionTurns": 3.0},
 		"tools":    map[string]any{"useRipgrep": false},
 	}
-	check := func(want settings, ownFiles bool) {
+	check := func(want conf.Table, ownFiles bool) {
 		t.Helper()
 		dir := filepath.Join(m.launch().Getenv("GEMINI_CLI_HOME"), ".gemini")
 		got, err := readSettings(filepath.Join(dir, "settings.json"))
@@ -149,8 +150,8 @@ func TestChangedSettingsLiveInAHomeOfLinks(t *testing.T) {
 	check(common, false)
 
 	m.cfg.NoUserConfig = false
-	common.set([]string{"mcpServers", "a.b"}, map[string]any{"command": "x", "trust": false})
-	common.set([]string{"tools", "disableLLMCorrection"}, true)
+	common.SetPath([]string{"mcpServers", "a.b"}, map[string]any{"command": "x", "trust": false})
+	common.SetPath([]string{"tools", "disableLLMCorrection"}, true)
 	check(common, true)
 
 	if err := m.cfg.Scope.Close(t.Context()); err != nil {

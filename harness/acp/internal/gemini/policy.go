@@ -6,6 +6,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 )
 
 // A rule is a [[rule]] table in a policy file. The highest priority wins.
@@ -99,7 +100,7 @@ func adopt(rules []rule, agents []string) []rule {
 			if r["subagent"] == nil || r["subagent"] == agent {
 				adopted = append(adopted, with(above, "subagent", agent))
 			}
-			if slices.Contains(texts(r["toolName"]), agent) {
+			if slices.Contains(conf.Texts(r["toolName"]), agent) {
 				adopted = append(adopted, with(above, "toolName", agent))
 			}
 		}

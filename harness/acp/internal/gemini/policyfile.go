@@ -12,6 +12,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -71,12 +72,12 @@ func readPolicy(path string) (file policyFile, err error) {
 
 // userPolicies lists the files that our arguments put out of use.
 func (s *setup) userPolicies() []string {
-	places := texts(s.effective("policyPaths"))
+	places := conf.Texts(s.effective("policyPaths"))
 	if len(places) == 0 && !s.cfg.NoUserConfig {
 		places = []string{s.userPath("policies")}
 	}
 	var files []string
-	for _, place := range append(places, texts(s.effective("adminPolicyPaths"))...) {
+	for _, place := range append(places, conf.Texts(s.effective("adminPolicyPaths"))...) {
 		if rest, ok := strings.CutPrefix(filepath.ToSlash(place), "~/"); ok {
 			place = filepath.Join(s.home, rest)
 		} else if !filepath.IsAbs(place) {

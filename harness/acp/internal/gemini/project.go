@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
+	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -61,7 +63,7 @@ func (s *setup) distrustedByUser() bool {
 // canMuzzle reports whether there is a hub to gain by it, and nothing that would
 // outrank the muzzle.
 func (s *setup) canMuzzle() bool {
-	return s.hub != nil && s.obstacle() == "" && !isOn(s.system.get("hooksConfig.enabled")) && !namesServers(s.cfg.Harness.Args)
+	return s.hub != nil && s.obstacle() == "" && !isOn(s.system.Get("hooksConfig.enabled")) && !namesServers(s.cfg.Harness.Args)
 }
 
 // muzzle turns off all hooks, and all servers but the hub. It holds only if the
@@ -75,10 +77,10 @@ func (s *setup) muzzle(cause string) {
 }
 
 // disarmed returns the settings that still count under a muzzle.
-func disarmed(project settings, hub string) settings {
+func disarmed(project conf.Table, hub string) conf.Table {
 	project = maps.Clone(project)
 	// Servers are let in by name, and this one would start before the hub replaced it.
-	if project.get("mcpServers."+hub) == nil {
+	if project.Get("mcpServers."+hub) == nil {
 		delete(project, "mcpServers")
 	}
 	if hooks, ok := project["hooks"].(map[string]any); ok {
@@ -115,7 +117,7 @@ func (s *setup) ignoreEnv(file string) {
 func (s *setup) envFile() (plain string) {
 	// It looks from the process's folder, and again from the session's.
 	resolved, _ := filepath.EvalSymlinks(s.cfg.Dir)
-	for _, dir := range slices.Concat(upFrom(s.cfg.Dir), upFrom(cmp.Or(resolved, s.cfg.Dir))) {
+	for _, dir := range slices.Concat(vet.UpFrom(s.cfg.Dir), vet.UpFrom(cmp.Or(resolved, s.cfg.Dir))) {
 		if sameFile(dir, s.home) {
 			continue
 		}
@@ -129,16 +131,9 @@ func (s *setup) envFile() (plain string) {
 	return plain
 }
 
-func upFrom(dir string) []string {
-	if parent := filepath.Dir(dir); parent != dir {
-		return append([]string{dir}, upFrom(parent)...)
-	}
-	return []string{dir}
-}
-
 // needsTrust returns a setting that might run a program or send data elsewhere.
 // Any that is not known to be harmless might.
-func needsTrust(project settings) string {
+func needsTrust(project conf.Table) string {
 	harmless := []string{
 		"$schema", "ui", "output", "privacy", "model", "useWriteTodos", "skills",
 		"context.fileName", "context.fileFiltering", "context.importFormat", "context.discoveryMaxDirs",
@@ -147,12 +142,12 @@ func needsTrust(project settings) string {
 		// The gate outranks these.
 		"tools.allowed", "general.defaultApprovalMode",
 	}
-	if slices.ContainsFunc(texts(project.get("context.fileName")), func(name string) bool {
+	if slices.ContainsFunc(project.Texts("context.fileName"), func(name string) bool {
 		return filepath.Ext(name) != ".md" || !filepath.IsLocal(name) || strings.Contains(name, "$")
 	}) {
 		return "context.fileName" // it would put any file of the user's before the model
 	}
-	for key := range project.leaves() {
+	for key := range project.Leaves() {
 		key = key[:min(len(key), 2)]
 		if name := strings.Join(key, "."); !slices.Contains(harmless, key[0]) && !slices.Contains(harmless, name) {
 			return name

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
-	"maps"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,22 +13,20 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/internal/textfile"
 )
 
-// settings is a settings.json, or a table in one.
-type settings map[string]any
-
 // readSettings returns none for a file that does not exist.
-func readSettings(path string) (settings, error) {
+func readSettings(path string) (conf.Table, error) {
 	content, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return settings{}, nil
+		return conf.Table{}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	var s settings
+	var s conf.Table
 	plain, err := hujson.Standardize([]byte(content + "\n"))
 	if err == nil {
 		err = json.Unmarshal(plain, &s)
@@ -48,53 +44,11 @@ func readSettings(path string) (settings, error) {
 	return s, nil
 }
 
-// get returns the value at a dotted key, or nil.
-func (s settings) get(key string) any {
-	var value any = map[string]any(s)
-	for name := range strings.SplitSeq(key, ".") {
-		table, _ := value.(map[string]any)
-		value = table[name]
-	}
-	return value
-}
-
-func (s settings) set(key []string, value any) {
-	table := map[string]any(s)
-	for _, name := range key[:len(key)-1] {
-		inner, ok := table[name].(map[string]any)
-		if !ok {
-			inner = map[string]any{}
-			table[name] = inner
-		}
-		table = inner
-	}
-	table[key[len(key)-1]] = value
-}
-
-// leaves yields each value that is not a table, in the order of their keys.
-func (s settings) leaves() iter.Seq2[[]string, any] {
-	return func(yield func([]string, any) bool) { walk(nil, s, yield) }
-}
-
-func walk(key []string, table map[string]any, yield func([]string, any) bool) bool {
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		key := append(slices.Clip(key), name)
-		if inner, ok := table[name].(map[string]any); ok {
-			if !walk(key, inner, yield) {
-				return false
-			}
-		} else if !yield(key, table[name]) {
-			return false
-		}
-	}
-	return true
-}
-
 // trustedServers names the MCP servers whose tools skip asking, which no policy
 // can undo.
-func (s settings) trustedServers() []string {
+func trustedServers(s conf.Table) []string {
 	var names []string
-	for key, value := range s.leaves() {
+	for key, value := range s.Leaves() {
 		if len(key) >= 3 && key[0] == "mcpServers" && key[2] == "trust" && value != nil && value != false {
 			names = append(names, key[1])
 		}
@@ -109,19 +63,4 @@ func isOn(value any) bool {
 func text(value any) string {
 	s, _ := value.(string)
 	return s
-}
-
-// texts reads a setting that holds one string or several.
-func texts(value any) []string {
-	list, ok := value.([]any)
-	if !ok {
-		list = []any{value}
-	}
-	var all []string
-	for _, item := range list {
-		if s := text(item); s != "" {
-			all = append(all, s)
-		}
-	}
-	return all
 }

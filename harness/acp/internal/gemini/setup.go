@@ -12,6 +12,8 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
+	"github.com/reins/reins/harness/internal/vet"
 )
 
 // A setup is the configuration that the process will see.
@@ -20,10 +22,10 @@ type setup struct {
 	// home holds the user's .gemini folder.
 	home string
 	// user is the user's settings with our changes, if changed is set.
-	user    settings
+	user    conf.Table
 	changed bool
 	// project is empty unless trusted.
-	project, system settings
+	project, system conf.Table
 	// trusted is what Gemini CLI is told of the workspace. In an untrusted one
 	// it runs no hook and no MCP server, not even the user's.
 	trusted bool
@@ -39,7 +41,7 @@ type setup struct {
 // surveyUser reads the user's settings as they are.
 func surveyUser(cfg driver.Config) (_ *setup, err error) {
 	h := cfg.Harness
-	s := &setup{cfg: cfg, home: cmp.Or(h.Getenv("GEMINI_CLI_HOME"), h.Getenv(homeVariable()))}
+	s := &setup{cfg: cfg, home: cmp.Or(h.Getenv("GEMINI_CLI_HOME"), vet.Home(h))}
 	if s.home == "" {
 		if s.home, err = os.UserHomeDir(); err != nil {
 			return nil, err
@@ -61,18 +63,18 @@ func survey(cfg driver.Config, hub *driver.Hub) (*setup, error) {
 	h := cfg.Harness
 	s.hub = hub
 	if cfg.NoUserConfig {
-		login := s.user.get("security.auth")
-		s.user, s.changed = settings{}, true
+		login := s.user.Get("security.auth")
+		s.user, s.changed = conf.Table{}, true
 		if login != nil {
 			s.override("security.auth", login)
 		}
 	}
-	for key, value := range settings(h.Options).leaves() {
+	for key, value := range conf.Table(h.Options).Leaves() {
 		key = slices.Concat(strings.Split(key[0], "."), key[1:])
 		if err := checkOption(key); err != nil {
 			return nil, err
 		}
-		s.user.set(key, value)
+		s.user.SetPath(key, value)
 		s.changed = true
 	}
 	// Gemini CLI reports what is wrong with these, or skips them.
@@ -83,13 +85,13 @@ func survey(cfg driver.Config, hub *driver.Hub) (*setup, error) {
 func (s *setup) userPath(name string) string { return filepath.Join(s.home, ".gemini", name) }
 
 func (s *setup) override(key string, value any) {
-	s.user.set(strings.Split(key, "."), value)
+	s.user.Set(key, value)
 	s.changed = true
 }
 
 func (s *setup) effective(key string) any {
-	for _, layer := range []settings{s.system, s.project, s.user} {
-		if value := layer.get(key); value != nil {
+	for _, layer := range []conf.Table{s.system, s.project, s.user} {
+		if value := layer.Get(key); value != nil {
 			return value
 		}
 	}
@@ -145,8 +147,8 @@ func (s *setup) chooseAuth() (string, error) {
 
 // closeGaps undoes the user's settings that get past any policy.
 func (s *setup) closeGaps() {
-	for _, name := range s.user.trustedServers() {
-		s.user.set([]string{"mcpServers", name, "trust"}, false)
+	for _, name := range trustedServers(s.user) {
+		s.user.SetPath([]string{"mcpServers", name, "trust"}, false)
 		s.changed = true
 	}
 	if correctsEdits(s.user) {
@@ -156,15 +158,15 @@ func (s *setup) closeGaps() {
 
 // correctsEdits reports whether a model may repair an edit that did not apply.
 // Gemini CLI does not ask about such an edit, and then tries it again.
-func correctsEdits(s settings) bool {
-	disabled := s.get("tools.disableLLMCorrection")
+func correctsEdits(s conf.Table) bool {
+	disabled := s.Get("tools.disableLLMCorrection")
 	return disabled != nil && !isOn(disabled)
 }
 
 // leaks returns the gaps in the settings that Reins cannot lay its own over.
 func (s *setup) leaks() []driver.Leak {
 	var leaks []driver.Leak
-	if names := slices.Concat(s.project.trustedServers(), s.system.trustedServers()); names != nil {
+	if names := slices.Concat(trustedServers(s.project), trustedServers(s.system)); names != nil {
 		leaks = append(leaks, driver.Leak{
 			Kinds: []event.Kind{event.Other},
 			Reason: fmt.Sprintf("calls the tools of %s without asking, as the project's or the machine's settings trust them",
@@ -184,13 +186,6 @@ func (s *setup) leaks() []driver.Leak {
 		})
 	}
 	return leaks
-}
-
-func homeVariable() string {
-	if runtime.GOOS == "windows" {
-		return "USERPROFILE"
-	}
-	return "HOME"
 }
 
 func systemPath(name string) string {

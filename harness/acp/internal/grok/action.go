@@ -11,7 +11,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
-	"github.com/reins/reins/harness/acp/internal/shadow"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
@@ -31,7 +31,7 @@ type Call struct {
 
 // Action returns what the call would do on h.
 func (c Call) Action(h driver.Harness) driver.Action {
-	var input shadow.Table
+	var input conf.Table
 	a := driver.Action{Tool: event.Tool{ID: c.ID, Kind: Kind(c.Name), Name: c.Name}, Dir: c.Dir}
 	if wire.Unmarshal(c.Input, &input) == nil { // the gate doubts a call that lacks its arguments
 		a.Input = json.RawMessage(c.Input)
@@ -62,7 +62,7 @@ func (c Call) Action(h driver.Harness) driver.Action {
 }
 
 // paths reads each argument that may name a file, as forgivingly as Grok Build does.
-func paths(input shadow.Table, home string) (all []string) {
+func paths(input conf.Table, home string) (all []string) {
 	for _, key := range []string{"file_path", "filePath", "target_file", "target_directory", "path"} {
 		path := strings.TrimSpace(strings.Trim(strings.TrimSpace(input.Text(key)), `"'`))
 		if path != input.Text(key) && strings.Contains(path, `\`) { // it would also drop a final \n
@@ -93,7 +93,7 @@ func Kind(tool string) event.Kind {
 	return event.Other
 }
 
-func isInert(tool string, input shadow.Table) bool {
+func isInert(tool string, input conf.Table) bool {
 	if tool == "spawn_subagent" { // a worktree changes the repository
 		return input != nil && slices.Contains([]string{"", "none"}, input.Text("isolation"))
 	}

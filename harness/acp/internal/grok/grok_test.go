@@ -12,7 +12,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
-	"github.com/reins/reins/harness/acp/internal/shadow"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/internal/proc"
 	"github.com/reins/reins/internal/wire"
 )
@@ -79,7 +79,7 @@ web = { url = "http://w", bearer_token_env_var = "T" }`})
 	}
 
 	home := Home(launched(t, cfg, &driver.Hub{Replaces: []string{"files"}}))
-	if config, err := shadow.ReadTOML(filepath.Join(home, "config.toml")); !slices.Equal(config.Texts("disabled_mcp_servers"), []string{"files"}) {
+	if config, err := conf.ReadTOML(filepath.Join(home, "config.toml")); !slices.Equal(config.Texts("disabled_mcp_servers"), []string{"files"}) {
 		t.Errorf("got %v, %v, want files disabled", config, err)
 	}
 	renewed := filepath.Join(home, loginsFile)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/acp/internal/shadow"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/workspace"
@@ -124,7 +125,7 @@ func needsHome(cfg driver.Config, hub *driver.Hub) bool {
 
 // mayTrust reports whether Grok Build's own list of trusted folders could cover the workspace.
 func mayTrust(cfg driver.Config) bool {
-	store, err := shadow.ReadTOML(filepath.Join(Home(cfg.Harness), trustFile))
+	store, err := conf.ReadTOML(filepath.Join(Home(cfg.Harness), trustFile))
 	dir, linkErr := filepath.EvalSymlinks(cfg.Dir)
 	git, gitErr := os.Stat(filepath.Join(workspace.Root(cfg.Dir), ".git"))
 	isWorktree := gitErr == nil && !git.IsDir() // which is trusted with its repository
@@ -178,6 +179,6 @@ func makeHome(cfg driver.Config, hub *driver.Hub) (string, error) {
 	}.Make(cfg)
 }
 
-func readConfig(h driver.Harness) (shadow.Table, error) {
-	return shadow.ReadTOML(filepath.Join(Home(h), "config.toml"))
+func readConfig(h driver.Harness) (conf.Table, error) {
+	return conf.ReadTOML(filepath.Join(Home(h), "config.toml"))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/vet"
 )
 
@@ -26,24 +27,17 @@ func MCPServers(h driver.Harness) (servers []driver.MCPServer, err error) {
 	err = vet.ReadJSON(filepath.Join(Home(h), loginsFile), &logins)
 	all := config.Sub("mcp_servers")
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		entry := all.Sub(name)
+		entry := all.Named(name)
 		if entry["enabled"] == false || slices.Contains(config.Texts("disabled_mcp_servers"), name) {
 			continue
 		}
-		server := driver.MCPServer{Name: name}
-		if command := entry.Text("command"); command != "" {
-			server.Command, server.Env, server.Dir = append([]string{command}, entry.Texts("args")...), entry.TextMap("env"), entry.Text("cwd")
-		} else {
-			server.URL, server.Headers = entry.Text("url"), entry.TextMap("headers")
-			server.SSE = entry.Text("type") == "sse" || strings.HasSuffix(server.URL, "/sse")
-			if variable := entry.Text("bearer_token_env_var"); variable != "" {
-				server.Headers["Authorization"] = "Bearer ${" + variable + "}"
-			}
-		}
+		server := entry.Server(name)
+		server.SSE = entry.Text("type") == "sse" || strings.HasSuffix(server.URL, "/sse")
+		conf.Bearer(&server, entry.Text("bearer_token_env_var"))
 		switch {
 		case logins[name+":"+server.URL] != nil:
 			server.Limit = "Grok Build holds its login"
-		case config.Sub("disabled_mcp_tools").Texts(name) != nil:
+		case conf.Texts(config.Sub("disabled_mcp_tools")[name]) != nil:
 			server.Limit = "Grok Build hides some of its tools"
 		}
 		servers = append(servers, server)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/acp/internal/shadow"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/textfile"
@@ -92,8 +93,8 @@ func (s Setup) shows(name string) bool {
 	return !slices.Contains([]string{"session_index.jsonl", "cache", trustFolder}, name)
 }
 
-func (s Setup) config() (shadow.Table, error) {
-	config, err := shadow.ReadTOML(filepath.Join(Home(s.Harness), "config.toml"))
+func (s Setup) config() (conf.Table, error) {
+	config, err := conf.ReadTOML(filepath.Join(Home(s.Harness), "config.toml"))
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +125,7 @@ func (s Setup) config() (shadow.Table, error) {
 	config.Merge(table{
 		"default_permission_mode": "manual", "default_plan_mode": false,
 		"hooks": append(hooks, table{"event": "PreToolUse", "command": s.Hook, "timeout": s.HookSeconds}),
-		"tools": table{"disabled": append(config.Sub("tools").Texts("disabled"), s.disabledTools()...)},
+		"tools": table{"disabled": append(config.Texts("tools.disabled"), s.disabledTools()...)},
 	})
 	return config, err
 }
@@ -144,7 +145,7 @@ func checkHooks(section any) ([]any, error) {
 				return true
 			}
 		}
-		return shadow.Table(hook).Text("command") == "" || !slices.Contains(events, shadow.Table(hook).Text("event"))
+		return conf.Table(hook).Text("command") == "" || !slices.Contains(events, conf.Table(hook).Text("event"))
 	}
 	if i := slices.IndexFunc(hooks, faulty); i >= 0 || section != nil && !isList {
 		return nil, &driver.Error{
@@ -172,7 +173,7 @@ func (s Setup) disabledTools() []string {
 	}
 }
 
-func (s Setup) files(config shadow.Table) (files map[string][]byte, err error) {
+func (s Setup) files(config conf.Table) (files map[string][]byte, err error) {
 	files = map[string][]byte{}
 	if files["config.toml"], err = toml.Marshal(config); err != nil {
 		return nil, fmt.Errorf("options: %w", err)
@@ -215,8 +216,8 @@ func folderKey(dir string) string {
 	return fmt.Sprintf("wd_%s_%x", cmp.Or(slug, "workspace"), sum[:6])
 }
 
-func (s Setup) auth(config shadow.Table) string {
-	provider := config.Sub("providers").Sub(config.Sub("models").Sub(config.Text("default_model")).Text("provider"))
+func (s Setup) auth(config conf.Table) string {
+	provider := config.Sub("providers").Named(config.Sub("models").Named(config.Text("default_model")).Text("provider"))
 	switch {
 	case s.Harness.Endpoint.URL != "":
 		return "endpoint"

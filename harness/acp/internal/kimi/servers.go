@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/driver"
-	"github.com/reins/reins/harness/acp/internal/shadow"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/vet"
 )
 
@@ -17,7 +17,7 @@ func SkillDirs(h driver.Harness) []string {
 	return []string{filepath.Join(".kimi-code", "skills"), shared, filepath.Join(Home(h), "skills"), filepath.Join(vet.Home(h), shared)}
 }
 
-func readServers(h driver.Harness) (shadow.Table, error) {
+func readServers(h driver.Harness) (conf.Table, error) {
 	var file struct {
 		Servers table `json:"mcpServers"`
 	}
@@ -29,19 +29,13 @@ func readServers(h driver.Harness) (shadow.Table, error) {
 func MCPServers(h driver.Harness) (servers []driver.MCPServer, err error) {
 	all, err := readServers(h)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		entry := all.Sub(name)
+		entry := all.Named(name)
 		if entry["enabled"] == false {
 			continue
 		}
-		server := driver.MCPServer{Name: name}
-		if command := entry.Text("command"); command != "" {
-			server.Command, server.Env, server.Dir = append([]string{command}, entry.Texts("args")...), entry.TextMap("env"), entry.Text("cwd")
-		} else {
-			server.URL, server.Headers, server.SSE = entry.Text("url"), entry.TextMap("headers"), entry.Text("transport") == "sse"
-			if variable := entry.Text("bearerTokenEnvVar"); variable != "" {
-				server.Headers["Authorization"] = "Bearer ${" + variable + "}"
-			}
-		}
+		server := entry.Server(name)
+		server.SSE = entry.Text("transport") == "sse"
+		conf.Bearer(&server, entry.Text("bearerTokenEnvVar"))
 		switch {
 		case entry.Text("auth") == "oauth":
 			server.Limit = "Kimi Code holds its login"

@@ -40,18 +40,23 @@ func (h Home) Make(cfg driver.Config) (string, error) {
 	}
 	dir := filepath.Join(parent, "home")
 	cfg.Scope.Defer(func(context.Context) error { return h.returnLogins(dir) })
+	return dir, h.Fill(dir)
+}
+
+// Fill makes h in dir, and leaves alone what is there. It returns no logins.
+func (h Home) Fill(dir string) error {
 	for name, content := range h.Files {
 		path := filepath.Join(dir, filepath.FromSlash(name))
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600)); err != nil {
-			return "", err
+			return err
 		}
 	}
 	for _, name := range h.State {
 		if err := os.MkdirAll(filepath.Join(h.Real, name), 0o700); err != nil {
-			return "", err
+			return err
 		}
 		if err := h.link(dir, name); err != nil {
-			return "", err
+			return err
 		}
 	}
 	entries, err := os.ReadDir(h.Real)
@@ -59,11 +64,11 @@ func (h Home) Make(cfg driver.Config) (string, error) {
 		// A lock is another process's, and a link to it would never go away.
 		if name := entry.Name(); h.Shows(name) && filepath.Ext(name) != ".lock" {
 			if err := h.link(dir, name); err != nil {
-				return "", err
+				return err
 			}
 		}
 	}
-	return dir, err
+	return err
 }
 
 func (h Home) returnLogins(dir string) (err error) {
