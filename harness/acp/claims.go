@@ -47,6 +47,22 @@ func viaHub(limit string) driver.Claim  { return driver.Claim{Reach: driver.Runt
 func absent(why string) driver.Claim    { return driver.Claim{Limit: why} }
 func standIn(watch string) driver.Claim { return driver.Claim{Reach: driver.StandIn, Watch: watch} }
 
+// gatedClaims is for an agent that the tests run, and whose every call meets the
+// gate. Its profile names only what sets it apart.
+func gatedClaims(own map[driver.Feature]driver.Claim) map[driver.Feature]driver.Claim {
+	all := map[driver.Feature]driver.Claim{}
+	for _, feature := range []driver.Feature{
+		driver.AuthStatus, driver.ModelList, driver.ModelSelect, driver.ReasoningEffort, driver.OwnEndpoint,
+		driver.Resume, driver.SessionList, driver.HistoryRead,
+		driver.ReasoningStream, driver.ImageInput, driver.SlashCommands, driver.Usage, driver.ContextWindow, driver.ParallelTools,
+		driver.PermissionAsk, driver.PermissionAuto, driver.PermissionNoShell, driver.PermissionReadOnly,
+	} {
+		all[feature] = native()
+	}
+	maps.Copy(all, own)
+	return claims(all)
+}
+
 // documentedClaims is for an agent that runs no turn without an account, or cannot
 // be installed for the tests. Its profile follows documents and published traces.
 func documentedClaims(own map[driver.Feature]driver.Claim) map[driver.Feature]driver.Claim {
