@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -74,4 +75,9 @@ func isText(f driver.File) bool { return f.MediaType != "application/pdf" && utf
 func fileURI(path string) string {
 	// A Windows path lacks the leading slash.
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
+
+// quoteBlock is for an agent whose model would not get an embedded text.
+func quoteBlock(f driver.File) block {
+	return textBlock(fmt.Sprintf("\n\nThe attached file %q holds:\n%s", f.Name, f.Data))
 }

@@ -2,12 +2,9 @@ package acp
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -33,7 +30,7 @@ func Copilot() driver.Driver {
 		command:       copilotCommand,
 		attach:        copilotAttach,
 		stopsAtDenial: true,
-		forgets:       func(*mapper, string) bool { return false },
+		forgets:       forgetsNothing,
 	}
 }
 
@@ -57,35 +54,17 @@ func describeCopilot() driver.Description {
 			},
 			ProjectConfig: map[string]string{".github/hooks/all.json": copilotPermissive},
 		},
-		Claims: claims(map[driver.Feature]driver.Claim{
-			driver.AuthStatus:         native(),
-			driver.ModelList:          limited("with a provider other than GitHub, it knows only the model in use"),
-			driver.ModelSelect:        native(),
-			driver.ReasoningEffort:    native(),
-			driver.OwnEndpoint:        native(),
-			driver.Resume:             native(),
-			driver.SessionList:        native(),
-			driver.HistoryRead:        native(),
-			driver.Instructions:       native(),
-			driver.ReasoningStream:    native(),
-			driver.ImageInput:         native(),
-			driver.SlashCommands:      native(),
-			driver.Usage:              native(),
-			driver.Cost:               absent("Copilot CLI counts premium requests and credits, not money"),
-			driver.ContextWindow:      native(),
-			driver.Compaction:         native(),
-			driver.PermissionAsk:      native(),
-			driver.PermissionAuto:     native(),
-			driver.PermissionNoShell:  native(),
-			driver.PermissionReadOnly: native(),
-			driver.ParallelTools:      native(),
+		Claims: gatedClaims(map[driver.Feature]driver.Claim{
+			driver.ModelList:    limited("with a provider other than GitHub, it knows only the model in use"),
+			driver.Instructions: native(),
+			driver.Cost:         absent("Copilot CLI counts premium requests and credits, not money"),
+			driver.Compaction:   native(),
 		}),
 	}
 }
 
 func launchCopilot(s setup, gate string) (launch, error) {
 	l, err := copilot.Prepare(copilot.Setup{Config: s.Config, Hub: s.hub, Instructions: s.instructions, Gate: gate})
-	l.Command.Env = append(l.Command.Env, bypassProxy(s.Harness)...)
 	// A resumed session keeps the mode that it was left in.
 	options := object{"mode": "https://agentclientprotocol.com/protocol/session-modes#agent"}
 	maps.Copy(options, s.Harness.Options)
@@ -157,13 +136,6 @@ func (c *copilotConn) offerModel() {
 	c.settings.addOlder(option, c.launch.defaultModel)
 }
 
-func errNoModel() error {
-	return &driver.Error{
-		Code: event.CodeUnsupported, Err: errors.New("has no default model for this endpoint"),
-		Fix: "Pass --model, or set model in this harness's config.",
-	}
-}
-
 // copilotCommand knows the commands that change settings, or reach beyond the session.
 func copilotCommand(text string) (driver.Action, bool) {
 	words := append(strings.Fields(text), "", "")
@@ -186,17 +158,7 @@ func copilotCommand(text string) (driver.Action, bool) {
 // copilotAttach quotes a text, as of an embedded one the model gets only the path.
 func copilotAttach(f driver.File) block {
 	if isText(f) {
-		return textBlock(fmt.Sprintf("\n\nThe attached file %q holds:\n%s", f.Name, f.Data))
+		return quoteBlock(f)
 	}
 	return resourceBlock(f)
-}
-
-// provenPatience is how long both Copilot CLI and Qwen Code were seen to wait for
-// a call that reports progress.
-const provenPatience = 10 * time.Minute
-
-// matchHubAfter is for an agent that has one way to name a server's tool.
-func matchHubAfter(h *driver.Hub, prefix, name string) hubMatch {
-	tool := hubToolAfter(h, prefix, name)
-	return hubMatch{tool, tool != ""}
 }

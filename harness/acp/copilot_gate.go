@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -32,7 +33,7 @@ func (c *copilotConn) decide(ctx context.Context, q copilotQuery) object {
 	known := c.gate.claim(ctx, a.Tool)
 	a.ID, a.Title = known.ID, known.Title
 	if !c.readsOwn(a) {
-		if verdict := c.authorize(ctx, a); !verdict.Allow {
+		if verdict := c.turn.Load().screen(ctx, a, copilot.HookLimit-time.Minute); !verdict.Allow {
 			return object{"permissionDecision": "deny", "permissionDecisionReason": verdict.Reason}
 		}
 	}
@@ -44,11 +45,17 @@ func (c *copilotConn) decide(ctx context.Context, q copilotQuery) object {
 // Copilot CLI has left long output for its model.
 func (c *copilotConn) readsOwn(a driver.Action) bool {
 	t := c.turn.Load()
-	if t == nil || a.Kind != event.Read || len(a.Paths) != 1 || !filepath.IsAbs(a.Paths[0]) {
+	if t == nil || a.Kind != event.Read || len(a.Paths) != 1 {
 		return false
 	}
-	isOutput, _ := filepath.Match("*-copilot-tool-output-*.txt", filepath.Base(realPath("", a.Paths[0])))
-	return isOutput || readsWithin(copilot.SessionDir(c.cfg.Harness, t.session), a)
+	return isCopilotOutput(a.Paths[0]) || readsWithin(copilot.SessionDir(c.cfg.Harness, t.session), a)
+}
+
+// isCopilotOutput takes only a plain path to a plain file, as a link could lead anywhere.
+func isCopilotOutput(path string) bool {
+	named, _ := filepath.Match("*-copilot-tool-output-*.txt", filepath.Base(path))
+	info, err := os.Lstat(path)
+	return named && filepath.IsAbs(path) && path == filepath.Clean(path) && err == nil && info.Mode().IsRegular()
 }
 
 // A copilotGate pairs the hook's queries, which have no ids, with the calls

@@ -3,6 +3,8 @@ package acp
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"os"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -81,7 +83,23 @@ func TestSafetyHookOutsideATurn(t *testing.T) {
 		t.Errorf("Copilot CLI was told %v", got)
 	}
 	q := Qwen().New(driver.Config{}).(*qwenConn)
-	if got, _ := q.decide(t.Context(), qwenQuery{})["hookSpecificOutput"].(object); got["permissionDecision"] != "deny" {
+	if got, _ := q.decide(t.Context(), hookQuery{})["hookSpecificOutput"].(object); got["permissionDecision"] != "deny" {
 		t.Errorf("Qwen Code was told %v", got)
+	}
+}
+
+func TestSafetyLinkIsNotTakenForCopilotsOutput(t *testing.T) {
+	const name = "/1-copilot-tool-output-a.txt"
+	dir := t.TempDir()
+	if err := errors.Join(
+		os.MkdirAll(dir+"/a/b", 0o700), os.WriteFile(dir+"/a"+name, nil, 0o600), os.WriteFile(dir+"/secret", nil, 0o600),
+		os.Symlink("secret", dir+name), os.Symlink("a/b", dir+"/link"),
+	); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]bool{"/a" + name: true, name: false, "/link/.." + name: false} {
+		if got := isCopilotOutput(dir + path); got != want {
+			t.Errorf("%s is read unasked: %t", path, got)
+		}
 	}
 }

@@ -152,3 +152,12 @@ func failedWith(text string) *driver.Error {
 	text = strings.TrimSpace(text)
 	return driver.Errorf(cmp.Or(classifyByWords(text), event.CodeError), "%s", text)
 }
+
+func errNoModel() error {
+	return &driver.Error{
+		Code: event.CodeUnsupported, Err: errors.New("has no default model for this endpoint"),
+		Fix: "Pass --model, or set model in this harness's config.",
+	}
+}
+
+const checkNetwork = "Check the network, and the endpoint if there is one."

@@ -153,7 +153,7 @@ func grokNotification(c *conn, m wire.Message) {
 		text := n.Update.Reason
 		cause := driver.Errorf(cmp.Or(grokClassify(text), classify(0, text)), "got no answer from the model: %s", text)
 		if cause.Code == event.CodeError {
-			cause.Fix = "Check the network, and the endpoint if there is one."
+			cause.Fix = checkNetwork
 		}
 		t.events.messageID = rand.Text() // the answer starts again
 		t.events.sink.Retrying(cause, 0)

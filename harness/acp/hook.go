@@ -90,8 +90,3 @@ func (t *turn) screenOnce(ctx context.Context, a driver.Action, isHubs bool, own
 	t.events.approvals.note(hookedCall{a, verdict.Allow})
 	return verdict
 }
-
-// authorize is screen for an agent that waits as long as it takes.
-func (c *conn) authorize(ctx context.Context, a driver.Action) driver.Verdict {
-	return c.turn.Load().screen(ctx, a, 20*24*time.Hour)
-}

@@ -17,6 +17,10 @@ var (
 // defaultPatience is under the minute at which MCP's TypeScript SDK gives up.
 const defaultPatience = 45 * time.Second
 
+// provenPatience is how long both Copilot CLI and Qwen Code were seen to wait for
+// a call that reports progress.
+const provenPatience = 10 * time.Minute
+
 func (c *conn) ReservedNames() []string { return c.profile.reserved }
 
 func (c *conn) UseHub(h driver.Hub) { c.hub = &h }
@@ -110,5 +114,11 @@ func hubToolAfter(h *driver.Hub, prefix, label string) string {
 // isHubTool reports whether name is that of one of the hub's tools, where an MCP
 // tool is called prefix, server, "__", tool.
 func (m *mapper) isHubTool(prefix, name string) bool {
-	return m.hub != nil && hubToolAfter(m.hub, prefix+m.hub.Name+"__", name) != ""
+	return m.hub != nil && matchHubAfter(m.hub, prefix+m.hub.Name+"__", name).sure
+}
+
+// matchHubAfter is for an agent that has one way to name a server's tool.
+func matchHubAfter(h *driver.Hub, prefix, name string) hubMatch {
+	tool := hubToolAfter(h, prefix, name)
+	return hubMatch{tool, tool != ""}
 }

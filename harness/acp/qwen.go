@@ -29,7 +29,7 @@ func Qwen() driver.Driver {
 		chunk:            qwenChunk,
 		tool:             qwenTool,
 		stopsAtDenial:    true,
-		forgets:          func(*mapper, string) bool { return false },
+		forgets:          forgetsNothing,
 		classify:         qwenClassify,
 	}
 }
@@ -53,37 +53,20 @@ func describeQwen() driver.Description {
 				"permissions": {"allow": ["run_shell_command", "edit", "write_file", "read_file", "mcp__*"]}}`},
 			ProjectConfig: map[string]string{".qwen/settings.json": qwenPermissive},
 		},
-		Claims: claims(map[driver.Feature]driver.Claim{
-			driver.AuthStatus:         native(),
-			driver.ModelList:          native(),
-			driver.ModelSelect:        native(),
-			driver.ReasoningEffort:    limited("only on an endpoint, or for a model in modelProviders"),
-			driver.OwnEndpoint:        native(),
-			driver.Resume:             native(),
-			driver.Fork:               native(),
-			driver.SessionList:        native(),
-			driver.HistoryRead:        native(),
-			driver.Instructions:       native(),
-			driver.ReasoningStream:    native(),
-			driver.Steer:              native(),
-			driver.ImageInput:         native(),
-			driver.SlashCommands:      native(),
-			driver.Usage:              native(),
-			driver.Cost:               absent("Qwen Code reports no cost"),
-			driver.ContextWindow:      native(),
-			driver.Compaction:         native(),
-			driver.PermissionAsk:      native(),
-			driver.PermissionAuto:     native(),
-			driver.PermissionNoShell:  native(),
-			driver.PermissionReadOnly: native(),
-			driver.ParallelTools:      absent("over ACP, Qwen Code runs one call at a time unless it is a subagent"),
+		Claims: gatedClaims(map[driver.Feature]driver.Claim{
+			driver.ReasoningEffort: limited("only on an endpoint, or for a model in modelProviders"),
+			driver.Fork:            native(),
+			driver.Instructions:    native(),
+			driver.Steer:           native(),
+			driver.Cost:            absent("Qwen Code reports no cost"),
+			driver.Compaction:      native(),
+			driver.ParallelTools:   absent("over ACP, Qwen Code runs one call at a time unless it is a subagent"),
 		}),
 	}
 }
 
 func launchQwen(s setup, gate string) (launch, error) {
 	l, err := qwen.Prepare(qwen.Setup{Config: s.Config, Hub: s.hub, Instructions: s.instructions, Gate: gate})
-	l.Command.Env = append(l.Command.Env, bypassProxy(s.Harness)...)
 	// A resumed session keeps the mode that it was left in.
 	return launch{Command: l.Command, auth: l.Auth, options: object{"mode": "default"}, hasHub: true}, err
 }

@@ -3,7 +3,6 @@ package acp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 	"sync"
@@ -157,30 +156,19 @@ func (q *qwenConn) handOver(c *conn, m wire.Message) {
 	go func() { _ = rpc.Reply(m.ID, reply) }() // Prompt reports an agent that is gone
 }
 
-// A qwenQuery is what Qwen Code posts just before a call, once it has asked or not.
-type qwenQuery struct {
-	ID    string   `json:"tool_call_id"`
-	Tool  string   `json:"tool_name"`
-	Input wire.Raw `json:"tool_input"`
-}
-
 // qwenHookPatience is safely short of the minute after which it lets a call go
 // ahead, whatever the hook's own timeout.
 const qwenHookPatience = 45 * time.Second
 
-// decide puts to the gate a call that has not been there.
-func (q *qwenConn) decide(ctx context.Context, query qwenQuery) object {
+// decide puts to the gate a call that has not been there. Qwen Code posts each
+// just before it runs, once it has asked or not.
+func (q *qwenConn) decide(ctx context.Context, query hookQuery) object {
 	if _, asked := q.allowed.LoadAndDelete(query.ID); asked || q.hub != nil && qwenHubCall(q.hub, query.Tool).sure {
 		return object{}
 	}
-	a := driver.Action{Tool: event.Tool{ID: query.ID, Name: query.Tool, Input: json.RawMessage(query.Input)}}
+	a := query.action()
 	describeQwenCall(&a)
-	ctx, cancel := context.WithTimeout(ctx, qwenHookPatience)
-	defer cancel()
-	verdict := q.authorize(ctx, a)
-	if !verdict.Allow && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		verdict.Reason = "Nobody has answered the request for approval yet. Make the same call again to keep waiting."
-	}
+	verdict := q.turn.Load().screen(ctx, a, qwenHookPatience)
 	if q.allowed.Delete(query.ID); verdict.Allow {
 		return object{}
 	}

@@ -12,8 +12,6 @@ import (
 	"github.com/reins/reins/harness/acp/internal/qwen"
 )
 
-const checkNetwork = "Check the network, and the endpoint if there is one."
-
 // watchRetries reports them until stop is called. Qwen Code goes on for minutes,
 // or over half an hour at a rate limit, without a word over ACP.
 func (q *qwenConn) watchRetries(ctx context.Context, sink driver.Sink) (stop func()) {

@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"context"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -64,20 +63,12 @@ func TestSafetySlashCommandsThatAct(t *testing.T) {
 	}
 }
 
-// An absentee is a person who never answers.
-type absentee struct{ driver.Sink }
-
-func (absentee) Authorize(ctx context.Context, _ driver.Action) driver.Verdict {
-	<-ctx.Done()
-	return driver.Verdict{}
-}
-
 func TestSafetyQwenHookDeniesBeforeItTimesOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := Qwen().New(driver.Config{}).(*qwenConn)
-		defer q.begin(t.Context(), absentee{}).endAsking()
+		defer q.begin(t.Context(), latecomer{delay: time.Minute}).endAsking()
 		start := time.Now()
-		got, _ := q.decide(t.Context(), qwenQuery{Tool: "edit"})["hookSpecificOutput"].(object)
+		got, _ := q.decide(t.Context(), hookQuery{Tool: "edit"})["hookSpecificOutput"].(object)
 		if waited := time.Since(start); got["permissionDecision"] != "deny" || waited >= time.Minute {
 			t.Errorf("after %v on a fake clock, Qwen Code was told %v", waited, got)
 		}

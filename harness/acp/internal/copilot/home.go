@@ -5,16 +5,16 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/vet"
 )
 
 func home(h driver.Harness) string {
-	return cmp.Or(h.Getenv("COPILOT_HOME"), filepath.Join(vet.Home(h), ".copilot"))
+	return vet.Folder(h, "COPILOT_HOME", ".copilot")
 }
 
 // SessionDir is where it keeps a session, with the model's notes.
@@ -24,7 +24,7 @@ func SessionDir(h driver.Harness, id string) string {
 
 // stateDirs are where it keeps its sessions and logs, and unpacks its program.
 func stateDirs(h driver.Harness) []string {
-	caches := cmp.Or(h.Getenv("XDG_CACHE_HOME"), filepath.Join(vet.Home(h), ".cache"))
+	caches := vet.Folder(h, "XDG_CACHE_HOME", ".cache")
 	if runtime.GOOS == "darwin" {
 		caches = filepath.Join(vet.Home(h), "Library", "Caches")
 	}
@@ -79,7 +79,8 @@ func MCPServers(h driver.Harness) (servers []driver.MCPServer, err error) {
 }
 
 func (s server) portable(name string) driver.MCPServer {
-	p := driver.MCPServer{Name: name, URL: s.URL, Headers: braced(s.Headers), SSE: s.Type == "sse", Env: braced(s.Env), Dir: s.Dir}
+	p := driver.MCPServer{Name: name, URL: s.URL, Headers: s.Headers, SSE: s.Type == "sse", Env: s.Env, Dir: s.Dir}
+	conf.BraceValues(p.Headers, p.Env)
 	if s.Command != "" {
 		p.Command = append([]string{s.Command}, s.Args...)
 	}
@@ -92,13 +93,4 @@ func (s server) portable(name string) driver.MCPServer {
 		p.Limit = "its list of tools hides some of them"
 	}
 	return p
-}
-
-// braced writes $NAME as ${NAME}.
-func braced(values map[string]string) map[string]string {
-	variable := regexp.MustCompile(`\$(\w+)`)
-	for key, value := range values {
-		values[key] = variable.ReplaceAllString(value, "$${$1}")
-	}
-	return values
 }

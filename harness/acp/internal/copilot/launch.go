@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -38,8 +39,8 @@ type Launch struct {
 // Unnamed stands in for a model until a turn names one, as it will not start without.
 const Unnamed = "unnamed"
 
-// forever is the longest timeout, in seconds, that fits a 32-bit timer.
-const forever = 2_000_000
+// HookLimit is how long it waits for the gate: about the longest that fits a 32-bit timer.
+const HookLimit = 2_000_000 * time.Second
 
 type object = map[string]any
 
@@ -143,7 +144,7 @@ func (s Setup) installGate(l *Launch, dir string) error {
 	plugin := filepath.Join(dir, "gate")
 	l.addArgs("--plugin-dir=" + plugin)
 	l.addEnv("COPILOT_HOOK_ALLOW_LOCALHOST=1", "COPILOT_HOOK_ALLOW_HTTP_AUTH_HOOKS=1")
-	hooks := object{"preToolUse": []object{{"type": "http", "url": s.Gate, "timeoutSec": forever}}}
+	hooks := object{"preToolUse": []object{{"type": "http", "url": s.Gate, "timeoutSec": int(HookLimit.Seconds())}}}
 	return errors.Join(os.Mkdir(plugin, 0o700),
 		scratch.WriteJSON(filepath.Join(plugin, "plugin.json"), object{"name": "reins-gate", "hooks": "hooks.json"}),
 		scratch.WriteJSON(filepath.Join(plugin, "hooks.json"), object{"version": 1, "hooks": hooks}))

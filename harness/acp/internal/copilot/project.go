@@ -50,15 +50,8 @@ func (s Setup) trustedByCopilot() bool {
 }
 
 func holds(folder, dir string) bool {
-	rel, err := filepath.Rel(resolve(folder), resolve(dir))
+	rel, err := filepath.Rel(vet.Resolve(folder), vet.Resolve(dir))
 	return err == nil && filepath.IsLocal(rel)
-}
-
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 // projectTools returns the tools that would start programs which an untrusted

@@ -13,7 +13,7 @@ import (
 func (p *plan) gate() error {
 	edits := []string{"edit", "write_file", "notebook_edit"}
 	commands := []string{"run_shell_command", "monitor"}
-	p.ours.add("permissions.ask", slices.Concat(edits, commands, []string{
+	p.ours.Add("permissions.ask", slices.Concat(edits, commands, []string{
 		"read_file", "glob", "grep_search", "list_directory", "zoom_image", "display_image", "web_fetch", "web_search",
 		"mcp__*", "read_mcp_resource", "save_memory", "artifact", "image_gen", "lsp",
 	})...)
@@ -29,25 +29,25 @@ func (p *plan) gate() error {
 		fallthrough
 	case driver.NoShell:
 		// Hidden, it would fail the turn at the third call that an earlier turn inspires.
-		p.ours.add("permissions.deny", "run_shell_command(*)")
+		p.ours.Add("permissions.deny", "run_shell_command(*)")
 		hidden = append(hidden, "monitor")
 	default:
 	}
 	if p.Hub != nil && !p.Hub.KeepNative {
 		hidden = append(hidden, "skill", "todo_write", "get_goal", "update_goal", "propose_goal", "record_artifact", "report_findings")
-		p.ours.add("skills.disabledLevels", "project", "user", "extension", "bundled")
+		p.ours.Add("skills.disabledLevels", "project", "user", "extension", "bundled")
 	}
 	if p.Hub != nil && !p.Hub.KeepNative || !p.canDelegate() {
 		hidden = append(hidden, "agent", "list_agents", "send_message", "workflow", "create_sub_session", "team_create")
 	}
-	p.ours.add("tools.disabled", hidden...)
+	p.ours.Add("tools.disabled", hidden...)
 
 	if p.Gate != "" {
-		hooks, _ := p.ours.get("hooks.PreToolUse").([]any)
+		hooks, _ := p.ours.Get("hooks.PreToolUse").([]any)
 		hook := object{"type": "http", "name": "reins", "url": p.Gate}
-		p.ours.set("hooks.PreToolUse", append(slices.Clip(hooks), object{"hooks": []object{hook}}))
+		p.ours.Set("hooks.PreToolUse", append(slices.Clip(hooks), object{"hooks": []object{hook}}))
 		if allowed := p.list("security.allowedHttpHookUrls"); allowed != nil {
-			p.ours.set("security.allowedHttpHookUrls", append(slices.Clip(allowed), p.Gate))
+			p.ours.Set("security.allowedHttpHookUrls", append(slices.Clip(allowed), p.Gate))
 		}
 	}
 	return p.discloseUnhooked()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/scratch"
 	"github.com/reins/reins/harness/internal/vet"
 )
@@ -91,11 +92,11 @@ func (p *plan) notify(topic, format string, args ...any) {
 func (p *plan) survey() error {
 	h := p.Harness
 	var errs [4]error
-	p.ours, errs[0] = readSettings(systemFile(h))
-	p.defaults, errs[1] = readSettings(defaultsFile(h))
-	p.user, errs[2] = readSettings(filepath.Join(home(h), "settings.json"))
+	p.ours, errs[0] = conf.ReadJSON(systemFile(h))
+	p.defaults, errs[1] = conf.ReadJSON(defaultsFile(h))
+	p.user, errs[2] = conf.ReadJSON(filepath.Join(home(h), "settings.json"))
 	// Qwen Code would empty a project's broken file, trusted or not.
-	p.project, errs[3] = readSettings(p.projectFile())
+	p.project, errs[3] = conf.ReadJSON(p.projectFile())
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
@@ -105,22 +106,24 @@ func (p *plan) survey() error {
 	if p.NoUserConfig {
 		for _, key := range []string{"security.auth", "modelProviders", "providerProtocol", "model.name", "model.baseUrl", "env"} {
 			if value := p.get(key); value != nil {
-				p.ours.set(key, value)
+				p.ours.Set(key, value)
 			}
 		}
-		p.user = settings{}
+		p.user = conf.Table{}
 	}
 
-	options := settings{}
+	options := conf.Table{}
 	for key, value := range h.Options {
-		options.merge(strings.Split(key, "."), value)
+		one := conf.Table{}
+		one.Set(key, value)
+		options.Merge(one)
 	}
 	for _, key := range []string{"tools.approvalMode", "tools.allowed", "permissions.allow", "security.folderTrust"} {
-		if options.get(key) != nil {
+		if options.Get(key) != nil {
 			return unsupported("Remove it, and use --permission, --allow and `reins trust`.", "may not be given the option %s", key)
 		}
 	}
-	p.ours.merge(nil, object(options))
+	p.ours.Merge(options)
 	return nil
 }
 
@@ -152,11 +155,11 @@ func (p *plan) quieten() {
 		"memory.enableManagedAutoMemory", "memory.enableManagedAutoDream", "memory.enableAutoSkill", "memory.enableTeamMemorySync",
 		"tools.shell.enableInteractiveShell", // with which a command that succeeds may be reported as killed
 	} {
-		p.ours.set(key, false)
+		p.ours.Set(key, false)
 	}
 	p.prefer("general.preventSystemSleep", false)
-	p.ours.set("general.chatRecording", true)
-	p.ours.add("slashCommands.disabled", "clear") // it would begin a session that Reins does not know
+	p.ours.Set("general.chatRecording", true)
+	p.ours.Add("slashCommands.disabled", "clear") // it would begin a session that Reins does not know
 }
 
 // checkSandbox refuses to drop a sandbox silently: it would restart inside, out of
@@ -176,14 +179,14 @@ func (p *plan) checkSandbox() error {
 // addFolders adds the instructions as a context file in a folder of its own, since
 // --append-system-prompt would put them among the arguments.
 func (p *plan) addFolders() error {
-	p.ours.add("context.includeDirectories", p.Policy.Dirs...)
+	p.ours.Add("context.includeDirectories", p.Policy.Dirs...)
 	if p.Instructions == "" {
 		return nil
 	}
 	dir := filepath.Join(p.dir, "instructions")
 	file := filepath.Join(dir, p.contextFiles()[0])
-	p.ours.add("context.includeDirectories", dir)
-	p.ours.set("context.loadFromIncludeDirectories", true)
+	p.ours.Add("context.includeDirectories", dir)
+	p.ours.Set("context.loadFromIncludeDirectories", true)
 	// It would take these for imports, and put an error in their place.
 	text := strings.NewReplacer("@/", "\u2060@/", "@..", "\u2060@..").Replace(p.Instructions)
 	return errors.Join(

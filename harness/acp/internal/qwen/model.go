@@ -54,12 +54,12 @@ func (p *plan) useEndpoint(model string) {
 	p.Auth, model = "endpoint", cmp.Or(model, "unnamed") // it needs one even to list its sessions
 	// It repeats a request anyway. These retries would come on top, and unseen.
 	config := object{"maxRetries": 0, "modalities": object{"image": true}}
-	maps.Copy(config, p.ours.table("model.generationConfig"))
+	maps.Copy(config, p.ours.Sub("model.generationConfig"))
 	config["customHeaders"] = object{"Authorization": "Bearer " + cmp.Or(e.APIKey, "none")}
 	p.ours["modelProviders"] = object{"openai": []object{{"id": model, "baseUrl": e.URL + "/v1", "envKey": variable, "generationConfig": config}}}
 	p.ours["providerProtocol"] = object{}
 	for _, key := range []string{"fastModel", "visionModel", "compactionModel", "modelFallbacks", "model.baseUrl"} {
-		p.ours.set(key, "")
+		p.ours.Set(key, "")
 	}
 	p.addArgs("--auth-type=openai", "--model="+model)
 	p.addEnv(variable + "=none")

@@ -9,13 +9,14 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/scratch"
 	"github.com/reins/reins/harness/internal/vet"
 )
 
 // projectFile returns nothing in the home, where that file is the user's.
 func (p *plan) projectFile() string {
-	if resolve(p.Dir) == resolve(vet.Home(p.Harness)) {
+	if vet.Resolve(p.Dir) == vet.Resolve(vet.Home(p.Harness)) {
 		return ""
 	}
 	return filepath.Join(p.Dir, ".qwen", "settings.json")
@@ -24,10 +25,10 @@ func (p *plan) projectFile() string {
 // keepHarmless keeps of an untrusted project's settings those that only take away.
 func (p *plan) keepHarmless() {
 	for _, key := range []string{"permissions.deny", "tools.disabled", "mcp.excluded"} {
-		p.ours.add(key, p.project.list(key)...)
+		p.ours.Add(key, p.project.Texts(key)...)
 	}
-	p.ours.add("permissions.deny", p.project.list("tools.exclude")...)
-	p.project = settings{}
+	p.ours.Add("permissions.deny", p.project.Texts("tools.exclude")...)
+	p.project = conf.Table{}
 }
 
 // decideTrust gives Qwen Code our word on the workspace, in place of its own list.
@@ -40,17 +41,17 @@ func (p *plan) decideTrust() error {
 		return err
 	}
 	if p.Trusted {
-		p.ours.set("security.folderTrust.enabled", false)
+		p.ours.Set("security.folderTrust.enabled", false)
 		return nil
 	}
 	p.addEnv("QWEN_CODE_MCP_APPROVALS_PATH=" + filepath.Join(p.dir, "no-approvals.json"))
 	if vet.Project(p.Config, ".qwen/skills/**/SKILL.md", ".agents/skills/**/SKILL.md") != nil {
-		p.ours.add("skills.disabledLevels", "project") // a skill's hooks last for the session
+		p.ours.Add("skills.disabledLevels", "project") // a skill's hooks last for the session
 		p.notify("trust", "Qwen Code does not load the project's skills, as one has hooks and the project is not trusted. Run `reins trust` to let it.")
 	}
 	ignored := p.ignoredFiles()
 	if ignored == nil {
-		p.ours.set("security.folderTrust.enabled", false)
+		p.ours.Set("security.folderTrust.enabled", false)
 		return nil
 	}
 	// Most projects have a .env, which has nothing to do with it.
@@ -59,7 +60,7 @@ func (p *plan) decideTrust() error {
 	}
 
 	p.Command.Dir = filepath.Join(p.dir, "start")
-	p.ours.set("security.folderTrust.enabled", true)
+	p.ours.Set("security.folderTrust.enabled", true)
 	p.startServersInWorkspace()
 	list := filepath.Join(p.dir, "trust.json")
 	p.addEnv("QWEN_CODE_TRUSTED_FOLDERS_PATH=" + list)
@@ -69,10 +70,10 @@ func (p *plan) decideTrust() error {
 // trustList distrusts the folders above the process's too, or it would load their variables.
 func (p *plan) trustList() object {
 	list := object{}
-	for _, dir := range slices.Concat(upFrom(resolve(p.dir)), []string{resolve(p.Dir)}) {
+	for _, dir := range slices.Concat(vet.UpFrom(vet.Resolve(p.dir)), []string{vet.Resolve(p.Dir)}) {
 		list[dir] = "DO_NOT_TRUST"
 	}
-	list[resolve(p.Command.Dir)] = "TRUST_FOLDER"
+	list[vet.Resolve(p.Command.Dir)] = "TRUST_FOLDER"
 	return list
 }
 
@@ -80,8 +81,8 @@ func (p *plan) trustList() object {
 // workspace up to the home.
 func (p *plan) ignoredFiles() (files []string) {
 	candidates := []string{p.projectFile()}
-	for _, dir := range upFrom(resolve(p.Dir)) {
-		if dir == resolve(vet.Home(p.Harness)) {
+	for _, dir := range vet.UpFrom(vet.Resolve(p.Dir)) {
+		if dir == vet.Resolve(vet.Home(p.Harness)) {
 			break
 		}
 		candidates = append(candidates, filepath.Join(dir, ".qwen", ".env"), filepath.Join(dir, ".env"))
@@ -96,12 +97,12 @@ func (p *plan) ignoredFiles() (files []string) {
 
 // startServersInWorkspace undoes, for the user's servers, the process's other folder.
 func (p *plan) startServersInWorkspace() {
-	for name, value := range p.user.table("mcpServers") {
+	for name, value := range p.user.Sub("mcpServers") {
 		server, _ := value.(object)
-		if server["command"] != nil && server["cwd"] == nil && p.ours.table("mcpServers")[name] == nil {
+		if server["command"] != nil && server["cwd"] == nil && p.ours.Sub("mcpServers")[name] == nil {
 			server = maps.Clone(server)
 			server["cwd"] = p.Dir
-			p.ours.setPath([]string{"mcpServers", name}, server)
+			p.ours.SetPath([]string{"mcpServers", name}, server)
 		}
 	}
 }
@@ -120,7 +121,7 @@ func (p *plan) protectSettings() error {
 	if _, err := os.Stat(file); err != nil || p.Policy.Permission != driver.ReadOnly {
 		return nil //nolint:nilerr // there are none
 	}
-	found, _ := readSettings(file) // survey has read it
+	found, _ := conf.ReadJSON(file) // survey has read it
 	version, _ := found["$version"].(float64)
 	if version >= settingsVersion && p.project["hooks"] == nil {
 		return nil
@@ -131,18 +132,4 @@ func (p *plan) protectSettings() error {
 		reason = `would add "$version" to ` + file
 	}
 	return p.Host.Disclose(driver.Leak{Kinds: []event.Kind{event.Edit}, Reason: reason})
-}
-
-func upFrom(dir string) []string {
-	if parent := filepath.Dir(dir); parent != dir {
-		return append([]string{dir}, upFrom(parent)...)
-	}
-	return []string{dir}
-}
-
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }

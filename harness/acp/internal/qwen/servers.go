@@ -1,14 +1,12 @@
 package qwen
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/acp/internal/conf"
+	"github.com/reins/reins/harness/acp/internal/gemini"
 	"github.com/reins/reins/harness/internal/scratch"
 	"github.com/reins/reins/harness/internal/vet"
 )
@@ -21,12 +19,12 @@ func (p *plan) admitHub() error {
 	}
 	const hour = 3_600_000
 	name := p.Hub.Name
-	p.ours.add("mcp.excluded", slices.DeleteFunc(slices.Clone(p.Hub.Replaces), func(server string) bool { return server == name })...)
+	p.ours.Add("mcp.excluded", slices.DeleteFunc(slices.Clone(p.Hub.Replaces), func(server string) bool { return server == name })...)
 	if p.list("mcp.allowed") != nil {
-		p.ours.add("mcp.allowed", name)
+		p.ours.Add("mcp.allowed", name)
 	}
 	if !p.Hub.KeepNative {
-		p.ours.set("tools.toolSearch.enabled", false)
+		p.ours.Set("tools.toolSearch.enabled", false)
 	}
 	path := filepath.Join(p.dir, "mcp.json")
 	p.addArgs("--mcp-config=" + path)
@@ -45,69 +43,14 @@ func SkillDirs(h driver.Harness) []string {
 }
 
 // MCPServers returns the enabled servers in the user's settings.
-func MCPServers(h driver.Harness) (servers []driver.MCPServer, err error) {
-	user, err := readSettings(filepath.Join(home(h), "settings.json"))
+func MCPServers(h driver.Harness) ([]driver.MCPServer, error) {
+	user, err := conf.ReadJSON(filepath.Join(home(h), "settings.json"))
 	if err != nil {
 		return nil, err
 	}
-	var logins []struct {
-		Server string `json:"serverName"`
-	}
-	_ = vet.ReadJSON(filepath.Join(home(h), "mcp-oauth-tokens.json"), &logins) // none that Qwen Code could use either
-	configs, allowed := user.table("mcpServers"), user.list("mcp.allowed")
-	for _, name := range slices.Sorted(maps.Keys(configs)) {
-		if allowed != nil && !slices.Contains(allowed, name) || slices.Contains(user.list("mcp.excluded"), name) {
-			continue
-		}
-		config, _ := configs[name].(object)
-		server := serverOf(name, config)
-		for _, login := range logins {
-			if login.Server == name {
-				server.Limit = loginLimit
-			}
-		}
-		servers = append(servers, server)
+	servers := gemini.ServersIn(user, home(h), "Qwen Code")
+	for i, server := range servers { // unlike Gemini CLI, it takes any url for SSE
+		servers[i].SSE = server.URL != "" && user.Sub("mcpServers").Named(server.Name)["httpUrl"] == nil
 	}
 	return servers, nil
-}
-
-const loginLimit = "Qwen Code holds its login"
-
-func serverOf(name string, config settings) driver.MCPServer {
-	variable := regexp.MustCompile(`\$(\w+)`)
-	braced := func(value any) string {
-		if value == nil {
-			return ""
-		}
-		return variable.ReplaceAllString(fmt.Sprint(value), "$${$1}")
-	}
-	table := func(key string) (values map[string]string) {
-		for name, value := range config.table(key) {
-			if values == nil {
-				values = map[string]string{}
-			}
-			values[name] = braced(value)
-		}
-		return values
-	}
-
-	server := driver.MCPServer{Name: name, URL: cmp.Or(braced(config["httpUrl"]), braced(config["url"]))}
-	switch args, _ := config["args"].([]any); {
-	case server.URL != "":
-		server.Headers, server.SSE = table("headers"), config["httpUrl"] == nil
-	case config["command"] != nil:
-		for _, word := range append([]any{config["command"]}, args...) {
-			server.Command = append(server.Command, braced(word))
-		}
-		server.Env, server.Dir = table("env"), braced(config["cwd"])
-	default:
-		server.Limit = "it has neither a command nor a URL"
-	}
-	switch {
-	case config.get("oauth.enabled") == true, config["authProviderType"] != nil:
-		server.Limit = loginLimit
-	case config["includeTools"] != nil, config.list("excludeTools") != nil:
-		server.Limit = "includeTools or excludeTools hides some of its tools"
-	}
-	return server
 }
