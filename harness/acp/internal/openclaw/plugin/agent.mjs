@@ -4,6 +4,9 @@ import { connect } from "./gateway.mjs";
 import { Turn } from "./turn.mjs";
 import { replay } from "./updates.mjs";
 
+/** @import { Opening, Params } from "../acp.d.ts" */
+/** @import { Api, Gateway, Model, Session } from "../host.d.ts" */
+
 // The gateway has a state folder of its own, and so only this session.
 const sessionKey = "agent:main:reins";
 
@@ -16,22 +19,28 @@ const harmless = new Set(
 // Agent serves ACP's methods from the gateway's.
 export class Agent {
   // turn is the prompt in progress, if there is one.
+  /** @type {Turn | undefined} */
   turn;
+  /** @type {string | undefined} */
   instructions;
 
   #client;
-  #gateway;
-  #sessionId;
-  #dir;
+  /** @type {Gateway} */
+  #gateway = () => Promise.reject(new Error("was not initialized"));
+  #sessionId = "";
+  #dir = "";
   // record is the file by which Reins lists the session.
   #record;
   // provider is the endpoint's, whose models go by their bare names.
   #provider;
-  #models;
+  /** @type {Model[]} */
+  #models = [];
   // session is how the gateway last described it.
-  #session;
+  /** @type {Session} */
+  #session = {};
   #stopping = false;
 
+  /** @param {Api} api */
   constructor(api) {
     this.#provider = api.pluginConfig.provider;
     this.#record = api.pluginConfig.record;
@@ -73,6 +82,7 @@ export class Agent {
     process.emit("SIGTERM");
   }
 
+  /** @param {Opening} params */
   async #open({ cwd, _meta: { sessionId, instructions } }) {
     this.#dir = cwd;
     this.#sessionId = sessionId;
@@ -82,17 +92,20 @@ export class Agent {
     return { sessionId, configOptions: this.#options() };
   }
 
+  /** @param {Params["session/load"]} params */
   async #load({ sessionId }) {
     const { messages } = await this.#gateway("sessions.get", { key: sessionKey, limit: 1e6 });
     for (const update of messages.flatMap(replay)) this.#client.notify("session/update", { sessionId, update });
   }
 
+  /** @param {Params["session/set_config_option"]} params */
   async #set({ configId, value }) {
     const model = this.#provider ? `${this.#provider}/${value}` : value;
     await this.#patch(configId === "model" ? { model, thinkingLevel: null } : { thinkingLevel: value });
     return { configOptions: this.#options() };
   }
 
+  /** @param {object} change */
   async #patch(change) {
     await this.#gateway("sessions.patch", { key: sessionKey, ...change });
     await this.#describe();
@@ -103,22 +116,45 @@ export class Agent {
   }
 
   #options() {
-    const { modelProvider, model, thinkingDefault, thinkingLevel = thinkingDefault, thinkingLevels = [] } = this.#session;
+    const {
+      modelProvider,
+      model,
+      thinkingDefault,
+      thinkingLevel = thinkingDefault,
+      thinkingLevels = [],
+    } = this.#session;
+    /** @type {(provider?: string, id?: string) => string | undefined} */
     const name = (provider, id) => (provider === this.#provider ? id : `${provider}/${id}`);
-    const select = (id, currentValue, options) => ({ type: "select", id, name: id, category: id, currentValue, options });
+    /** @type {(id: string, currentValue: string | undefined, options: object[]) => object} */
+    const select = (id, currentValue, options) => ({
+      type: "select",
+      id,
+      name: id,
+      category: id,
+      currentValue,
+      options,
+    });
     return [
-      select("model", name(modelProvider, model), this.#models.map((m) => ({ value: name(m.provider, m.id), name: m.name }))),
-      select("thought_level", thinkingLevel, thinkingLevels.map((level) => ({ value: level.id, name: level.label }))),
+      select(
+        "model",
+        name(modelProvider, model),
+        this.#models.map((m) => ({ value: name(m.provider, m.id), name: m.name })),
+      ),
+      select(
+        "thought_level",
+        thinkingLevel,
+        thinkingLevels.map((level) => ({ value: level.id, name: level.label })),
+      ),
     ];
   }
 
+  /** @param {Params["session/prompt"]} params */
   async #prompt({ prompt }) {
     const message = prompt.flatMap((block) => block.text ?? []).join("");
-    const attachments = prompt
-      .filter((block) => block.data)
-      .map(({ mimeType, data }) => ({ mimeType, content: data }));
+    const attachments = prompt.filter((block) => block.data).map(({ mimeType, data }) => ({ mimeType, content: data }));
 
-    const turn = (this.turn = new Turn(this.#client, this.#gateway, this.#sessionId, sessionKey));
+    const turn = new Turn(this.#client, this.#gateway, this.#sessionId, sessionKey);
+    this.turn = turn;
     try {
       const runtime = this.#session.agentRuntime?.id ?? "openclaw";
       if (runtime !== "openclaw") throw new Error(`would hand this model to ${runtime}, whose tools Reins cannot gate`);
@@ -140,16 +176,18 @@ export class Agent {
     }
   }
 
+  /** @param {string} message */
   #note(message) {
     let prompt = message.slice(0, 4096);
     try {
-      ({ prompt } = JSON.parse(readFileSync(this.#record, "utf8")));
+      ({ prompt } = /** @type {{ prompt: string }} */ (JSON.parse(readFileSync(this.#record, "utf8"))));
     } catch {
       // This is the first.
     }
     writeFileSync(this.#record, JSON.stringify({ dir: this.#dir, prompt, updated: new Date() }), { mode: 0o600 });
   }
 
+  /** @param {string} message */
   async #command(message) {
     const word = /^\s*(\/[^\s:]+)/.exec(message)?.[1].toLowerCase();
     if (!word) return undefined;

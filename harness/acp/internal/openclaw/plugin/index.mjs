@@ -2,24 +2,29 @@
 // and has no models or usage. This plugin serves ACP from inside the gateway.
 import { Agent } from "./agent.mjs";
 
+/** @import { Api } from "../host.d.ts" */
+
 // OpenClaw evaluates a plugin anew for each registry that it builds.
 const running = Symbol.for("reins.agent");
+const kept = /** @type {Record<symbol, Agent | undefined>} */ (globalThis);
 
 // A person may take hours. This is the longest that a timer can wait.
 const forever = 2 ** 31 - 1;
 
 export default {
   id: "reins",
+  /** @param {Api} api */
   register(api) {
-    const agent = () => globalThis[running];
+    const agent = () => kept[running];
     const turn = () => agent()?.turn;
 
     api.on("gateway_start", () => {
-      globalThis[running] ??= new Agent(api);
+      kept[running] ??= new Agent(api);
     });
 
     api.on("before_agent_run", (_, run) => {
-      const reason = turn() ? turn().objection(run) : "no prompt is waiting for an answer";
+      const current = turn();
+      const reason = current ? current.objection(run) : "no prompt is waiting for an answer";
       return reason ? { outcome: "block", reason, message: `Reins stopped this run: ${reason}.` } : { outcome: "pass" };
     });
 
@@ -28,7 +33,10 @@ export default {
     api.on(
       "before_tool_call",
       async ({ toolCallId, toolName, params }, { abortSignal }) => {
-        const denial = turn() ? await turn().authorize(toolCallId, toolName, params, abortSignal) : "The turn is over.";
+        const current = turn();
+        const denial = current
+          ? await current.authorize(toolCallId, toolName, params, abortSignal)
+          : "The turn is over.";
         return denial ? { block: true, blockReason: denial } : { params };
       },
       { priority: Number.MIN_SAFE_INTEGER, timeoutMs: forever },
