@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,6 +66,8 @@ func TestSafetyProject(t *testing.T) {
 		{"opencode.json", `{"model": "a/b"}`, on, off},
 		{"opencode.json", `{"$schema": "x", "mcp": {}}`, off, on},
 		{"opencode.json", `{"$schema": "x", "instructions": ["~/.ssh/id"]}`, off, on},
+		{"opencode.json", `{"$schema": "x", "instructions": [".env"]}`, off, on},
+		{"opencode.json", `{"$schema": "x", "instructions": ["link*.md"]}`, off, on},
 		{"opencode.json", `{"$schema": "x", "agent": {"build": {"prompt": "{file:/etc/passwd}"}}}`, off, on},
 		{"opencode.json", `{"$schema": "x", "plugin": ["p"]}`, refused, on},
 		{"opencode.json", `{"plugins": [{"package": "p"}]}`, refused, off},
@@ -77,6 +80,9 @@ func TestSafetyProject(t *testing.T) {
 	} {
 		bed := testbed.New(t)
 		bed.WriteFile(c.file, c.content)
+		if err := os.Symlink(bed.WriteFile(filepath.Join(bed.Home, "secret"), ""), bed.Path("linked.md")); err != nil {
+			t.Fatal(err)
+		}
 		cfg := bed.Config("opencode")
 		cfg.Dir = filepath.Dir(bed.WriteFile("sub/file", ""))
 		state := func() string {

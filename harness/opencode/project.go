@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/internal/vet"
@@ -81,7 +83,7 @@ func (p project) plugin() string {
 
 func (p project) executable() string {
 	for _, l := range p.layers {
-		if !inert(l.settings) {
+		if !p.inert(l.settings) {
 			return l.path
 		}
 	}
@@ -99,14 +101,14 @@ func ownPackage(path string) bool {
 }
 
 // inert reports whether settings have only keys known to start nothing, and name
-// nothing outside the project. The commands in a command's template are gated.
-func inert(settings table) bool {
+// no file but the project's own Markdown. The commands in a command's template are gated.
+func (p project) inert(settings table) bool {
 	if text, _ := wire.Marshal(settings); strings.Contains(string(text), "{file:") || strings.Contains(string(text), "{env:") {
 		return false
 	}
 	outside := func(entry any) bool {
 		path, _ := entry.(string)
-		return !filepath.IsLocal(path) || strings.ContainsAny(path, "~:{")
+		return !filepath.IsLocal(path) || strings.ContainsAny(path, "~:{") || filepath.Ext(path) != ".md" || p.linked(path)
 	}
 	for key, value := range settings {
 		switch key {
@@ -121,6 +123,16 @@ func inert(settings table) bool {
 		}
 	}
 	return true
+}
+
+// linked reports whether a pattern matches a file by way of a symbolic link.
+func (p project) linked(pattern string) bool {
+	return slices.ContainsFunc(p.dirs, func(dir string) bool {
+		names, err := doublestar.Glob(os.DirFS(dir), filepath.ToSlash(filepath.Clean(pattern)))
+		return err != nil || slices.ContainsFunc(names, func(name string) bool {
+			return realPath(filepath.Join(dir, name)) != filepath.Join(realPath(dir), name)
+		})
+	})
 }
 
 // untidy returns what OpenCode would write to as it loads the project.
