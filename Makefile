@@ -49,7 +49,7 @@ bench:
 # Runs the real CLIs, or one with HARNESS=codex, and ships what they show.
 # REINS_TEST_FEATURES=mcp,resume redoes only those. CI makes a skip fail.
 evidence:
-	CI=true REINS_TEST_UPDATE=1 go test ./harness -count=1 -timeout 60m $(TESTFLAGS) -run '^TestSafetyAndConformance$$/^$(or $(HARNESS),.*)$$'
+	CI=true REINS_TEST_ALL=1 REINS_TEST_UPDATE=1 go test ./harness -count=1 -timeout 60m $(TESTFLAGS) -run '^TestSafetyAndConformance$$/^$(or $(HARNESS),.*)$$'
 	@ls harness/evidence | grep -qxE '$(or $(HARNESS),.*)\.json' || \
 		{ echo 'HARNESS=$(HARNESS) names no harness that runs on the scripted model; see harness/evidence for their names.' >&2; exit 1; }
 	$(MAKE) features

@@ -75,9 +75,12 @@ type Command struct {
 	Dir string
 	// Merged sends stderr to stdout, as a terminal shows them.
 	Merged bool
-	// Scope, if set, stops the process in place of the Conn's: it may then serve
-	// several Conns, or be stopped early. See to it that the scope is closed.
+	// Scope, if set, stops the process in place of the Conn's. See to it that the
+	// scope is closed.
 	Scope *Scope
+	// Shared marks a process in such a Scope that serves other sessions too. The
+	// next owner of this one then does not wait for it to end.
+	Shared bool
 }
 
 // A Process is a running harness. Read reads its stdout, Write writes to its

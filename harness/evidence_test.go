@@ -78,6 +78,8 @@ func TestShippedEvidenceIsOfThePinnedVersions(t *testing.T) {
 		switch {
 		case err != nil:
 			t.Error(err)
+		case r == nil && about.Package.Name != "" && about.Claims[driver.OwnEndpoint].Reach != "" && !updating:
+			t.Errorf("%s ships no evidence; run: make evidence HARNESS=%[1]s", about.Name)
 		case r == nil:
 		case r.Pinned == "" || r.Pinned != about.Package.Version:
 			t.Errorf("%s is pinned at %q, but its evidence is of %q; run: make evidence HARNESS=%[1]s", about.Name, about.Package.Version, r.Pinned)

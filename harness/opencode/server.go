@@ -73,7 +73,7 @@ func (s *server) run(h driver.Harness, l launch) error {
 		return err
 	}
 	defer unlock()
-	process, err := h.Start(s.life, driver.Command{Args: l.Args, Env: env, Dir: cmp.Or(l.Dir, h.DataDir), Scope: &s.scope})
+	process, err := h.Start(s.life, driver.Command{Args: l.Args, Env: env, Dir: cmp.Or(l.Dir, h.DataDir), Scope: &s.scope, Shared: true})
 	if err != nil {
 		return err
 	}

@@ -129,7 +129,7 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 			}
 			spec.Args = c.Args
 		}
-		if c.Scope == nil { // another process may outlast the session
+		if !c.Shared {
 			spec.Lock = lock
 		}
 		p, err := instance.start(spec, c)

@@ -55,7 +55,7 @@ func (q *Quote) Spend(ctx context.Context, opts Options) (Result, error) {
 		Endpoint: reins.Endpoint(def.Endpoint), Env: def.Env, UnsetEnv: def.UnsetEnv, Options: def.Options, Writable: def.Writable,
 	}
 	return s.conduct(ctx, opts, func(dir string, n *notebook) error {
-		n.Live, n.Version = true, q.status.Version
+		n.Live, n.Version = true, n.redactor.Text(q.status.Version)
 		model, err := q.plan.Play(ctx, live.Stage{
 			Dir: dir, Name: s.Name, Driver: s.bench.drivers[s.About.Name], Harness: harness,
 			Env: proc.Environ(s.bench.env, path), Status: q.status, Limits: s.bench.Limits,

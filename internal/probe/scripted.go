@@ -39,7 +39,7 @@ func (s *Subject) Scripted(ctx context.Context, opts Options) (Result, error) {
 		_, err := drivertest.Check(ctx, s.bench.drivers[s.About.Name], drivertest.Options{
 			Env: append(env, path...), Harness: reins.Harness{Command: command},
 			Limits: s.bench.Limits, Dir: dir, Only: opts.Only,
-			Ready: func(status driver.Status) { started, n.Version = true, status.Version },
+			Ready: func(status driver.Status) { started, n.Version = true, n.redactor.Text(status.Version) },
 			Progress: func(r drivertest.Result) {
 				n.add(shipped.Demand(evidence.NewFinding(r.Feature, r.Stage, r.Observations, r.Violation)))
 			},
