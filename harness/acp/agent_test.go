@@ -206,8 +206,10 @@ func TestRunningCostIsNotChargedAgainAfterResume(t *testing.T) {
 
 func TestSafetyHubIsNotReachedThroughAProxy(t *testing.T) {
 	t.Parallel()
-	r, s := openAgent(t, slices.Concat([]string{"sh", "-c", `echo "$NO_PROXY $no_proxy" >exempt; exec "$@"`, "sh"}, testbed.Loadagent(t))...)
-	r.Ask(s, "echo hi")
+	r, _ := openAgent(t, slices.Concat([]string{"sh", "-c", `echo "$NO_PROXY $no_proxy" >exempt; exec "$@"`, "sh"}, testbed.Loadagent(t))...)
+	r.Bed.Setenv("HTTP_PROXY=http://127.0.0.1:1")
+	r = r.Another()
+	r.Ask(r.Begin(reins.Settings{Harness: "mine"}), "echo hi")
 	if got := r.Bed.ReadFile("exempt"); strings.Count(got, "127.0.0.1") != 2 {
 		t.Errorf("the agent takes a proxy for all but %q", got)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/noproxy"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -99,7 +100,7 @@ func (c *conn) start(ctx context.Context) (err error) {
 	if c.launch, err = c.profile.launch(ctx, setup{c.cfg, c.hub, c.instructions, c.sessionID, c.turn.Load}); err != nil {
 		return err
 	}
-	c.launch.Env = append(bypassProxy(c.cfg.Harness), c.launch.Env...)
+	c.launch.Env = append(noproxy.Env(c.cfg.Harness, loopback), c.launch.Env...)
 	process, err := c.cfg.Harness.Start(ctx, c.launch.Command)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/copilot"
+	"github.com/reins/reins/harness/internal/noproxy"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -65,6 +66,7 @@ func describeCopilot() driver.Description {
 
 func launchCopilot(s setup, gate string) (launch, error) {
 	l, err := copilot.Prepare(copilot.Setup{Config: s.Config, Hub: s.hub, Instructions: s.instructions, Gate: gate})
+	l.Command.Env = append(l.Command.Env, noproxy.Exempt(s.Harness, loopback)...) // its settings may name a proxy
 	// A resumed session keeps the mode that it was left in.
 	options := object{"mode": "https://agentclientprotocol.com/protocol/session-modes#agent"}
 	maps.Copy(options, s.Harness.Options)

@@ -1,9 +1,7 @@
 package acp
 
 import (
-	"cmp"
 	"maps"
-	"strings"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -72,16 +70,4 @@ func keyOrAccount(h driver.Harness, variable, account string) string {
 
 func everyKind() []event.Kind {
 	return []event.Kind{event.Read, event.Edit, event.Shell, event.Fetch, event.Other}
-}
-
-// bypassProxy returns the variables that keep calls to loopback from a proxy, which
-// could not deliver them, and would learn the hub's token and a hook's URL.
-func bypassProxy(h driver.Harness) []string {
-	var env []string
-	for _, names := range [][2]string{{"NO_PROXY", "no_proxy"}, {"no_proxy", "NO_PROXY"}} {
-		if exempt := cmp.Or(h.Getenv(names[0]), h.Getenv(names[1])); exempt != "*" {
-			env = append(env, names[0]+"="+strings.TrimPrefix(exempt+","+loopback, ","))
-		}
-	}
-	return env
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/qwen"
+	"github.com/reins/reins/harness/internal/noproxy"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -67,6 +68,7 @@ func describeQwen() driver.Description {
 
 func launchQwen(s setup, gate string) (launch, error) {
 	l, err := qwen.Prepare(qwen.Setup{Config: s.Config, Hub: s.hub, Instructions: s.instructions, Gate: gate})
+	l.Command.Env = append(l.Command.Env, noproxy.Exempt(s.Harness, loopback)...) // its settings may name a proxy
 	// A resumed session keeps the mode that it was left in.
 	return launch{Command: l.Command, auth: l.Auth, options: object{"mode": "default"}, hasHub: true}, err
 }

@@ -109,7 +109,7 @@ func (a Archive) files(ctx context.Context) (files []file, err error) {
 			f := file{path: filepath.Join(chats, name)}
 			err := transcript.Read(ctx, f.path, nil, func(r *record) bool {
 				f.ID = cmp.Or(f.ID, r.Session)
-				messages := append(r.Set.Messages, r.message)
+				messages := append(slices.Clip(r.Set.Messages), r.message)
 				if at := slices.IndexFunc(messages, message.isPrompt); at >= 0 {
 					f.Title = transcript.Title(string(messages[at].Content))
 				}
