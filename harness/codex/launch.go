@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/noproxy"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -36,24 +36,13 @@ func command(h driver.Harness, overrides ...string) (driver.Command, error) {
 	for _, override := range overrides {
 		args = append(args, "-c", override)
 	}
-	return driver.Command{Args: args, Env: bypassProxy(h)}, nil
+	return driver.Command{Args: args, Env: noproxy.Env(h, loopback)}, nil
 }
 
 // quote returns a string that is both JSON and TOML, which forbids a bare DEL.
 func quote(s string) string {
 	b, _ := wire.Marshal(s) // any string encodes
 	return strings.ReplaceAll(string(b), "\x7f", `\u007f`)
-}
-
-// bypassProxy keeps calls to the gate away from the user's proxy.
-func bypassProxy(h driver.Harness) []string {
-	get := func(key string) string { return cmp.Or(h.Getenv(key), h.Getenv(strings.ToLower(key))) }
-	exempt := get("NO_PROXY")
-	if get("HTTP_PROXY")+get("ALL_PROXY") == "" || exempt == "*" || slices.Contains(strings.Split(exempt, ","), loopback) {
-		return nil
-	}
-	exempt = strings.TrimPrefix(exempt+","+loopback, ",")
-	return []string{"NO_PROXY=" + exempt, "no_proxy=" + exempt}
 }
 
 func homeOf(h driver.Harness) string {

@@ -14,6 +14,7 @@ import (
 	"github.com/natefinch/atomic"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/noproxy"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
@@ -73,7 +74,7 @@ func launchFor(cfg driver.Config, p project, hub driver.Hub) (launch, error) {
 	l := launch{
 		Harness: h.Name, Base: h.Env, Endpoint: h.Endpoint, HubTools: hub.Tools,
 		Args: append([]string{"serve", "--hostname", loopback, "--port", "0"}, h.Args...),
-		Env: append(bypassProxy(h),
+		Env: append(noproxy.Env(h, loopback),
 			"OPENCODE_SERVER_USERNAME", "OPENCODE_PURE", "OPENCODE_DISABLE_AUTOUPDATE=1",
 			// Plugins wait for an npm install, which offline would retry for over a minute.
 			"npm_config_fetch_retries=0"),
@@ -140,16 +141,6 @@ func overrides(mode driver.Permission, settings table) table {
 
 func fileURL(path string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-}
-
-// bypassProxy keeps calls to the gate away from the user's proxy.
-func bypassProxy(h driver.Harness) []string {
-	get := func(key string) string { return cmp.Or(h.Getenv(strings.ToLower(key)), h.Getenv(key)) }
-	if get("HTTP_PROXY")+get("ALL_PROXY") == "" || get("NO_PROXY") == "*" {
-		return nil
-	}
-	exempt := strings.TrimPrefix(get("NO_PROXY")+","+loopback, ",")
-	return []string{"NO_PROXY=" + exempt, "no_proxy=" + exempt}
 }
 
 // originals returns what the user had in each variable of env, or nil for nothing.
