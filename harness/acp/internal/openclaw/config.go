@@ -41,7 +41,11 @@ func (g *gateway) config() (table, error) {
 		if section, _, _ := strings.Cut(path, "."); !slices.Contains(slices.Concat(loginSections, agentSections), section) {
 			return nil, unsupported("cannot take the option "+path+", as Reins sets up the gateway", "Remove it from options.")
 		}
-		set(c, path, merge(get(c, path), clone(g.Harness.Options[path])))
+		value := clone(g.Harness.Options[path])
+		if asTable(value) != nil {
+			value = merge(get(c, path), value)
+		}
+		set(c, path, value)
 	}
 	g.keepPrivate(c)
 	g.keepRuntime(c)

@@ -18,6 +18,9 @@ export default {
     const agent = () => kept[running];
     const turn = () => agent()?.turn;
 
+    const { provider } = api.pluginConfig ?? {};
+    if (provider) api.registerProvider(anyModel(provider, api.config.models.providers[provider]));
+
     api.on("gateway_start", () => {
       kept[running] ??= new Agent(api);
     });
@@ -46,3 +49,15 @@ export default {
     api.on("llm_output", (output, run) => turn()?.count(output, run));
   },
 };
+
+// anyModel describes each model of an endpoint like its first. OpenClaw would
+// take one that the config does not list for a text model with no effort.
+function anyModel(provider, { api, baseUrl, models: [first] }) {
+  const defaults = { contextWindow: 200_000, maxTokens: 8192, cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } };
+  return {
+    id: provider,
+    label: "Endpoint",
+    auth: [],
+    resolveDynamicModel: ({ modelId }) => ({ ...defaults, ...first, id: modelId, name: modelId, provider, api, baseUrl }),
+  };
+}
