@@ -26,7 +26,7 @@ lint: lint-js
 	$(LINTER) run
 
 lint-js: $(NODE_MODULES)/.package-lock.json
-	$(NODE_MODULES)/.bin/biome ci --error-on-warnings
+	$(NODE_MODULES)/.bin/biome check --error-on-warnings
 	$(NODE_MODULES)/.bin/tsc
 
 format-js: $(NODE_MODULES)/.package-lock.json

@@ -4,9 +4,23 @@
 export interface Api {
   /** The driver writes these. */
   pluginConfig: { provider?: string; record: string };
-  config: { gateway: Address };
+  config: { gateway: Address; models: { providers: Record<string, ProviderConfig> } };
+  registerProvider(provider: Provider): void;
   runtime: { version: string; events: { onAgentEvent(listener: (event: AgentEvent) => void): void } };
   on<Name extends keyof Hooks>(name: Name, hook: Hooks[Name], options?: { priority: number; timeoutMs: number }): void;
+}
+
+export interface ProviderConfig {
+  api: string;
+  baseUrl: string;
+  models: object[];
+}
+
+export interface Provider {
+  id: string;
+  label: string;
+  auth: unknown[];
+  resolveDynamicModel(wanted: { modelId: string }): Model & { api: string; baseUrl: string };
 }
 
 interface Hooks {

@@ -2,7 +2,7 @@
 // and has no models or usage. This plugin serves ACP from inside the gateway.
 import { Agent } from "./agent.mjs";
 
-/** @import { Api } from "../host.d.ts" */
+/** @import { Api, Provider, ProviderConfig } from "../host.d.ts" */
 
 // OpenClaw evaluates a plugin anew for each registry that it builds.
 const running = Symbol.for("reins.agent");
@@ -50,14 +50,31 @@ export default {
   },
 };
 
-// anyModel describes each model of an endpoint like its first. OpenClaw would
-// take one that the config does not list for a text model with no effort.
+/**
+ * anyModel describes each model of an endpoint like its first. OpenClaw would
+ * take one that the config does not list for a text model with no effort.
+ * @param {string} provider
+ * @param {ProviderConfig} config
+ * @returns {Provider}
+ */
 function anyModel(provider, { api, baseUrl, models: [first] }) {
-  const defaults = { contextWindow: 200_000, maxTokens: 8192, cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } };
+  const defaults = {
+    contextWindow: 200_000,
+    maxTokens: 8192,
+    cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+  };
   return {
     id: provider,
     label: "Endpoint",
     auth: [],
-    resolveDynamicModel: ({ modelId }) => ({ ...defaults, ...first, id: modelId, name: modelId, provider, api, baseUrl }),
+    resolveDynamicModel: ({ modelId }) => ({
+      ...defaults,
+      ...first,
+      id: modelId,
+      name: modelId,
+      provider,
+      api,
+      baseUrl,
+    }),
   };
 }
