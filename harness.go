@@ -115,7 +115,7 @@ func (rt *Runtime) probe(ctx context.Context, name string) HarnessStatus {
 	if err != nil {
 		return HarnessStatus{Name: name, Status: driver.Status{State: driver.Broken, Problem: err.Error()}}
 	}
-	ctx, cancel := context.WithTimeout(ctx, rt.limits.Start)
+	ctx, cancel := context.WithTimeout(ctx, h.StartLimit(rt.limits.Start))
 	defer cancel()
 	path, _ := h.Find() // the status says why there is none
 	return HarnessStatus{Name: name, Driver: h.About.Name, Title: h.About.Title, Path: path, Status: h.Probe(ctx)}
@@ -175,7 +175,7 @@ func (rt *Runtime) Models(ctx context.Context, harness string) ([]driver.Model, 
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, rt.limits.Start)
+	ctx, cancel := context.WithTimeout(ctx, h.StartLimit(rt.limits.Start))
 	defer cancel()
 	models, err := h.Models(ctx)
 	if err != nil {

@@ -19,7 +19,7 @@ func (rt *Runtime) NativeSessions(ctx context.Context, harness, dir string) ([]d
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, rt.limits.Start)
+	ctx, cancel := context.WithTimeout(ctx, h.StartLimit(rt.limits.Start))
 	defer cancel()
 	sessions, err := h.Sessions(ctx, dir)
 	if err != nil {

@@ -46,6 +46,9 @@ type Description struct {
 	Install string
 	// Login is the command that logs a person in.
 	Login string
+	// Slow marks a harness that takes far longer to start than others. It gets
+	// three times the limit for that.
+	Slow bool
 	// ScriptedModel is the model to name when the endpoint is a scripted one.
 	// Empty leaves the choice to the harness.
 	ScriptedModel string
@@ -65,8 +68,6 @@ type Fixture struct {
 	// unasked. The permission modes must hold in spite of them, and they must stay
 	// as they are. Without UserConfig, there is no evidence for [ConfigUntouched].
 	UserConfig, ProjectConfig map[string]string
-	// Slow marks a harness that takes minutes where others take seconds.
-	Slow bool
 }
 
 // A Package is an npm package at the version that a driver is tested on.

@@ -68,10 +68,10 @@ func newSuite(d driver.Driver, opts Options) (*suite, error) {
 	opts.Harness.Driver = about.Name
 	opts.Harness.Model = cmp.Or(opts.Harness.Model, about.ScriptedModel)
 	unit := time.Minute
-	if about.Fixture.Slow {
+	if about.Slow {
 		unit *= 3
 	}
-	opts.Limits.Start = cmp.Or(opts.Limits.Start, 2*unit)
+	opts.Limits.Start = cmp.Or(opts.Limits.Start, 2*time.Minute)
 	opts.Limits.Silence = cmp.Or(opts.Limits.Silence, unit)
 	opts.Limits.Grace = cmp.Or(opts.Limits.Grace, unit/4)
 

@@ -58,9 +58,9 @@ func describeOpenClaw() driver.Description {
 		Command:       []string{"openclaw"},
 		Package:       driver.Package{Name: "openclaw", Version: "2026.9.6", Node: 24},
 		Login:         openclaw.Login,
+		Slow:          true,
 		ScriptedModel: "scripted",
 		Fixture: driver.Fixture{
-			Slow:         true,
 			SlashCommand: "/help",
 			UserConfig: map[string]string{
 				".openclaw/openclaw.json":       openclawPermissive,
@@ -77,7 +77,7 @@ func describeOpenClaw() driver.Description {
 			driver.OwnEndpoint:        native(),
 			driver.Resume:             native(),
 			driver.Fork:               standIn("a way to copy a session into another state folder"),
-			driver.SessionList:        native(),
+			driver.SessionList:        limited("only the sessions that Reins began, as those of your own gateway belong to no folder"),
 			driver.HistoryRead:        native(),
 			driver.Instructions:       native(),
 			driver.ReasoningStream:    native(),

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -32,6 +33,14 @@ type Harness struct {
 
 // Native reports whether the harness itself provides a feature.
 func (h *Harness) Native(f driver.Feature) bool { return h.About.Claims[f].Reach == driver.Native }
+
+// StartLimit returns how long the harness may take to start, where others have usual.
+func (h *Harness) StartLimit(usual time.Duration) time.Duration {
+	if h.About.Slow {
+		return 3 * usual
+	}
+	return usual
+}
 
 func (h *Harness) command() []string {
 	if len(h.Definition.Command) > 0 {

@@ -74,9 +74,10 @@ func (j *Job) connect(ctx context.Context, binding store.Binding) (*link, error)
 
 // withinStart calls a method of the Conn under the limit for starting.
 func (j *Job) withinStart(ctx context.Context, l *link, method func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, j.Limits.Start, &driver.Error{
+	limit := j.harness.StartLimit(j.Limits.Start)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, &driver.Error{
 		Code: event.CodeTimeout,
-		Err:  fmt.Errorf("was not ready within %v", j.Limits.Start),
+		Err:  fmt.Errorf("was not ready within %v", limit),
 		Fix:  "Check that it starts by itself, or raise limits.start in config.toml.",
 	})
 	defer cancel()

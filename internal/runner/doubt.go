@@ -27,7 +27,7 @@ func (j *Job) settleDoubt(ctx context.Context, b store.Binding) store.Binding {
 	if b.Doubt == nil || !j.harness.Native(driver.HistoryRead) {
 		return b
 	}
-	ctx, cancel := context.WithTimeout(ctx, j.Limits.Start)
+	ctx, cancel := context.WithTimeout(ctx, j.harness.StartLimit(j.Limits.Start))
 	defer cancel()
 	var saved atomic.Bool
 	err := j.harness.History(ctx, j.Dir, b.NativeID, func(data event.Data) {
