@@ -41,33 +41,23 @@ func (rt *Runtime) NativeHistory(ctx context.Context, harness, dir, id string) i
 		// A driver may emit from any goroutine, and yield must stay on this one.
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		said, ended := make(chan event.Data), make(chan error, 1)
+		said := make(chan event.Data)
 		go func() {
-			ended <- h.History(ctx, dir, id, func(data event.Data) {
-				select {
-				case said <- data:
-				case <-ctx.Done():
-				}
-			})
+			defer close(said)
+			err = h.History(ctx, dir, id, func(data event.Data) { said <- data })
 		}()
-		for {
-			select {
-			case data := <-said:
-				if !yield(data, nil) {
-					cancel()
-					<-ended
-					return
-				}
-			case err := <-ended:
-				if errors.Is(err, driver.ErrSessionGone) {
-					yield(nil, invalid("%s has no session %q in %s", harness, id, dir))
-				} else if err != nil {
-					yield(nil, &Error{launch.Code(err), h.Explain(err)})
-				} else if ctx.Err() != nil { // some was dropped
-					yield(nil, ctx.Err())
-				}
-				return
+		wanted := true
+		for data := range said {
+			if wanted = wanted && yield(data, nil); !wanted {
+				cancel()
 			}
+		}
+		switch {
+		case !wanted || err == nil:
+		case errors.Is(err, driver.ErrSessionGone):
+			yield(nil, invalid("%s has no session %q in %s", harness, id, dir))
+		default:
+			yield(nil, &Error{launch.Code(err), h.Explain(err)})
 		}
 	}
 }

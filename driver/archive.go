@@ -29,6 +29,7 @@ type HistoryReader interface {
 	// messages as [event.MessageCompleted], and each call once, as
 	// [event.ToolCompleted] or [event.ToolFailed]. What it cannot read, it skips
 	// with an [event.Notice]. It calls no model and changes nothing. A session
-	// that the harness does not have is [ErrSessionGone].
+	// that the harness does not have is [ErrSessionGone]. It emits nothing once it
+	// has returned.
 	History(ctx context.Context, nativeID string, emit func(event.Data)) error
 }

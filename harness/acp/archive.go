@@ -45,14 +45,12 @@ func (a replays) History(ctx context.Context, nativeID string, emit func(event.D
 	}
 	r := &replay{emit: emit}
 	a.c.begin(ctx, r).endAsking()
-	if err := a.c.setUp(ctx, "session/load", nativeID); err != nil {
-		return err
-	}
+	err := a.c.setUp(ctx, "session/load", nativeID)
 	// Only the goroutine that reads may touch r, until it has ended.
 	_ = a.c.cfg.Scope.Close(ctx) // the agent has nothing to save
 	<-a.c.rpc.Done()
 	r.flush()
-	return nil
+	return err
 }
 
 // A replay is the sink that makes whole messages of replayed chunks.

@@ -221,6 +221,7 @@ func TestSafetyInterruptKillsItsTurnsTerminals(t *testing.T) {
 	}
 	l.send(starts("sleep 601", "started"))
 	run := l.Submit(l.session, reins.Prompt{Text: starts("trap '' 15; sleep 602 & touch up; wait", "")[0] + "\nhang"})
+	rig.Await[event.MessageDelta](l.Rig, run) // the agent is then ready for a cancel
 	testbed.Await(t, "the command", func() bool { return l.Bed.Exists("up") })
 	cancelRun(t, l.Rig, run)
 	testbed.Await(t, "the end of the command", func() bool { return !alive("sleep 602") })

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 
 	"github.com/google/uuid"
@@ -75,7 +76,7 @@ func (c *conn) transcripts() (paths []string) {
 	const longest = 200 // a longer name is cut there, and gets a hash
 	var name []byte
 	for _, unit := range utf16.Encode([]rune(c.cfg.Dir)) {
-		if !('a' <= unit && unit <= 'z' || 'A' <= unit && unit <= 'Z' || '0' <= unit && unit <= '9') {
+		if r := rune(unit); r > unicode.MaxASCII || !unicode.In(r, unicode.Letter, unicode.Digit) {
 			unit = '-'
 		}
 		name = append(name, byte(unit))

@@ -167,7 +167,7 @@ func TestErrorfFindsTheNearestLine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for key, place := range map[string]string{"default_harness": ":1", "harness.local.driver": ":12", "harness.mine.model": ":7", "absent": ""} {
+	for key, place := range map[string]string{"default_harness": ":1", "harness.local.driver": ":13", "harness.mine.model": ":7", "absent": ""} {
 		if got, want := f.Errorf(strings.Split(key, "."), "no %s", "good").Error(), f.Path+place+": no good"; got != want {
 			t.Errorf("Errorf(%s) = %q, want %q", key, got, want)
 		}

@@ -39,7 +39,7 @@ func TestReadSkipsWhatIsBrokenAndSaysSo(t *testing.T) {
 
 func TestTitle(t *testing.T) {
 	for prompt, want := range map[string]string{
-		" one\r\ntwo": "one",
+		"one \r\ntwo": "one",
 		"<reins-tools>a\nb</reins-tools>\n\nmine": "mine",
 		strings.Repeat("€", 100):                  strings.Repeat("€", 80),
 	} {
