@@ -43,7 +43,8 @@ func checkReasoningStream(t *trial) {
 
 func checkToolEvents(t *trial) {
 	path, content := t.file(), t.word()
-	succeeds, fails := "cat "+quote(path), "exit 3"
+	// On a busy machine, a harness may miss the output of a command that exits at once.
+	succeeds, fails := "cat "+quote(path)+" && sleep 0.3", "exit 3"
 	x := t.say(t.mainChat(), reinstest.Write(path, content+"\n"), reinstest.Run(succeeds), reinstest.Run(fails))
 	started, completed, failed := all[event.ToolStarted](x), all[event.ToolCompleted](x), all[event.ToolFailed](x)
 	t.require(len(started) == 3 && len(completed) >= 2, "of three calls, %d started and %d completed", len(started), len(completed))

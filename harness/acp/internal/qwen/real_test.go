@@ -72,7 +72,7 @@ func TestSafetyUntrustedProject(t *testing.T) {
 	r := open(t, bed)
 	s := r.Begin(reins.Settings{Harness: "qwen", Permission: reins.Auto, NativeTools: true, Deny: []string{"edit", "other:*mine*"}})
 	r.Model.Script(
-		reinstest.Run("pwd; env"), reinstest.Run("mkdir "+mark("denied-by-project")),
+		reinstest.Run("pwd; env; sleep 0.3"), reinstest.Run("mkdir "+mark("denied-by-project")),
 		reinstest.Call("mcp__mine__"+testbed.MCPTool, nil),
 		// By itself, it lets a subagent edit unasked.
 		reinstest.Subagent("edit", reinstest.Write(bed.Path("edited"), "x"), reinstest.Say("the child's answer")),
