@@ -17,11 +17,10 @@ build:
 # The summary lists each skipped test with its reason, which go test would hide.
 test:
 	$(if $(RACE),,@echo 'Testing WITHOUT the race detector.')
-	$(TOOL) gotestsum -- $(RACE) -timeout 30m $(TESTFLAGS) $(PACKAGES)
+	$(TOOL) gotestsum -- $(RACE) $(if $(REINS_TEST_ALL),-tags exhaustive -timeout 2h,-timeout 30m) $(TESTFLAGS) $(PACKAGES)
 
 lint: lint-js
 	@! gofmt -l . | sed 's/$$/: run gofmt -w/' | grep .
-	go vet ./...
 	go mod tidy -diff
 	$(LINTER) run
 
@@ -36,12 +35,13 @@ format-js: $(NODE_MODULES)/.package-lock.json
 $(NODE_MODULES)/.package-lock.json: tools/js/package.json tools/js/package-lock.json
 	cd tools/js && npm ci
 
-# vet also compiles the tests.
+# vet also compiles the tests. Nothing here is run, so nothing is optimised.
+UNOPTIMISED := -gcflags='all=-N -l'
 cross:
-	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet ./...
-	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build -o bin/darwin-arm64/ ./cmd/reins
-	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go vet ./...
-	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build -o bin/windows-amd64/ ./cmd/reins
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet $(UNOPTIMISED) ./...
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build $(UNOPTIMISED) -o /dev/null ./cmd/reins
+	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go vet $(UNOPTIMISED) ./...
+	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build $(UNOPTIMISED) -o /dev/null ./cmd/reins
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PACKAGES)

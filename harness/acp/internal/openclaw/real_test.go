@@ -1,3 +1,5 @@
+//go:build exhaustive
+
 package openclaw_test
 
 import (
@@ -17,21 +19,15 @@ import (
 	"github.com/reins/reins/reinstest"
 )
 
-// onRequest is empty unless the slow tests were asked for.
-func onRequest() []driver.Driver { return testbed.Scriptable([]driver.Driver{acp.OpenClaw()}) }
-
-func TestMain(m *testing.M) { testbed.Main(m, onRequest()...) }
-
 func TestSafetyOnTheRealGateway(t *testing.T) {
-	for _, d := range onRequest() {
-		testbed.Real(t, d)
-		// They share a session, as each start takes many seconds.
-		u := newRealUser(t, d)
-		t.Run("setup", u.keepsTheirSetup)
-		t.Run("commands", u.gatesCommands)
-		t.Run("crash", u.survivesACrash)
-		t.Run("errors", u.classifiesErrors)
-	}
+	d := acp.OpenClaw()
+	testbed.Real(t, d)
+	// They share a session, as each start takes many seconds.
+	u := newRealUser(t, d)
+	t.Run("setup", u.keepsTheirSetup)
+	t.Run("commands", u.gatesCommands)
+	t.Run("crash", u.survivesACrash)
+	t.Run("errors", u.classifiesErrors)
 }
 
 // A realUser has a stored key, a plugin, and a project that nobody trusts.
