@@ -33,6 +33,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling # Close, Flush, Remove and printing
+    rules:
+      - linters: [staticcheck] # before golangci-lint 2.15, it lacks this option of JSON v2
+        text: unknown `embed` tag option
 
 formatters:
   enable:

@@ -53,10 +53,11 @@ func (s share) size() int { return len(s.tools) + len(s.instructions) }
 
 func shareOf(t testing.TB, r reinstest.Request) share {
 	t.Helper()
-	text := r.System
+	parts := []string{r.System}
 	for _, m := range r.Messages {
-		text += m.Text
+		parts = append(parts, m.Text)
 	}
+	text := strings.Join(parts, "")
 	found := primer.FindAllString(text, -1)
 	if len(found) != 1 {
 		t.Fatalf("the request has the hub's instructions %d times, want once:\n%s", len(found), text)

@@ -142,11 +142,11 @@ func TestAnyNameFindsItself(t *testing.T) {
 	pieces := []string{"ticket", "Close", "the", "_", " ", "'", "é", "\u0301", "ー", "天", "น้", "İ", "😀", "\xff", "1"}
 	for seed := range uint64(200) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		name := "<"
+		var inner []byte
 		for range rng.IntN(6) {
-			name += pieces[rng.IntN(len(pieces))]
+			inner = append(inner, pieces[rng.IntN(len(pieces))]...)
 		}
-		name += ">"
+		name := "<" + string(inner) + ">"
 		n := rng.IntN(5) - 1
 		got := New(append(slices.Clone(docs), Doc{Name: name})).Find(name, n)
 		if len(got) > max(n, 0) || n > 0 && slices.Index(got, len(docs)) != 0 {
