@@ -35,13 +35,12 @@ format-js: $(NODE_MODULES)/.package-lock.json
 $(NODE_MODULES)/.package-lock.json: tools/js/package.json tools/js/package-lock.json
 	cd tools/js && npm ci
 
-# vet also compiles the tests. Nothing here is run, so nothing is optimised.
-UNOPTIMISED := -gcflags='all=-N -l'
+# vet also compiles the tests.
 cross:
-	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet $(UNOPTIMISED) ./...
-	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build $(UNOPTIMISED) -o /dev/null ./cmd/reins
-	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go vet $(UNOPTIMISED) ./...
-	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build $(UNOPTIMISED) -o /dev/null ./cmd/reins
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet ./...
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build -o /dev/null ./cmd/reins
+	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go vet ./...
+	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build -o /dev/null ./cmd/reins
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PACKAGES)
