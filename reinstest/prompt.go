@@ -2,24 +2,22 @@ package reinstest
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 )
 
 // improvise answers a request for which no step is queued.
 func improvise(r *request) Step {
-	step, ok := follow(r)
+	steps := follow(r)
 	switch {
-	case ok && !r.awaitsClosing:
-		return step
+	case r.resultsSincePrompt < len(steps):
+		return steps[r.resultsSincePrompt]
 	case r.Schema != nil && !r.answered():
 		return Answer(marshal(parseSchema(r.Schema).sample()))
-	case r.awaitsClosing:
+	case r.resultsSincePrompt > 0:
 		return Say(closing(r.Results()))
 	}
-	return Say(`This is a scripted model. It follows "say TEXT", "run COMMAND", "write PATH TEXT" and "read PATH".`)
+	return Say(explanation)
 }
 
 // answered reports whether the model's last move was to call the tool for
@@ -31,52 +29,7 @@ func (r *request) answered() bool {
 			answered = tool{name: c.Name}.takesAnswer()
 		}
 	}
-	return answered && r.awaitsClosing
-}
-
-// follow returns the step that the prompt asks for.
-func follow(r *request) (Step, bool) {
-	verb, rest := cutWord(r.Prompt)
-	first, others := cutWord(rest)
-	verb = strings.ToLower(verb)
-	if rest == "" {
-		return Hang(), verb == "hang"
-	}
-	switch verb {
-	case "say":
-		return Say(rest), true
-	case "think":
-		return Think(rest, "I have thought about it."), true
-	case "answer":
-		return Answer(rest), true
-	case "run":
-		return Run(rest), true
-	case "write":
-		return Write(first, others+"\n"), true
-	case "read":
-		return Read(rest), true
-	case "fetch":
-		return Fetch(rest), true
-	case "delegate":
-		return delegation(r, rest), true
-	case "call":
-		if others == "" {
-			return Call(first, nil), true
-		}
-		return Call(first, others), true
-	case "fail":
-		if status, err := strconv.Atoi(rest); err == nil && isErrorStatus(status) {
-			return Fail(status), true
-		}
-	}
-	return Step{}, false
-}
-
-func cutWord(s string) (word, rest string) {
-	if i := strings.IndexFunc(s, unicode.IsSpace); i >= 0 {
-		return s[:i], strings.TrimSpace(s[i:])
-	}
-	return s, ""
+	return answered && r.resultsSincePrompt > 0
 }
 
 // notePrompt takes a part of the user's text as the prompt, unless a harness
@@ -91,7 +44,7 @@ func (r *request) notePrompt(text string) {
 		r.inAttachments = false
 	case prompt == "", r.inAttachments, prompt == "</image>", hasAnyPrefix(prompt, "<image", "[Image: "):
 	default:
-		r.Prompt, r.awaitsClosing = prompt, false
+		r.Prompt, r.resultsSincePrompt = prompt, 0
 	}
 }
 

@@ -115,8 +115,8 @@ type request struct {
 	Request
 	stream bool
 	tools  []tool
-	// awaitsClosing is set when a tool result came after the prompt.
-	awaitsClosing bool
+	// resultsSincePrompt counts the tool results that came after the prompt.
+	resultsSincePrompt int
 	// inAttachments is set while the user's parts are the text of attached files.
 	inAttachments bool
 }
@@ -168,7 +168,7 @@ func (r *request) addCall(call ToolCall) {
 func (r *request) addResult(result ToolResult) {
 	m := r.message(roleTool)
 	m.Results = append(m.Results, result)
-	r.awaitsClosing = true
+	r.resultsSincePrompt++
 }
 
 func (r *request) addTool(t tool) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 )
@@ -14,7 +15,12 @@ type delivery struct {
 	pause   time.Duration
 	held    bool
 	release <-chan struct{}
+	gate    gate
 }
+
+// A gate holds back what follows a word until a file exists, for a test in
+// another process.
+type gate struct{ word, file string }
 
 // A stream writes server-sent events. If the client goes away while it waits,
 // it aborts the handler.
@@ -53,12 +59,13 @@ func (s *stream) deltas(text string) iter.Seq[string] {
 				continue
 			}
 			if i > 0 {
-				s.sleep()
+				s.sleep(s.pause)
 			}
 			if !yield(piece) {
 				return
 			}
 			s.hold()
+			s.passGate(piece)
 		}
 	}
 }
@@ -79,8 +86,17 @@ func (s *stream) wait(release <-chan struct{}) {
 	}
 }
 
-func (s *stream) sleep() {
+func (s *stream) passGate(piece string) {
+	for s.gate.file != "" && strings.TrimSpace(piece) == s.gate.word {
+		if _, err := os.Stat(s.gate.file); err == nil {
+			return
+		}
+		s.sleep(10 * time.Millisecond)
+	}
+}
+
+func (s *stream) sleep(pause time.Duration) {
 	over := make(chan struct{})
-	defer time.AfterFunc(s.pause, func() { close(over) }).Stop()
+	defer time.AfterFunc(pause, func() { close(over) }).Stop()
 	s.wait(over)
 }
