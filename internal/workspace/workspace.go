@@ -1,5 +1,5 @@
-// Package workspace finds the project that a folder belongs to, and its
-// instruction files.
+// Package workspace finds the project that a folder belongs to, its
+// instruction files, and the files that a person is looking for.
 package workspace
 
 import (
