@@ -136,6 +136,12 @@ type Host interface {
 	// known, and again if it changes.
 	Identify(nativeID string)
 
+	// Offer reports the harness's slash commands, in place of any reported
+	// before. Call it as soon as they are known, and again if they change. Leave
+	// out those that cannot work through Reins. The core cleans and bounds the
+	// list, and does not keep the slice.
+	Offer([]SlashCommand)
+
 	// Notify tells the person something.
 	Notify(event.Notice)
 
@@ -154,6 +160,16 @@ type Host interface {
 	// Native offers one message as the harness sent it. It ignores one that is
 	// not JSON, and does not keep the slice.
 	Native(message []byte)
+}
+
+// A SlashCommand is one of a harness's own. A prompt that begins with a slash
+// and its name runs it.
+type SlashCommand struct {
+	// Name has no slash in front.
+	Name        string `json:"name"`
+	Description string `json:"description,omitzero"`
+	// Hint says what may follow the name, such as "[branch]".
+	Hint string `json:"hint,omitzero"`
 }
 
 // A Conn is one native session in a running harness. The core calls one of its

@@ -202,6 +202,7 @@ func (*client) Ask(context.Context, event.RequestOpened) event.RequestResolved {
 func (*client) Confine(...string) bool         { return false }
 func (c *client) Disclose(l driver.Leak) error { c.leaks = append(c.leaks, l); return nil }
 func (c *client) Notify(n event.Notice)        { c.Emit(n) }
+func (*client) Offer([]driver.SlashCommand)    {}
 func (*client) Identify(string)                {}
 func (*client) Native([]byte)                  {}
 func (*client) Model(string)                   {}

@@ -50,8 +50,9 @@ func (p *profile) Probe(ctx context.Context, h driver.Harness) driver.Status {
 // nobody is the host of a session that will get no prompt.
 type nobody struct{}
 
-func (nobody) Identify(string)            {}
-func (nobody) Notify(event.Notice)        {}
-func (nobody) Confine(...string) bool     { return false }
-func (nobody) Disclose(driver.Leak) error { return nil }
-func (nobody) Native([]byte)              {}
+func (nobody) Identify(string)             {}
+func (nobody) Offer([]driver.SlashCommand) {}
+func (nobody) Notify(event.Notice)         {}
+func (nobody) Confine(...string) bool      { return false }
+func (nobody) Disclose(driver.Leak) error  { return nil }
+func (nobody) Native([]byte)               {}

@@ -61,6 +61,8 @@ func (r *recorder) Disclose(leak driver.Leak) error {
 	return nil
 }
 
+func (*recorder) Offer([]driver.SlashCommand) {}
+
 func (r *recorder) Identify(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

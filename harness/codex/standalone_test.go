@@ -100,6 +100,7 @@ func add[T any](b *bench, list *[]T, v T) {
 	*list = append(*list, v)
 }
 
+func (*bench) Offer([]driver.SlashCommand)             {}
 func (b *bench) Identify(id string)                    { b.id = id }
 func (b *bench) Notify(n event.Notice)                 { b.Emit(n) }
 func (b *bench) Native(m []byte)                       { add(b, &b.lines, line{bytes.Clone(m), false}) }

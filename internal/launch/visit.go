@@ -70,8 +70,9 @@ func visit[A any](ctx context.Context, h *Harness, dir, lack string, use func(A)
 // deafHost serves a Conn that will be given no prompt.
 type deafHost struct{}
 
-func (deafHost) Identify(string)            {}
-func (deafHost) Notify(event.Notice)        {}
-func (deafHost) Confine(...string) bool     { return false }
-func (deafHost) Disclose(driver.Leak) error { return nil }
-func (deafHost) Native([]byte)              {}
+func (deafHost) Identify(string)             {}
+func (deafHost) Offer([]driver.SlashCommand) {}
+func (deafHost) Notify(event.Notice)         {}
+func (deafHost) Confine(...string) bool      { return false }
+func (deafHost) Disclose(driver.Leak) error  { return nil }
+func (deafHost) Native([]byte)               {}

@@ -71,6 +71,7 @@ func (s *Store) Fork(ctx context.Context, parent, id, name string) error {
 		tx.exec(`INSERT INTO blobs SELECT $2, id, part, data FROM blobs WHERE session = $1`, parent, id)
 		tx.exec(`INSERT INTO grants SELECT $2, rule FROM grants WHERE holder = $1`, parent, id)
 		tx.exec(`INSERT INTO texts SELECT $2, text FROM texts WHERE session = $1`, parent, id)
+		tx.exec(`INSERT INTO commands SELECT $2, harness, list FROM commands WHERE session = $1`, parent, id)
 		tx.forkBindings(parent, id, end)
 	})
 }
