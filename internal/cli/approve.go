@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/cli/parse"
 )
 
 // attend shows a request and gets it answered. The run's output waits in the log
@@ -115,7 +116,7 @@ func (p person) approve(ctx context.Context, lasting bool) (reply reins.Reply, e
 	}
 	prompt = append(prompt, console.Bold("n"), console.Dim(" deny · "), console.Bold("n REASON"), console.Plain(" › "))
 	err = p.ask(ctx, prompt, func(line string) (ok bool) {
-		reply, ok = parseReply(line, lasting)
+		reply, ok = parse.Verdict(line, lasting)
 		return ok
 	})
 	return reply, err
@@ -128,27 +129,10 @@ func (p person) judge(ctx context.Context) (reply reins.Reply, err error) {
 		console.Bold("n"), console.Dim(" reject · "), console.Bold("n REASON"), console.Plain(" › "),
 	}
 	err = p.ask(ctx, prompt, func(line string) (ok bool) {
-		if reply, ok = parseReply(line, false); reply.Decision.Allows() {
+		if reply, ok = parse.Verdict(line, false); reply.Decision.Allows() {
 			reply.Decision = event.Accept
 		}
 		return ok
 	})
 	return reply, err
-}
-
-// parseReply takes an approval only as a word alone: "a different file, please"
-// must not allow anything.
-func parseReply(line string, lasting bool) (_ reins.Reply, ok bool) {
-	word, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
-	switch strings.ToLower(strings.TrimRight(word, ",:")) {
-	case "n", "no", "deny", "reject":
-		return reins.Reply{Decision: event.Deny, Reason: strings.TrimSpace(reason)}, true
-	case "y", "yes", "once", "accept":
-		return reins.Reply{Decision: event.AllowOnce}, reason == ""
-	case "s", "session":
-		return reins.Reply{Decision: event.AllowSession}, reason == "" && lasting
-	case "a", "always":
-		return reins.Reply{Decision: event.AllowAlways}, reason == "" && lasting
-	}
-	return reins.Reply{}, false
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/cli/parse"
 	"github.com/reins/reins/internal/cli/render"
 	"github.com/reins/reins/internal/testbed"
 )
@@ -227,7 +228,7 @@ func TestParseAnswer(t *testing.T) {
 		{field(true, false, "a", "b"), "neither, sorry", `["neither, sorry"]`},
 		{field(true, true, "a"), " ", `[]`},
 	} {
-		answers, err := parseAnswer(c.field, c.line)
+		answers, err := parse.Answer(c.field, c.line)
 		holds(t, fmt.Sprintf("%q %v", answers, err), c.want)
 	}
 }

@@ -3,18 +3,31 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/cli/parse"
 	"github.com/reins/reins/internal/textfile"
 )
 
 // prompt gathers a prompt from flags, arguments and stdin, and checks it.
 func (a *app) prompt(ctx context.Context, rt *reins.Runtime, f *runFlags, args []string) (p reins.Prompt, err error) {
+	if p, err = f.prompt(); err != nil {
+		return p, err
+	}
+	if p.Text, err = a.promptText(ctx, args); err != nil {
+		return p, err
+	}
+	if err := rt.Check(p); err != nil {
+		return p, usagef("%v", err)
+	}
+	return p, nil
+}
+
+// prompt returns all of a prompt but its text.
+func (f *runFlags) prompt() (p reins.Prompt, err error) {
 	p = reins.Prompt{Settings: f.settings, Timeout: time.Duration(f.timeout)}
 	if path, ok := strings.CutPrefix(p.Settings.Instructions, "@"); ok {
 		if p.Settings.Instructions, err = textfile.Read(path); err != nil {
@@ -25,17 +38,11 @@ func (a *app) prompt(ctx context.Context, rt *reins.Runtime, f *runFlags, args [
 		return p, usagef("--schema: %v; give a file, or the JSON itself", err)
 	}
 	for _, path := range f.attach {
-		data, err := readAttachment(path)
+		file, err := parse.Attachment(path)
 		if err != nil {
 			return p, usagef("--attach: %v; name a file that you can read", err)
 		}
-		p.Attachments = append(p.Attachments, reins.Attachment{Name: path, Data: data})
-	}
-	if p.Text, err = a.promptText(ctx, args); err != nil {
-		return p, err
-	}
-	if err := rt.Check(p); err != nil {
-		return p, usagef("%v", err)
+		p.Attachments = append(p.Attachments, file)
 	}
 	return p, nil
 }
@@ -74,14 +81,4 @@ func readSchema(value string) ([]byte, error) {
 		err = fmt.Errorf("%s is empty", value)
 	}
 	return []byte(text), err
-}
-
-// readAttachment reads enough of a file that is too large for it to be refused.
-func readAttachment(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, reins.MaxAttachmentBytes+1))
 }

@@ -54,18 +54,7 @@ or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
 		}),
 	}
 	flags, s := cmd.Flags(), &f.settings
-	flags.SortFlags = false
-	flags.StringVarP(&s.Harness, "harness", "H", "", "the agent's `name`; on an existing session, a switch")
-	flags.StringVarP(&f.name, "session", "s", "", "the session's `name` or id; a name is created if absent")
-	flags.BoolVarP(&f.latest, "continue", "c", false, "continue the latest session in this folder")
-	flags.StringVarP(&s.Model, "model", "m", "", "the model's `name`, as reins models lists it")
-	flags.StringVar(&s.Effort, "effort", "", "the reasoning `level`, in the harness's own words")
-	flags.StringVarP(&f.dir, "dir", "C", "", "the `folder` to work in, instead of this one")
-	enumFlag(cmd, &s.Mode, "mode", "", "the `kind` of work", string(reins.Agent), string(reins.Plan), string(reins.Answer))
-	rightsFlags(cmd, s, &f.onRequest)
-
-	flags.StringArrayVarP(&f.attach, "attach", "a", nil, "send an image or a `file` (repeatable)")
-	flags.StringVar(&s.Instructions, "instructions", "", "add `text`, or @FILE, to the agent's instructions")
+	a.promptFlags(cmd, &f, &f.onRequest)
 	flags.StringVar(&f.schema, "schema", "", "answer in JSON that fits this schema: a `file`, or JSON")
 	formatFlag(cmd, &f.format, formatText, formatJSON, formatQuiet)
 	flags.BoolVar(&s.Raw, "raw", false, "log the harness's own messages too")
@@ -75,13 +64,31 @@ or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
 	flags.BoolVarP(&f.detach, "detach", "d", false, "run in the background; print the session and run ids")
 	flags.Var(&f.keep, "keep", "keep the harness warm until it has been idle this long")
 	a.scriptedFlag(cmd)
+	completeFlag(cmd, "schema", completeFiles)
+	return cmd
+}
+
+// promptFlags adds the flags that say where a prompt goes, and how it is run.
+func (a *app) promptFlags(cmd *cobra.Command, f *runFlags, onRequest *string) {
+	flags, s := cmd.Flags(), &f.settings
+	flags.SortFlags = false
+	flags.StringVarP(&s.Harness, "harness", "H", "", "the agent's `name`; on an existing session, a switch")
+	flags.StringVarP(&f.name, "session", "s", "", "the session's `name` or id; a name is created if absent")
+	flags.BoolVarP(&f.latest, "continue", "c", false, "continue the latest session in this folder")
+	flags.StringVarP(&s.Model, "model", "m", "", "the model's `name`, as reins models lists it")
+	flags.StringVar(&s.Effort, "effort", "", "the reasoning `level`, in the harness's own words")
+	flags.StringVarP(&f.dir, "dir", "C", "", "the `folder` to work in, instead of this one")
+	enumFlag(cmd, &s.Mode, "mode", "", "the `kind` of work", string(reins.Agent), string(reins.Plan), string(reins.Answer))
+	rightsFlags(cmd, s, onRequest)
+
+	flags.StringArrayVarP(&f.attach, "attach", "a", nil, "send an image or a `file` (repeatable)")
+	flags.StringVar(&s.Instructions, "instructions", "", "add `text`, or @FILE, to the agent's instructions")
 
 	completeFlag(cmd, "harness", a.completeHarnesses)
 	completeFlag(cmd, "session", a.completeSessions)
-	completeFlag(cmd, "model", a.completeModels(&f))
-	completeFlag(cmd, "effort", a.completeEfforts(&f))
+	completeFlag(cmd, "model", a.completeModels(f))
+	completeFlag(cmd, "effort", a.completeEfforts(f))
 	completeFlag(cmd, "attach", completeFiles)
-	completeFlag(cmd, "schema", completeFiles)
 	completeFlag(cmd, "dir", completeFolders)
 	cmd.Args = func(cmd *cobra.Command, _ []string) error {
 		switch {
@@ -94,10 +101,9 @@ or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
 		}
 		return nil
 	}
-	return cmd
 }
 
-// rightsFlags adds the flags that say what a run may do.
+// rightsFlags adds the flags that say what a run may do, and --on-request unless onRequest is nil.
 func rightsFlags(cmd *cobra.Command, s *reins.Settings, onRequest *string) {
 	flags := cmd.Flags()
 	enumFlag(cmd, &s.Permission, "permission", "p", "the permission `mode`",
@@ -105,7 +111,9 @@ func rightsFlags(cmd *cobra.Command, s *reins.Settings, onRequest *string) {
 	flags.StringArrayVar(&s.Allow, "allow", nil, "allow a `rule`, KIND or KIND:PATTERN (repeatable)")
 	flags.StringArrayVar(&s.Deny, "deny", nil, "deny a `rule`, which wins over --allow (repeatable)")
 	flags.StringArrayVar(&s.AddDirs, "add-dir", nil, "add a `folder` to the workspace (repeatable)")
-	enumFlag(cmd, onRequest, "on-request", "", "the `action` on an approval, question or plan", onRequestDeny, onRequestWait)
+	if onRequest != nil {
+		enumFlag(cmd, onRequest, "on-request", "", "the `action` on an approval, question or plan", onRequestDeny, onRequestWait)
+	}
 	flags.BoolVar(&s.Trust, "trust", false, "let the project's hooks, plugins and MCP commands run")
 	flags.BoolVar(&s.BestEffort, "best-effort", false, "run even if the harness cannot keep the permissions")
 	flags.BoolVar(&s.NoUserConfig, "no-user-config", false, "leave out your harness settings, but not your login")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/cli/parse"
 	"github.com/reins/reins/internal/testbed"
 )
 
@@ -138,9 +139,9 @@ func TestParseReply(t *testing.T) {
 		{"yes but not that\n", true, reins.Reply{}},
 		{"s\n", false, reins.Reply{}},
 	} {
-		got, ok := parseReply(c.line, c.lasting)
+		got, ok := parse.Verdict(c.line, c.lasting)
 		if ok != (c.want.Decision != "") || ok && (got.Decision != c.want.Decision || got.Reason != c.want.Reason) {
-			t.Errorf("parseReply(%q, %t) = %+v, %t; want %+v", c.line, c.lasting, got, ok, c.want)
+			t.Errorf("parse.Verdict(%q, %t) = %+v, %t; want %+v", c.line, c.lasting, got, ok, c.want)
 		}
 	}
 }

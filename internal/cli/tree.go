@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/cli/render"
 )
 
 // relative returns another session of the tree, or nil if it has been deleted.
@@ -97,22 +98,5 @@ func (s *session) subtree(ctx context.Context, started event.AgentStarted) (even
 // followTree is [session.tree], but goes on to yield new events until ctx ends.
 // It must begin between two runs.
 func (s *session) followTree(ctx context.Context, after int64) iter.Seq2[event.Event, error] {
-	return func(yield func(event.Event, error) bool) {
-		for e, err := range s.Follow(ctx, after) {
-			switch _, starts := e.Data.(event.RunStarted); {
-			case starts:
-				for e, err := range s.Run(e.Run).Tree(ctx) {
-					if !yield(e, err) || err != nil {
-						return
-					}
-					if e.Session == s.ID() {
-						after = e.Seq
-					}
-				}
-			case err == nil && e.Seq <= after: // it came with its run
-			case !yield(e, err) || err != nil:
-				return
-			}
-		}
-	}
+	return render.Follow(ctx, s.Session, after)
 }

@@ -175,21 +175,11 @@ func (w *watcher) show(ctx context.Context, e event.Event) (err error) {
 		w.Out.EndLine()
 	}
 	if w.format == formatText {
-		return showWhole(ctx, w.session, w.transcript, e)
-	}
-	return nil
-}
-
-// showWhole renders an event, with its whole payload where a preview would mislead.
-func showWhole(ctx context.Context, s *session, t *render.Transcript, e event.Event) (err error) {
-	switch e.Data.(type) {
-	case event.MessageDelta, event.ThoughtDelta, event.MessageUser, event.ToolCompleted, event.ToolFailed,
-		event.RequestOpened, event.RequestResolved:
-		if e, err = s.Expand(ctx, e); err != nil {
+		if e, err = render.Whole(ctx, w.session.Session, e); err != nil {
 			return err
 		}
+		w.transcript.Show(e)
 	}
-	t.Show(e)
 	return nil
 }
 

@@ -14,18 +14,6 @@ import (
 
 const defaultWidth = 100
 
-// A Span is text in one style.
-type Span struct{ sgr, Text string }
-
-// Plain and the functions below it give text a style.
-func Plain(text string) Span  { return Span{"", text} }
-func Bold(text string) Span   { return Span{"1", text} }
-func Dim(text string) Span    { return Span{"2", text} }
-func Red(text string) Span    { return Span{"31", text} }
-func Green(text string) Span  { return Span{"32", text} }
-func Yellow(text string) Span { return Span{"33", text} }
-func Cyan(text string) Span   { return Span{"36", text} }
-
 // A Device is where a stream leads.
 type Device struct {
 	io.Writer
@@ -88,6 +76,12 @@ func (c *Console) Flush() error {
 
 // Terminal reports whether the stream leads to one.
 func (s *Stream) Terminal() bool { return s.device.Terminal }
+
+// Color reports whether the stream shows styles.
+func (s *Stream) Color() bool { return s.device.Color }
+
+// Resize changes the stream's width. It must not be called while the stream is in use.
+func (s *Stream) Resize(columns int) { s.device.Width = columns }
 
 // Width returns the columns that a line may take.
 func (s *Stream) Width() int {

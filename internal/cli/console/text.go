@@ -80,6 +80,9 @@ func Width(line string) (columns int) {
 }
 
 func runeWidth(r rune) int {
+	if r < utf8.RuneSelf {
+		return 1
+	}
 	switch kind := width.LookupRune(r).Kind(); {
 	case unicode.In(r, unicode.Mn, unicode.Cf):
 		return 0

@@ -61,9 +61,9 @@ func ArtifactID(a event.Attachment) string { return a.Blob[max(len(a.Blob)-8, 0)
 // Size words a number of bytes.
 func Size(bytes int64) string {
 	if bytes < 1000 {
-		return short(bytes) + " B"
+		return Short(bytes) + " B"
 	}
-	text := short(bytes)
+	text := Short(bytes)
 	return text[:len(text)-1] + " " + text[len(text)-1:] + "B"
 }
 

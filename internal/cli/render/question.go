@@ -36,9 +36,9 @@ func (t *Transcript) announce(r event.RequestOpened) {
 }
 
 // quoted sets each line of a model's text behind a bar, so that none can pass for ours.
-func (t *Transcript) quoted(style func(string) console.Span, text string) {
+func (t *Transcript) quoted(text string) {
 	for line := range strings.SplitSeq(console.Clean(strings.TrimRight(text, " \r\n")), "\n") {
-		t.Activity.Line(console.Yellow("  │ "), style(line))
+		t.Activity.Line(console.Yellow("  │ "), console.Bold(line))
 	}
 }
 
@@ -52,7 +52,7 @@ func (t *Transcript) question(r event.RequestOpened) {
 		if field.Multiple && len(field.Options) > 0 {
 			text += " (one or more)"
 		}
-		t.quoted(console.Bold, text)
+		t.quoted(text)
 		for n, option := range field.Options {
 			mark, about := "-", ""
 			if Numbered(field) {
@@ -68,7 +68,9 @@ func (t *Transcript) question(r event.RequestOpened) {
 
 func (t *Transcript) proposal(r event.RequestOpened) {
 	t.announce(r)
-	t.quoted(console.Plain, r.Plan)
+	for _, line := range t.lines(strings.TrimRight(r.Plan, " \r\n"), true, 4) {
+		t.Activity.Line(append([]console.Span{console.Yellow("  │ ")}, line...)...)
+	}
 }
 
 // reply shows the outcome of a question or a plan, after the request if that is yet to be seen.

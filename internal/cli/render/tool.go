@@ -33,7 +33,7 @@ func (t *Transcript) call(agent string, tool event.Tool) *call {
 	key := block{toolCall, agent, tool.ID}
 	c := cmp.Or(t.calls[key], &call{})
 	t.calls[key] = c
-	if verb, object := t.describe(tool); c.verb == "" || object != "" {
+	if verb, object := t.Describe(tool); c.verb == "" || object != "" {
 		c.verb, c.object = verb, object
 	}
 	return c
@@ -56,7 +56,8 @@ func (t *Transcript) headline(agent string, tool event.Tool) *call {
 	return c
 }
 
-func (t *Transcript) describe(tool event.Tool) (verb, object string) {
+// Describe words a call, as in "Run" and "make test".
+func (t *Transcript) Describe(tool event.Tool) (verb, object string) {
 	if h := asHub(tool); h.verb != "" {
 		return h.verb, h.object(tool.Input)
 	}
@@ -120,6 +121,11 @@ var decoration = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\x1b\[[0-9;]*[mK]|^.*\r`)
 })
 
+// Undecorated returns a line of a command's output as a terminal would leave it, without colours.
+func Undecorated(line string) string {
+	return decoration().ReplaceAllString(strings.TrimRight(line, "\r"), "")
+}
+
 // tail returns the end of a tool's output, where the outcome usually is.
 func tail(output string) (spans []console.Span) {
 	if output = strings.TrimRight(output, " \r\n"); output == "" {
@@ -130,7 +136,7 @@ func tail(output string) (spans []console.Span) {
 		spans, lines = append(spans, console.Dim("… "+console.Count(left, "earlier line"))), lines[left:]
 	}
 	for _, line := range lines {
-		spans = append(spans, console.Dim(decoration().ReplaceAllString(strings.TrimRight(line, "\r"), "")))
+		spans = append(spans, console.Dim(Undecorated(line)))
 	}
 	return spans
 }

@@ -2,7 +2,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,8 +24,13 @@ type Transcript struct {
 	Scripted bool
 	// Session is how a suggested command names the session.
 	Session string
+	// Terse heads a run with its harness and settings only if they have changed.
+	Terse bool
+	// Layout, if set, makes lines of a prompt or of a plan's Markdown.
+	Layout func(text string, markdown bool, columns int) [][]console.Span
 
 	started time.Time
+	heading string
 	// block is the message, thought or call that the last output belongs to.
 	block block
 	// speaking is the message that Answers had last.
@@ -70,10 +74,7 @@ func (t *Transcript) Show(e event.Event) {
 	switch d := e.Data.(type) {
 	case event.RunStarted:
 		t.started, t.block, t.calls, t.steps = e.Time, block{}, nil, nil
-		if t.Replay {
-			t.Activity.Gap()
-		}
-		t.Activity.Line(console.Cyan(e.Source.Harness), console.Dim(" · "+setting(e.Source, d)))
+		t.head(e.Source.Harness, " · "+setting(e.Source, d))
 	case event.MessageUser:
 		t.prompt(d)
 	case event.MessageDelta:
@@ -127,6 +128,27 @@ func (t *Transcript) Show(e event.Event) {
 	}
 }
 
+func (t *Transcript) head(harness, setting string) {
+	if t.Replay {
+		t.Activity.Gap()
+	}
+	if !t.Terse || t.heading != harness+setting {
+		t.Activity.Line(console.Cyan(harness), console.Dim(setting))
+	}
+	t.heading = harness + setting
+}
+
+// lines lays out text that is to follow a margin.
+func (t *Transcript) lines(text string, markdown bool, margin int) (lines [][]console.Span) {
+	if t.Layout != nil {
+		return t.Layout(text, markdown, t.Activity.Width()-margin)
+	}
+	for line := range strings.SplitSeq(console.Clean(text), "\n") {
+		lines = append(lines, []console.Span{console.Plain(line)})
+	}
+	return lines
+}
+
 // enter reports whether b is a new block, and if so sets it off from the last.
 func (t *Transcript) enter(b block) bool {
 	last := t.block
@@ -162,7 +184,11 @@ func (t *Transcript) prompt(d event.MessageUser) {
 	if !t.Replay {
 		return
 	}
-	t.remark(console.Bold("› " + hang(d.Text)))
+	mark := "› "
+	for _, line := range t.lines(strings.TrimSpace(d.Text), false, 2) {
+		t.remark(console.Bold(mark + console.Text(line...)))
+		mark = "  "
+	}
 	for _, a := range d.Attachments {
 		t.remark(console.Dim("  attached " + console.OneLine(a.Name)))
 	}
@@ -201,7 +227,7 @@ func switched(d event.HarnessSwitched) string {
 
 func compacted(d event.ContextCompacted) string {
 	if d.Before > 0 && d.After > 0 {
-		return fmt.Sprintf("Compacted the context from %s to %s tokens.", short(d.Before), short(d.After))
+		return fmt.Sprintf("Compacted the context from %s to %s tokens.", Short(d.Before), Short(d.After))
 	}
 	return "Compacted the context."
 }
@@ -214,42 +240,6 @@ func (t *Transcript) close(e event.Event, mark console.Span, outcome string, u e
 	if t.Scripted {
 		u = event.Usage{}
 	}
-	parts := append([]string{fmt.Sprint(outcome, " ", took.Round(time.Millisecond))}, usage(u)...)
+	parts := append([]string{fmt.Sprint(outcome, " ", took.Round(time.Millisecond))}, Usage(u)...)
 	t.remark(mark, console.Dim(strings.Join(parts, " · ")))
-}
-
-// usage words what is known of u.
-func usage(u event.Usage) (parts []string) {
-	known := func(n *int64) int64 { return *cmp.Or(n, new(int64)) }
-	if u.Input != nil {
-		text := short(*u.Input+known(u.CacheRead)+known(u.CacheWrite)) + " tokens in"
-		if known(u.CacheRead) > 0 {
-			text += " (" + short(*u.CacheRead) + " cached)"
-		}
-		parts = append(parts, text)
-	}
-	if u.Output != nil {
-		parts = append(parts, short(*u.Output)+" out")
-	}
-	if u.CostUSD != nil {
-		text := fmt.Sprintf("$%.2f", *u.CostUSD)
-		if 0 < *u.CostUSD && *u.CostUSD < 0.01 {
-			text = "<$0.01"
-		}
-		if u.Notional {
-			text += " (covered by your plan)"
-		}
-		parts = append(parts, text)
-	}
-	return parts
-}
-
-func short(n int64) string {
-	switch {
-	case n >= 999_950:
-		return fmt.Sprintf("%.1fM", float64(n)/1e6)
-	case n >= 1000:
-		return fmt.Sprintf("%.1fk", float64(n)/1e3)
-	}
-	return fmt.Sprint(n)
 }
