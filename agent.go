@@ -62,7 +62,7 @@ func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Ord
 	if len(pending) > 0 && pending[0].givenBy(ctx, order.Parent) {
 		run, err = pending[0].steer(ctx, order)
 	} else {
-		run, err = s.enqueue(ctx, order, "", nil)
+		run, err = s.enqueue(ctx, order, "", store.Parcel{})
 	}
 	if run == nil || err != nil {
 		return nil, err

@@ -200,7 +200,7 @@ func TestClosingEndsATreeWithARequestOpen(t *testing.T) {
 	is(t, o.Err, reins.ErrCancelled)
 	equal(t, "request", rig.All[event.RequestResolved](o)[0].Decision, event.Expired)
 	finished := rig.All[event.AgentFinished](o)[0]
-	equal(t, "the child's state", must(r.Find(finished.Session).Info(r.Ctx)).State, "idle")
+	equal(t, "the child's state", must(r.Find(finished.Session).Info(r.Ctx)).State, reins.Idle)
 }
 
 type steeredConn struct{ *hubConn }

@@ -23,6 +23,36 @@ func (s *Session) Follow(ctx context.Context, after int64) iter.Seq2[event.Event
 	return s.follow(ctx, store.Range{After: after})
 }
 
+// Recap yields what a screen needs to show the last so many runs before that Seq,
+// or before the end if it is zero. Runs come whole and oldest first, and those
+// that have ended come without the deltas that their later events repeat. There
+// is more before them unless the first Seq is 1, and [Session.Follow] carries on
+// from the last.
+func (s *Session) Recap(ctx context.Context, before int64, runs int) iter.Seq2[event.Event, error] {
+	return func(yield func(event.Event, error) bool) {
+		end, err := s.rt.store.LastSeq(ctx, s.id)
+		if before > 0 {
+			end = min(end, before-1)
+		}
+		var span store.Range
+		if err == nil {
+			span, err = s.rt.store.Recap(ctx, s.id, end, max(runs, 1))
+		}
+		if err != nil {
+			yield(event.Event{}, s.wrap(err))
+		} else if end > 0 {
+			s.rt.store.Events(ctx, s.id, span)(yield)
+		}
+	}
+}
+
+// Usage adds up that of the runs that have ended, by harness. A subagent's counts
+// towards the harness that started it.
+func (s *Session) Usage(ctx context.Context) (map[string]event.Usage, error) {
+	sums, err := s.rt.store.Usage(ctx, s.id)
+	return sums, s.wrap(err)
+}
+
 // Expand returns e with its whole payload, if it has only a preview.
 func (s *Session) Expand(ctx context.Context, e event.Event) (event.Event, error) {
 	e, err := s.rt.store.Expand(ctx, e)
@@ -38,7 +68,11 @@ func (s *Session) Attachment(ctx context.Context, a event.Attachment) ([]byte, e
 func (s *Session) follow(ctx context.Context, span store.Range) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		span := span
-		err := s.await(ctx, func() (bool, error) {
+		wait := s.await
+		if span.Run != "" {
+			wait = s.awaitRun
+		}
+		err := wait(ctx, func() (bool, error) {
 			// Noting the end first lets the cursor pass the events that span leaves out.
 			end, err := s.rt.store.LastSeq(ctx, s.id)
 			if err != nil || end <= span.After {
@@ -65,14 +99,11 @@ func (s *Session) await(ctx context.Context, look func() (done bool, err error))
 	ticker := time.NewTicker(lookAgain)
 	defer ticker.Stop()
 	for {
-		changed, fault := s.bell.Changed(), s.faulted()
+		changed := s.bell.Changed()
 		if done, err := look(); err != nil && s.rt.open.Err() != nil {
 			return ErrClosed
 		} else if done || err != nil {
 			return err
-		}
-		if fault != nil {
-			return fault
 		}
 		if err := s.reap(ctx); err != nil {
 			return err
@@ -86,4 +117,16 @@ func (s *Session) await(ctx context.Context, look func() (done bool, err error))
 			return ErrClosed
 		}
 	}
+}
+
+// awaitRun is await for what a run will do, and so fails if this runtime has
+// given up on its runs.
+func (s *Session) awaitRun(ctx context.Context, look func() (done bool, err error)) error {
+	return s.await(ctx, func() (bool, error) {
+		fault := s.faulted()
+		if done, err := look(); done || err != nil {
+			return done, err
+		}
+		return false, fault
+	})
 }

@@ -22,3 +22,10 @@ func (s *Session) StartKeeping(t *testing.T, idle time.Duration) <-chan struct{}
 	})
 	return returned
 }
+
+// Held counts the sessions that the runtime keeps anything of.
+func (rt *Runtime) Held() int {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	return len(rt.sessions)
+}

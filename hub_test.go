@@ -348,6 +348,31 @@ func TestAMountedServerIsSharedAndADeadOneCostsANotice(t *testing.T) {
 	equal(t, "processes", r.Bed.Processes(), before)
 }
 
+func TestASessionMountsServersOfItsOwn(t *testing.T) {
+	m := newModel("a", map[string]func(*turn){"mark": saying("own_"+testbed.MCPTool, `{}`)})
+	r, other := stageHub(t, reins.Options{}, configured("allow = ['other']"), m)
+	server := func(marker string) map[string]reins.MCPServer {
+		return map[string]reins.MCPServer{"own": {Command: testbed.MCPServer(r.Bed.Path(marker)), Env: map[string]string{"KEY": "hush-hush"}}}
+	}
+	s := must(r.NewSession(r.Ctx, reins.SessionOptions{Dir: r.Bed.Dir, MCP: server("first")}))
+	equal(t, "answer", r.Ask(s, "mark").Text, "marked")
+	equal(t, "first", r.Bed.Exists("first"), true)
+	if r.Ask(other, "mark").Text == "marked" {
+		t.Error("another session reached the server")
+	}
+
+	equal(t, "error", s.Mount(r.Ctx, server("second")), nil)
+	r.Ask(s, "mark")
+	equal(t, "second", r.Bed.Exists("second"), true)
+	info := must(s.Info(r.Ctx))
+	equal(t, "names", info.MCP, []string{"own"})
+	equal(t, "a secret is shown", strings.Contains(fmt.Sprint(info), "hush"), false)
+
+	err := s.Mount(r.Ctx, map[string]reins.MCPServer{"both": {Command: []string{"x"}, URL: "http://127.0.0.1/mcp"}})
+	equal(t, "invalid", errors.Is(err, reins.ErrInvalid), true)
+	holds(t, err.Error(), "either a command")
+}
+
 type serverKeeper struct {
 	*puppet
 	servers []driver.MCPServer

@@ -168,8 +168,10 @@ func (o *owner) advance(ctx context.Context, next *store.Entry) (stay bool, err 
 	case o.rt.open.Err() != nil:
 		return false, nil
 	case next == nil && o.subagent && keep == 0:
+		o.warming.Store(nil)
 		return false, nil // or every one that has ever worked would stay warm
 	case next == nil:
+		o.warmUp()
 		_, err := o.rt.store.LastSeq(ctx, o.id) // fails once the session is deleted
 		return err == nil && o.runner.Release(cmp.Or(keep, o.rt.limits.Idle)), nil
 	case next.Client != o.rt.client.id && keep == 0:

@@ -85,7 +85,7 @@ func TestFirstAnswerWinsFromAnyProcess(t *testing.T) {
 	request := rig.Await[event.RequestOpened](r, run)
 	elsewhere := r.Another().Find(s.ID())
 	equal(t, "requests", must(elsewhere.Requests(r.Ctx)), []event.RequestOpened{request})
-	equal(t, "state", must(elsewhere.Info(r.Ctx)).State, "waiting")
+	equal(t, "state", must(elsewhere.Info(r.Ctx)).State, reins.Waiting)
 	is(t, elsewhere.Answer(r.Ctx, request.ID, reins.Reply{Decision: "maybe"}), reins.ErrInvalid)
 	is(t, elsewhere.Answer(r.Ctx, "req_none", reins.Reply{Decision: event.Deny}), reins.ErrNotFound)
 

@@ -39,6 +39,31 @@ func (s *Session) Pending(ctx context.Context) ([]*Run, error) {
 	return runs, s.wrap(err)
 }
 
+// A QueuedRun is one that waits for its turn.
+type QueuedRun struct {
+	ID string `json:"id"`
+	// Text is the prompt. A compaction has none.
+	Text    string `json:"text"`
+	Harness string `json:"harness"`
+}
+
+// Queued returns the runs that have neither started nor been cancelled, in order.
+func (s *Session) Queued(ctx context.Context) (runs []QueuedRun, _ error) {
+	queue, err := s.rt.store.Queue(ctx, s.id)
+	for _, e := range queue {
+		if e.FirstSeq > 0 || e.Stop != 0 {
+			continue
+		}
+		order, err := runner.ReadOrder(ctx, s.rt.store, s.id, e.Run)
+		if err == nil {
+			runs = append(runs, QueuedRun{e.Run, order.Text, order.Harness})
+		} else if !errors.Is(err, ErrNotFound) { // it may have ended meanwhile
+			return nil, s.wrap(err)
+		}
+	}
+	return runs, s.wrap(err)
+}
+
 // Events yields the run's events from its first to its last, waiting for each.
 // Every call starts again, and a slow reader holds up nobody.
 func (r *Run) Events(ctx context.Context) iter.Seq2[event.Event, error] { return r.events(ctx, false) }
@@ -47,7 +72,7 @@ func (r *Run) Events(ctx context.Context) iter.Seq2[event.Event, error] { return
 func (r *Run) events(ctx context.Context, settled bool) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		var place store.Run
-		err := r.session.await(ctx, func() (started bool, err error) {
+		err := r.session.awaitRun(ctx, func() (started bool, err error) {
 			place, _, err = r.locate(ctx)
 			return place.FirstSeq > 0, err
 		})
@@ -155,10 +180,10 @@ func (r *Run) Steer(ctx context.Context, text string) (queued *Run, err error) {
 // steer returns the run that an order became, or nil if its text joined this one.
 func (r *Run) steer(ctx context.Context, order runner.Order) (queued *Run, err error) {
 	s := r.session
-	if queued, err = s.enqueue(ctx, order, r.id, nil); err != nil {
+	if queued, err = s.enqueue(ctx, order, r.id, store.Parcel{}); err != nil {
 		return nil, err
 	}
-	err = s.await(ctx, func() (settled bool, err error) {
+	err = s.awaitRun(ctx, func() (settled bool, err error) {
 		_, entry, err := queued.locate(ctx)
 		return entry.Steers == "", err
 	})

@@ -83,7 +83,7 @@ type Runtime struct {
 	closing sync.Once
 
 	mu       sync.Mutex
-	sessions map[string]*Session // by id
+	sessions map[string]held // by id
 }
 
 // Open reads the config and opens the store. It starts no harness.
@@ -100,7 +100,7 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 		approve:  opts.Approve,
 		ask:      opts.Ask,
 		logger:   cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		sessions: map[string]*Session{},
+		sessions: map[string]held{},
 	}
 	if rt.config, err = config.Load(dirs.Config); err != nil {
 		return nil, invalidError{err}

@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/reins/reins/internal/bell"
+	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
 )
@@ -20,6 +22,8 @@ type Session struct {
 	id, dir  string
 	subagent bool
 	bell     *bell.Bell
+	// warming is the order whose harness [Session.Warm] wants started.
+	warming atomic.Pointer[runner.Order]
 
 	mu sync.Mutex
 	// tending is set while a goroutine sees to this runtime's runs, and nudged
@@ -87,27 +91,38 @@ func (s *Session) Configure(ctx context.Context, change func(*Settings)) error {
 }
 
 // save changes the stored settings, and returns them.
-func (s *Session) save(ctx context.Context, change func(*saved) error) (Settings, error) {
+func (s *Session) save(ctx context.Context, change func(*saved) error) (saved, error) {
 	for {
 		record, err := s.rt.store.Session(ctx, s.id)
 		if err != nil {
-			return Settings{}, s.wrap(err)
+			return saved{}, s.wrap(err)
 		}
 		var v saved
 		if err := wire.Unmarshal([]byte(record.Settings), &v); err != nil {
-			return Settings{}, s.wrap(err)
+			return saved{}, s.wrap(err)
 		}
 		if err := change(&v); err != nil {
-			return Settings{}, err
+			return saved{}, err
 		}
 		text, err := wire.Marshal(v)
 		if err != nil || string(text) == record.Settings {
-			return v.Settings, err
+			return v, err
 		}
 		if swapped, err := s.rt.store.Configure(ctx, s.id, record.Settings, string(text)); swapped || err != nil {
-			return v.Settings, s.wrap(err)
+			return v, s.wrap(err)
 		}
 	}
+}
+
+// Rename gives the session a name, or takes its name away if that is empty.
+func (s *Session) Rename(ctx context.Context, name string) error {
+	if err := checkName(name); err != nil {
+		return err
+	}
+	if err := s.rt.store.Rename(ctx, s.id, name); err != nil {
+		return fmt.Errorf("renaming %s to %q: %w", s.id, name, err)
+	}
+	return nil
 }
 
 // Fork returns a new session that begins with a copy of this one's finished

@@ -4,10 +4,11 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
+	"weak"
 
 	"github.com/reins/reins/internal/bell"
 	"github.com/reins/reins/internal/store"
@@ -27,6 +28,8 @@ type SessionOptions struct {
 	// Dir is the workspace.
 	Dir      string
 	Settings Settings
+	// MCP are the session's own servers, by name; see [Session.Mount].
+	MCP map[string]MCPServer
 }
 
 // NewSession creates a session. It starts no harness, except to find one that
@@ -39,6 +42,10 @@ func (rt *Runtime) NewSession(ctx context.Context, opts SessionOptions) (*Sessio
 	if err != nil {
 		return nil, err
 	}
+	servers, err := checkServers(opts.MCP)
+	if err != nil {
+		return nil, err
+	}
 	settings, err := rt.check(opts.Settings)
 	if err == nil && settings.Harness == "" {
 		settings.Harness, err = rt.defaultHarness(ctx)
@@ -46,7 +53,7 @@ func (rt *Runtime) NewSession(ctx context.Context, opts SessionOptions) (*Sessio
 	if err != nil {
 		return nil, err
 	}
-	text, err := wire.Marshal(saved{Settings: settings})
+	text, err := wire.Marshal(saved{Settings: settings, MCP: servers})
 	if err != nil {
 		return nil, err
 	}
@@ -82,84 +89,32 @@ func (rt *Runtime) Session(ctx context.Context, nameOrID string) (*Session, erro
 	return s, err
 }
 
+// A held is a Session for as long as anyone has it, so that a server keeps
+// nothing of those that it has served.
+type held struct {
+	session weak.Pointer[Session]
+	bell    *bell.Bell
+}
+
 // handle returns this runtime's one Session for that record.
 func (rt *Runtime) handle(record store.Session) *Session {
 	id := record.ID
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
-	if rt.sessions[id] == nil {
-		rt.sessions[id] = &Session{
-			rt: rt, id: id, dir: record.Dir, subagent: record.Parent != "", bell: bell.New(filepath.Join(rt.runDir(), id+".sock")),
+	if s := rt.sessions[id].session.Value(); s != nil {
+		return s
+	}
+	s := &Session{
+		rt: rt, id: id, dir: record.Dir, subagent: record.Parent != "", bell: bell.New(filepath.Join(rt.runDir(), id+".sock")),
+	}
+	rt.sessions[id] = held{weak.Make(s), s.bell}
+	runtime.AddCleanup(s, func(h held) {
+		h.bell.Close()
+		rt.mu.Lock()
+		defer rt.mu.Unlock()
+		if rt.sessions[id] == h {
+			delete(rt.sessions, id)
 		}
-	}
-	return rt.sessions[id]
-}
-
-// A Query narrows a list of sessions. The zero value keeps them all.
-type Query struct {
-	// Dir keeps the sessions of that workspace.
-	Dir string
-	// Search keeps those whose messages hold every word of it.
-	Search string
-	// Limit keeps that many.
-	Limit int
-}
-
-// SessionInfo describes a session at one moment.
-type SessionInfo struct {
-	ID   string `json:"id"`
-	Name string `json:"name,omitzero"`
-	// Title is the start of the first prompt.
-	Title string `json:"title,omitzero"`
-	Dir   string `json:"dir"`
-	// State is "idle", "running", or "waiting" for an answer to a request.
-	State      string   `json:"state"`
-	Settings   Settings `json:"settings"`
-	ForkedFrom string   `json:"forked_from,omitzero"`
-	// Parent is set for the session of a subagent.
-	Parent  string    `json:"parent,omitzero"`
-	Created time.Time `json:"created"`
-	Updated time.Time `json:"updated"`
-	// LastSeq is that of the latest event.
-	LastSeq int64 `json:"last_seq"`
-}
-
-// Sessions lists sessions but those of subagents, the most recently used first.
-func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err error) {
-	if q.Dir != "" {
-		if q.Dir, err = folder(q.Dir); err != nil {
-			return nil, err
-		}
-	}
-	records, err := rt.store.Sessions(ctx, q.Dir, q.Search, q.Limit)
-	if err != nil {
-		return nil, err
-	}
-	infos := make([]SessionInfo, len(records))
-	for i, record := range records {
-		if record.Busy { // or its owner has died
-			infos[i], err = rt.handle(record).Info(ctx)
-		} else {
-			infos[i], err = describe(record)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return infos, nil
-}
-
-func describe(record store.Session) (SessionInfo, error) {
-	info := SessionInfo{
-		ID: record.ID, Name: record.Name, Title: record.Title, Dir: record.Dir, State: "idle",
-		ForkedFrom: record.ForkedFrom, Parent: record.Parent, LastSeq: record.LastSeq,
-		Created: time.UnixMicro(record.Created).UTC(), Updated: time.UnixMicro(record.Updated).UTC(),
-	}
-	switch {
-	case record.Asking:
-		info.State = "waiting"
-	case record.Busy:
-		info.State = "running"
-	}
-	return info, wire.Unmarshal([]byte(record.Settings), &info.Settings)
+	}, rt.sessions[id])
+	return s
 }

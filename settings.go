@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/policy"
 )
 
@@ -59,6 +60,16 @@ type Settings struct {
 	Raw bool `json:"raw,omitzero"`
 }
 
+// Defaults returns the settings that config gives a session which has none. Its
+// Harness is empty if the first that is ready would be taken.
+func (rt *Runtime) Defaults() Settings {
+	file := rt.config
+	return Settings{
+		Harness: file.DefaultHarness, Permission: cmp.Or(file.Permission, Ask), Mode: Agent,
+		Allow: slices.Clone(file.Allow), Deny: slices.Clone(file.Deny),
+	}
+}
+
 // over lays s over base: values replace, and lists and switches add.
 func (s Settings) over(base Settings) Settings {
 	return Settings{
@@ -111,6 +122,8 @@ type saved struct {
 	Settings
 	// Left remembers the model and effort of the harnesses that it has left.
 	Left map[string]choice `json:"left,omitzero"`
+	// MCP is no setting, as settings are shown and it may hold secrets.
+	MCP map[string]config.MCP `json:"mcp,omitzero"`
 }
 
 type choice struct {

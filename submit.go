@@ -1,9 +1,9 @@
 package reins
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +36,9 @@ type Prompt struct {
 	// Settings are laid over the session's, for this run. The harness, the model
 	// and the effort stay chosen: naming another harness is a switch.
 	Settings Settings
+	// Key, if given, makes the submit safe to repeat: in any process, the same
+	// prompt with the same key returns the run that the session has for it already.
+	Key string
 }
 
 // An Attachment is an image or a file that goes with a prompt.
@@ -61,6 +64,8 @@ func (rt *Runtime) checkPrompt(p Prompt) (Settings, error) {
 		return Settings{}, invalid("the prompt is empty; say what you want done")
 	case p.Timeout < 0:
 		return Settings{}, invalid("the timeout is negative; leave it zero for none")
+	case len(p.Key) > maxKeyBytes:
+		return Settings{}, invalid("the idempotency key is over %d bytes; use a shorter one, such as a UUID", maxKeyBytes)
 	case len(p.Text) > MaxPromptBytes:
 		return tooLarge("The prompt is over the limit of %d MiB. Put the text in a file and name that.", MaxPromptBytes>>20)
 	case len(p.Attachments) > MaxAttachments:
@@ -86,6 +91,10 @@ func (s *Session) Submit(ctx context.Context, p Prompt) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	parcel := store.Parcel{Blobs: map[string][]byte{}, Key: p.Key, Digest: p.digest()}
+	if run, err := s.earlier(ctx, parcel); !errors.Is(err, ErrNotFound) {
+		return run, err
+	}
 	order, err := s.order(ctx, settings)
 	if err != nil {
 		return nil, err
@@ -95,12 +104,15 @@ func (s *Session) Submit(ctx context.Context, p Prompt) (*Run, error) {
 	if len(p.Schema) > 0 {
 		order.Schema = p.Schema
 	}
-	blobs := map[string][]byte{}
 	for _, a := range p.Attachments {
 		stored := runner.Describe(a.Name, a.MediaType, a.Data)
-		order.Attachments, blobs[stored.Blob] = append(order.Attachments, stored), a.Data
+		order.Attachments, parcel.Blobs[stored.Blob] = append(order.Attachments, stored), a.Data
 	}
-	return s.enqueue(ctx, order, "", blobs)
+	run, err := s.enqueue(ctx, order, "", parcel)
+	if errors.Is(err, store.ErrRepeated) {
+		return s.earlier(ctx, parcel)
+	}
+	return run, err
 }
 
 // Compact queues a run that shortens what the session's harness remembers. The
@@ -111,7 +123,7 @@ func (s *Session) Compact(ctx context.Context) (*Run, error) {
 		return nil, err
 	}
 	order.Compact = true
-	return s.enqueue(ctx, order, "", nil)
+	return s.enqueue(ctx, order, "", store.Parcel{})
 }
 
 // order works out all that a run needs from its settings, the session's and the config.
@@ -123,31 +135,27 @@ func (s *Session) order(ctx context.Context, settings Settings) (runner.Order, e
 	if err != nil {
 		return runner.Order{}, err
 	}
-	settings = settings.over(own)
+	settings = settings.over(own.Settings)
 	h, err := s.rt.harness(settings.Harness)
 	if err != nil {
 		return runner.Order{}, err
 	}
-	file := s.rt.config
-	settings = settings.over(Settings{
-		Model: h.Definition.Model, Effort: h.Definition.Effort,
-		Permission: cmp.Or(file.Permission, Ask), Mode: Agent, Allow: file.Allow, Deny: file.Deny,
-	})
+	settings = settings.over(Settings{Model: h.Definition.Model, Effort: h.Definition.Effort}).over(s.rt.Defaults())
 	slices.Sort(settings.AddDirs)
 	return runner.Order{
 		Harness: h.Name, Fingerprint: s.rt.fingerprint(h), Model: settings.Model, Effort: settings.Effort,
 		Rights: runner.Rights{
-			Permission: settings.Permission, Allow: settings.Allow, Deny: settings.Deny, Safe: file.SafeCommands,
+			Permission: settings.Permission, Allow: settings.Allow, Deny: settings.Deny, Safe: s.rt.config.SafeCommands,
 			Dirs: slices.Compact(settings.AddDirs), Trust: settings.Trust, BestEffort: settings.BestEffort,
 			NoUserConfig: settings.NoUserConfig,
 		},
 		Mode: string(settings.Mode), Raw: settings.Raw, NativeTools: settings.NativeTools,
-		Instructions: settings.Instructions,
+		Instructions: settings.Instructions, MCP: own.MCP,
 	}, nil
 }
 
 // enqueue commits an order, which may be meant to steer another run.
-func (s *Session) enqueue(ctx context.Context, order runner.Order, steers string, blobs map[string][]byte) (*Run, error) {
+func (s *Session) enqueue(ctx context.Context, order runner.Order, steers string, parcel store.Parcel) (*Run, error) {
 	if s.rt.open.Err() != nil {
 		return nil, ErrClosed
 	}
@@ -155,12 +163,13 @@ func (s *Session) enqueue(ctx context.Context, order runner.Order, steers string
 	if err != nil {
 		return nil, err
 	}
+	parcel.Submission = string(text)
 	if err := s.rt.client.arrive(); err != nil {
 		return nil, err
 	}
 	run := &Run{s, store.NewID("run")}
 	entry := store.Entry{Run: run.id, Client: s.rt.client.id, Steers: steers}
-	if err := s.rt.store.Enqueue(ctx, s.id, entry, string(text), blobs); err != nil {
+	if err := s.rt.store.Enqueue(ctx, s.id, entry, parcel); err != nil {
 		return nil, s.wrap(err)
 	}
 	s.tend()

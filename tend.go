@@ -3,6 +3,7 @@ package reins
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
@@ -26,6 +27,9 @@ func (s *Session) contend() {
 		s.mu.Unlock()
 
 		err := s.ownWhenDue()
+		if s.deleted() { // a harness that was warming may have put its folder back
+			err = os.RemoveAll(s.home())
+		}
 		if err != nil {
 			err = errors.Join(err, s.abandon(err.Error()))
 			s.rt.logger.Error("running a session", "session", s.id, "error", err)
@@ -39,6 +43,11 @@ func (s *Session) contend() {
 		s.mu.Unlock()
 	}
 	s.bell.Announce()
+}
+
+func (s *Session) deleted() bool {
+	_, err := s.rt.store.LastSeq(context.WithoutCancel(s.rt.open), s.id)
+	return errors.Is(err, ErrNotFound)
 }
 
 // abandon cancels this runtime's runs, so that none is done after its caller
@@ -68,10 +77,14 @@ func (s *Session) ownWhenDue() error {
 	for {
 		changed, closing := s.bell.Changed(), s.rt.open.Err() != nil
 		queue, err := s.rt.store.Queue(ctx, s.id)
-		if err != nil || !slices.ContainsFunc(queue, mine) {
+		if err != nil {
 			return err
 		}
-		if closing || mine(queue[0]) || slices.ContainsFunc(queue, s.needsOwner) {
+		due := slices.ContainsFunc(queue, mine)
+		if !due && (closing || len(queue) > 0 || s.warming.Load() == nil) {
+			return nil
+		}
+		if !due || closing || mine(queue[0]) || slices.ContainsFunc(queue, s.needsOwner) {
 			o, err := s.take(ctx)
 			if err != nil {
 				return err
@@ -82,6 +95,10 @@ func (s *Session) ownWhenDue() error {
 				}
 				continue
 			}
+		}
+		if !due {
+			s.warming.Store(nil) // the session is another process's
+			return nil
 		}
 		if closing {
 			return nil // the owner will find this client gone
@@ -124,26 +141,4 @@ func (s *Session) reapTree(ctx context.Context) error {
 		err = errors.Join(err, s.rt.handle(record).reapTree(ctx))
 	}
 	return errors.Join(err, s.reap(ctx))
-}
-
-// Keep holds the session's harness warm, and does the runs that other processes
-// submit, so that they skip its start. Call it once a run of this runtime's has
-// ended. It returns when the harness has been idle for that long, when another
-// process needs it started differently, or at once if none is warm here.
-func (s *Session) Keep(ctx context.Context, idle time.Duration) error {
-	s.mu.Lock()
-	o := s.owner
-	s.mu.Unlock()
-	if o == nil || idle <= 0 {
-		return nil
-	}
-	o.keep.Store(int64(idle))
-	defer o.keep.Store(0)
-	s.bell.Call()
-	select {
-	case <-o.released:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

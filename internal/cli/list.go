@@ -47,9 +47,9 @@ func (a *app) listing(cmd *cobra.Command) *cobra.Command {
 func (a *app) listSessions(infos []reins.SessionInfo) {
 	var rows [][]console.Span
 	for _, info := range infos {
-		state := console.Dim(info.State)
-		if info.State != stateIdle {
-			state = console.Yellow(info.State)
+		state := console.Dim(string(info.State))
+		if info.State != reins.Idle {
+			state = console.Yellow(string(info.State))
 		}
 		rows = append(rows, []console.Span{
 			console.Bold(cmp.Or(info.Name, info.ID)), state, console.Plain(info.Settings.Harness),

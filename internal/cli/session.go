@@ -17,10 +17,8 @@ type session struct {
 	info reins.SessionInfo
 }
 
-const stateIdle = "idle"
-
 // busy reports whether the session had a run that had not ended.
-func (s *session) busy() bool { return s.info.State != stateIdle }
+func (s *session) busy() bool { return s.info.State != reins.Idle }
 
 // ref returns how to name the session in a suggested command.
 func (s *session) ref() string { return reference(s.info) }

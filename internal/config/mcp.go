@@ -11,16 +11,16 @@ import (
 // An MCP is an [mcp.NAME] table: a server to mount in the hub. It has a Command
 // or a URL. Its ${NAME} references are left for whoever starts it.
 type MCP struct {
-	Command []string
-	Env     map[string]string
-	Dir     string
-	URL     string
-	Headers map[string]string
-	SSE     bool
+	Command []string          `json:"command,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Dir     string            `json:"dir,omitzero"`
+	URL     string            `json:"url,omitzero"`
+	Headers map[string]string `json:"headers,omitempty"`
+	SSE     bool              `json:"sse,omitzero"`
 	// ReadOnly are patterns for the names of the tools that change nothing.
 	// TrustHints takes the server's word for which those are.
-	ReadOnly   []string
-	TrustHints bool
+	ReadOnly   []string `json:"readonly,omitempty"`
+	TrustHints bool     `json:"trust_hints,omitzero"`
 }
 
 func (m *MCP) decoder() decoder {

@@ -32,11 +32,28 @@ type Run struct {
 	agents   []event.AgentStarted
 	// turn is the usage of the present turn, and earlier all the rest.
 	earlier, turn event.Usage
+	// held is all that was written, if there is no log.
+	held []event.Data
 }
 
 // New returns a Run that has written nothing.
 func New(log *store.Writer, id string, source event.Source) *Run {
 	return &Run{log: log, id: id, source: source}
+}
+
+// Unlogged returns a Run with no log, for a harness that starts ahead of a run.
+// It only holds what it is given, for [Run.Inherit].
+func Unlogged() *Run { return &Run{} }
+
+// Inherit emits what an unlogged Run holds.
+func (r *Run) Inherit(unlogged *Run) {
+	unlogged.mu.Lock()
+	held := unlogged.held
+	unlogged.held = nil
+	unlogged.mu.Unlock()
+	for _, data := range held {
+		r.Emit(data)
+	}
 }
 
 // Start writes the first event, and returns its Seq.
@@ -202,6 +219,10 @@ func (r *Run) End(ending event.Data) {
 }
 
 func (r *Run) write(data event.Data, blob string) int64 {
+	if r.log == nil {
+		r.held = append(r.held, data)
+		return 0
+	}
 	e := event.Event{Run: r.id, Source: r.source, Parent: r.parent, Data: data, Blob: blob}
 	if r.ended {
 		e.Run = ""

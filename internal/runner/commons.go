@@ -2,6 +2,8 @@ package runner
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"sync"
 
 	"github.com/reins/reins/internal/config"
@@ -29,11 +31,14 @@ type Commons struct {
 type treeKey struct {
 	root         string
 	noUserConfig bool
+	// servers stands for the session's own MCP servers.
+	servers string
 }
 
 // A tree is what a session shares with all the subagents below it.
 type tree struct {
 	key     treeKey
+	servers map[string]config.MCP
 	toolbox *hub.Toolbox
 	// members counts the runners that have joined. Commons.mu guards it.
 	members int
@@ -46,7 +51,7 @@ type tree struct {
 // join makes r a member of the tree that a run belongs to, whose MCP servers are
 // started if it is the first.
 func (r *Runner) join(ctx context.Context, o Order) {
-	key := treeKey{o.root(r.Session), o.NoUserConfig}
+	key := treeKey{o.root(r.Session), o.NoUserConfig, fmt.Sprintf("%#v", o.MCP)}
 	if r.tree != nil && r.tree.key == key {
 		return
 	}
@@ -56,14 +61,17 @@ func (r *Runner) join(ctx context.Context, o Order) {
 	defer c.mu.Unlock()
 	if c.trees[key] == nil {
 		mounts := map[string]*mount.Server{}
-		for name, def := range c.MCP {
+		servers := map[string]config.MCP{}
+		maps.Copy(servers, c.MCP)
+		maps.Copy(servers, o.MCP)
+		for name, def := range servers {
 			mounts[name] = mount.Start(name, def, mount.Options{Dir: r.Dir, Env: c.Env, Start: r.Limits.Start})
 		}
 		skills := func() ([]skill.Skill, []skill.Problem) { return c.Skills(r.Dir, key.noUserConfig) }
 		if c.trees == nil {
 			c.trees = map[treeKey]*tree{}
 		}
-		c.trees[key] = &tree{key: key, toolbox: hub.NewToolbox(c.Tools, mounts, skills), working: map[string]int{}}
+		c.trees[key] = &tree{key: key, servers: servers, toolbox: hub.NewToolbox(c.Tools, mounts, skills), working: map[string]int{}}
 	}
 	r.tree = c.trees[key]
 	r.tree.members++

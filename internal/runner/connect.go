@@ -37,12 +37,12 @@ func (j *Job) connect(ctx context.Context, binding store.Binding) (*link, error)
 		Trusted: trusted || j.order.Trust, NoUserConfig: j.order.NoUserConfig,
 	}
 	// A harness cannot be told to go back to its default model, only restarted.
-	setup := fmt.Sprintf("%+v %s %t %t %t", cfg, j.order.Schema, j.order.NativeTools, j.order.Model == "", j.order.Effort == "")
+	setup := fmt.Sprintf("%+v %s %s %t %t %t", cfg, j.order.Schema, j.tree.key.servers, j.order.NativeTools, j.order.Model == "", j.order.Effort == "")
 	cfg.Model, cfg.Effort = j.order.Model, j.order.Effort
 
 	if l := j.links[j.harness.Name]; l != nil {
 		if l.setup == setup && !l.instance.Exited() {
-			l.job.Store(j)
+			j.out.Inherit(l.job.Swap(j).out)
 			return l, l.weighLeaks()
 		}
 		j.drop(j.patience, l)

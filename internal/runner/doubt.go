@@ -21,6 +21,15 @@ func doubt(before store.Binding, t driver.Turn) *store.Doubt {
 	return &store.Doubt{Mark: strings.TrimSpace(fmt.Sprintf("%.*s", markLength, line)), Otherwise: before.Knowledge}
 }
 
+// storedBinding returns that of the job's harness, with any doubt settled.
+func (j *Job) storedBinding(ctx context.Context) (store.Binding, error) {
+	if err := j.Log.Flush(); err != nil {
+		return store.Binding{}, err
+	}
+	bindings, err := j.Store.Bindings(ctx, j.Session)
+	return j.settleDoubt(ctx, bindings[j.harness.Name]), err
+}
+
 // settleDoubt looks whether a harness that died during a turn had saved it, as most
 // write their transcripts a moment late. If not, the turn is handed over.
 func (j *Job) settleDoubt(ctx context.Context, b store.Binding) store.Binding {

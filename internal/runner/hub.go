@@ -37,7 +37,7 @@ func (j *Job) offerHub(scope *driver.Scope, l *link) error {
 // replaced names the harness's own MCP servers that the hub has mounted, or whose
 // name it has given to another.
 func (j *Job) replaced() (names []string) {
-	mounted := j.Commons.MCP
+	mounted := j.tree.servers
 	if len(mounted) == 0 {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (j *Job) replaced() (names []string) {
 			if _, overridden := mounted[server.Name]; !overridden || j.order.NoUserConfig {
 				continue
 			}
-			j.notice("mcp", "%s's own MCP server %q is off, as config.toml has another of that name. Rename one to have both.",
+			j.notice("mcp", "%s's own MCP server %q is off, as Reins has another of that name. Rename one to have both.",
 				j.harness.Name, server.Name)
 		}
 		names = append(names, server.Name)
@@ -68,7 +68,7 @@ func (l *link) hubTerms() driver.HubTerms {
 func (j *Job) openDesk(ctx context.Context, l *link) {
 	terms := l.hubTerms()
 	if terms.Unreachable {
-		if len(j.Commons.Tools)+len(j.Commons.MCP) > 0 && !l.missesHub {
+		if len(j.Commons.Tools)+len(j.tree.servers) > 0 && !l.missesHub {
 			j.notice("hub", "%s cannot reach the hub here, so it runs without Reins's tools, skills and MCP servers.", j.harness.Name)
 		}
 		l.missesHub = true

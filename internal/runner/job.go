@@ -31,6 +31,8 @@ type Job struct {
 	desk  *hub.Desk
 	scope driver.Scope
 	done  chan struct{}
+	// ahead is the warm-up that has the Runner until it is done, if there is one.
+	ahead *Job
 
 	// interrupt ends the run with a cause, and gives the harness its grace.
 	interrupt context.CancelCauseFunc
@@ -57,14 +59,19 @@ func (s stopped) Error() string { return string(s) }
 
 // Start begins a run on h. No other may be running.
 func (r *Runner) Start(run string, o Order, h *launch.Harness) *Job {
-	j := &Job{ID: run, Runner: r, order: o, harness: h, done: make(chan struct{})}
-	j.patience, j.kill = context.WithCancel(context.Background())
-	var ctx context.Context
-	ctx, j.interrupt = context.WithCancelCause(j.patience)
+	j, ctx := r.newJob(run, o, h)
 	// Not in the goroutine: a run that is dismissed must lie wholly before this event or after it.
 	j.out, j.firstSeq = r.begin(run, o)
 	go j.run(ctx)
 	return j
+}
+
+func (r *Runner) newJob(run string, o Order, h *launch.Harness) (j *Job, ctx context.Context) {
+	j = &Job{ID: run, Runner: r, order: o, harness: h, done: make(chan struct{}), ahead: r.warming}
+	r.warming = nil
+	j.patience, j.kill = context.WithCancel(context.Background())
+	ctx, j.interrupt = context.WithCancelCause(j.patience)
+	return j, ctx
 }
 
 // Stop tells the run to end.
@@ -119,12 +126,20 @@ func (j *Job) ending(output json.RawMessage, err error) event.Data {
 	return event.RunCompleted{Output: output}
 }
 
+// prepare does what comes before any harness is touched.
+func (j *Job) prepare(ctx context.Context) (err error) {
+	j.awaitWarmUp(ctx)
+	if j.gate, err = j.newGate(ctx); err == nil {
+		j.join(j.patience, j.order)
+	}
+	return err
+}
+
 // work does the run, and then carries out a plan that was accepted in it.
 func (j *Job) work(ctx context.Context) (output json.RawMessage, err error) {
-	if j.gate, err = j.newGate(ctx); err != nil {
+	if err := j.prepare(ctx); err != nil {
 		return nil, err
 	}
-	j.join(j.patience, j.order)
 	for {
 		output, err = j.persevere(ctx)
 		j.closeDesk()
@@ -145,14 +160,11 @@ func (j *Job) work(ctx context.Context) (output json.RawMessage, err error) {
 // persevere sends the prompt. A native session that turns out to be lost is
 // replaced once, provided that nothing has been shown.
 func (j *Job) persevere(ctx context.Context) (output json.RawMessage, err error) {
-	if err := j.Log.Flush(); err != nil {
-		return nil, err
-	}
-	bindings, err := j.Store.Bindings(ctx, j.Session)
+	binding, err := j.storedBinding(ctx)
 	if err != nil {
 		return nil, err
 	}
-	binding, wasSent := j.settleDoubt(ctx, bindings[j.harness.Name]), j.sent
+	wasSent := j.sent
 	output, err = j.attempt(ctx, binding)
 	if !errors.Is(err, driver.ErrSessionGone) || j.spoke.Load() || ctx.Err() != nil {
 		return output, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/config"
 )
 
 // The modes of a run. Any other is one in which it only answers.
@@ -33,6 +34,8 @@ type Order struct {
 	Wait        bool                `json:"wait,omitzero"`
 	Raw         bool                `json:"raw,omitzero"`
 	NativeTools bool                `json:"native_tools,omitzero"`
+	// MCP are the session's own servers.
+	MCP map[string]config.MCP `json:"mcp,omitzero"`
 
 	Instructions string             `json:"instructions,omitzero"`
 	Text         string             `json:"text,omitzero"`

@@ -37,6 +37,8 @@ type Runner struct {
 
 	links map[string]*link // by harness
 	tree  *tree
+	// warming is a warm-up that no job has followed. It has links and tree until it is done.
+	warming *Job
 }
 
 // Order returns the order of a run that has not ended.
@@ -90,6 +92,13 @@ func (r *Runner) Bury(ctx context.Context, e store.Entry) error {
 // Release stops the harnesses that have been idle for that long, and reports
 // whether any is still warm. The MCP servers go with the last.
 func (r *Runner) Release(idle time.Duration) (warm bool) {
+	if w := r.warming; w != nil {
+		if idle > 0 && !w.isDone() {
+			return true
+		}
+		w.abort()
+		r.warming = nil
+	}
 	for _, l := range r.links {
 		if time.Since(l.idleSince) >= idle || l.instance.Exited() {
 			r.drop(context.Background(), l)

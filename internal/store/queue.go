@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Stop is how firmly a run has been told to end.
 type Stop int
@@ -24,16 +27,40 @@ type Entry struct {
 	FirstSeq int64
 }
 
-// Enqueue puts a run last in a session's queue, along with the blobs it needs.
-func (s *Store) Enqueue(ctx context.Context, session string, e Entry, submission string, blobs map[string][]byte) error {
+// ErrRepeated means that a run has been enqueued under the key already.
+var ErrRepeated = errors.New("the key has been used")
+
+// A Parcel is what goes into the store with an entry.
+type Parcel struct {
+	Submission string
+	Blobs      map[string][]byte
+	// Key, unless empty, can be used once in a session. Digest is kept with it.
+	Key, Digest string
+}
+
+// Enqueue puts a run last in a session's queue.
+func (s *Store) Enqueue(ctx context.Context, session string, e Entry, p Parcel) error {
 	return s.write(ctx, func(tx *batch) {
 		tx.require(tx.exec(`INSERT INTO queue (session, run, position, client, steers, submission)
 			SELECT id, $2, (SELECT COALESCE(MAX(position), 0) + 1 FROM queue WHERE session = $1), $3, $4, $5
-			FROM sessions WHERE id = $1`, session, e.Run, e.Client, e.Steers, submission) == 1, ErrNotFound)
-		for id, data := range blobs {
+			FROM sessions WHERE id = $1`, session, e.Run, e.Client, e.Steers, p.Submission) == 1, ErrNotFound)
+		if p.Key != "" {
+			tx.require(tx.exec(`INSERT INTO submits VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+				session, p.Key, p.Digest, e.Run) == 1, ErrRepeated)
+		}
+		for id, data := range p.Blobs {
 			tx.putBlob(session, id, data)
 		}
 	})
+}
+
+// A Receipt is what is kept of a [Parcel] that had a key.
+type Receipt struct{ Run, Digest string }
+
+// Receipt returns that of a key.
+func (s *Store) Receipt(ctx context.Context, session, key string) (Receipt, error) {
+	return first(all(ctx, s.db, func(r *Receipt) []any { return []any{&r.Run, &r.Digest} },
+		`SELECT run, digest FROM submits WHERE session = $1 AND key = $2`, session, key))
 }
 
 // Queue returns a session's entries in order.

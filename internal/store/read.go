@@ -24,12 +24,15 @@ type Range struct {
 	Run string
 	// Settled leaves out deltas and native messages.
 	Settled bool
+	// Folded is a Seq up to which all that a later event repeats is left out.
+	Folded int64
 }
 
 // Events yields the events in r that are stored by the time it gets to them.
 // It holds nothing of the database while the caller has control.
 func (s *Store) Events(ctx context.Context, session string, r Range) iter.Seq2[event.Event, error] {
-	where := `seq > $2 AND seq <= $3 AND $4 IN ('', run)`
+	where := `seq > $2 AND seq <= $3 AND $4 IN ('', run)
+		AND (seq > $5 OR type NOT IN ('message.delta', 'tool.delta', 'native'))`
 	if r.Settled {
 		where += ` AND type NOT IN ('message.delta', 'thought.delta', 'tool.delta', 'native')`
 	}
@@ -40,7 +43,7 @@ func (s *Store) Events(ctx context.Context, session string, r Range) iter.Seq2[e
 		for after, more := r.After, true; more; {
 			var page []event.Event
 			var err error
-			if page, more, err = s.page(ctx, session, pageBytes, where, after, r.Through, r.Run); err != nil {
+			if page, more, err = s.page(ctx, session, pageBytes, where, after, r.Through, r.Run, r.Folded); err != nil {
 				yield(event.Event{}, err)
 				return
 			}

@@ -86,29 +86,43 @@ func (s *Store) Children(ctx context.Context, parent string) ([]Session, error) 
 	return all(ctx, s.db, (*Session).fields, selectSessions+`WHERE parent = $1 ORDER BY created`, parent)
 }
 
-// Sessions lists sessions but those of subagents, the latest first. Each argument
-// narrows the list unless it is zero: to one folder, to those whose messages hold
-// every word of search, and to a number.
-func (s *Store) Sessions(ctx context.Context, dir, search string, limit int) ([]Session, error) {
+// A Filter narrows a list of sessions by each field that is not zero.
+type Filter struct {
+	Dir string
+	// Search is words, each of which must be in the name or in a message.
+	Search string
+	// AfterUpdated and AfterID are those of the last session of the page before.
+	AfterUpdated int64
+	AfterID      string
+	Limit        int
+}
+
+// Sessions lists sessions but those of subagents, the latest first.
+func (s *Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
 	query := selectSessions + `WHERE agent = ''`
 	var args []any
 	add := func(clause string, arg any) {
 		args = append(args, arg)
 		query += strings.ReplaceAll(clause, "?", fmt.Sprint("$", len(args)))
 	}
-	if dir != "" {
-		add(` AND dir = ?`, dir)
+	if f.Dir != "" {
+		add(` AND dir = ?`, f.Dir)
 	}
-	for word := range strings.FieldsSeq(search) {
+	if f.AfterID != "" {
+		add(` AND (updated, id) < (?`, f.AfterUpdated)
+		add(`, ?)`, f.AfterID)
+	}
+	for word := range strings.FieldsSeq(f.Search) {
+		add(` AND (instr(lower(name), lower(?))`, word)
 		if utf8.RuneCountInString(word) < 3 { // too short for a trigram
-			add(` AND id IN (SELECT session FROM texts WHERE instr(lower(text), lower(?)))`, word)
+			add(` OR id IN (SELECT session FROM texts WHERE instr(lower(text), lower(?))))`, word)
 		} else {
-			add(` AND id IN (SELECT session FROM texts WHERE texts MATCH ?)`, `"`+strings.ReplaceAll(word, `"`, `""`)+`"`)
+			add(` OR id IN (SELECT session FROM texts WHERE texts MATCH ?))`, `"`+strings.ReplaceAll(word, `"`, `""`)+`"`)
 		}
 	}
-	query += ` ORDER BY updated DESC`
-	if limit > 0 {
-		add(` LIMIT ?`, limit)
+	query += ` ORDER BY updated DESC, id DESC`
+	if f.Limit > 0 {
+		add(` LIMIT ?`, f.Limit)
 	}
 	return all(ctx, s.db, (*Session).fields, query, args...)
 }
@@ -124,6 +138,16 @@ func (s *Store) Configure(ctx context.Context, session, old, settings string) (s
 		swapped = tx.exec(`UPDATE sessions SET settings = $3 WHERE id = $1 AND settings = $2`, session, old, settings) == 1
 	})
 	return swapped, err
+}
+
+// Rename gives a session a name, or none.
+func (s *Store) Rename(ctx context.Context, session, name string) error {
+	return s.write(ctx, func(tx *batch) {
+		var taken bool
+		taken, tx.err = one[bool](ctx, tx.tx, `SELECT EXISTS (SELECT 1 FROM sessions WHERE name = $2 AND id <> $1)`, session, name)
+		tx.require(!taken, ErrNameTaken)
+		tx.require(tx.exec(`UPDATE sessions SET name = NULLIF($2, '') WHERE id = $1`, session, name) == 1, ErrNotFound)
+	})
 }
 
 // Delete removes an idle session with its subagents' and all that belongs to

@@ -176,7 +176,7 @@ func TestLargePayloadsAreSpooledAndComeBackWhole(t *testing.T) {
 func TestDeleteLeavesNothing(t *testing.T) {
 	s, w := owned(t)
 	ctx := t.Context()
-	must(0, s.Enqueue(ctx, "s", Entry{Run: "r"}, "{}", map[string][]byte{"b": {0, 1}}))
+	must(0, s.Enqueue(ctx, "s", Entry{Run: "r"}, Parcel{Submission: "{}", Blobs: map[string][]byte{"b": {0, 1}}}))
 	must(0, s.Grant(ctx, "s", []string{"edit"}))
 	w.Bind(Binding{Harness: "h"})
 	for _, data := range []event.Data{event.RunStarted{}, event.MessageUser{Text: "hello"}, event.RequestOpened{ID: "q"}, event.RunCancelled{}} {

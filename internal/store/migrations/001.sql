@@ -16,8 +16,8 @@ CREATE TABLE sessions (
 	agent       TEXT NOT NULL DEFAULT '',
 	UNIQUE (parent, agent)
 );
-CREATE INDEX sessions_by_update ON sessions (updated);
-CREATE INDEX sessions_by_dir ON sessions (dir, updated);
+CREATE INDEX sessions_by_update ON sessions (updated, id);
+CREATE INDEX sessions_by_dir ON sessions (dir, updated, id);
 
 CREATE TABLE events (
 	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -54,6 +54,15 @@ CREATE TABLE queue (
 	stop_reason   TEXT NOT NULL DEFAULT '',
 	submission    TEXT NOT NULL,
 	PRIMARY KEY (session, run)
+);
+
+-- What was submitted under an idempotency key.
+CREATE TABLE submits (
+	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	key     TEXT NOT NULL,
+	digest  TEXT NOT NULL,
+	run     TEXT NOT NULL,
+	PRIMARY KEY (session, key)
 );
 
 -- An index of the log. A turn is a run whose prompt reached a harness.
