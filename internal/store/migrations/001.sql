@@ -104,3 +104,12 @@ CREATE TABLE trusted (project TEXT PRIMARY KEY);
 
 -- The one table that is SQLite's own. Trigrams find words in any script.
 CREATE VIRTUAL TABLE texts USING fts5 (session UNINDEXED, text, tokenize = 'trigram');
+
+-- The slash commands that a harness last offered. They are apart from the
+-- binding, which is written several times a run.
+CREATE TABLE commands (
+	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	harness TEXT NOT NULL,
+	list    TEXT NOT NULL,
+	PRIMARY KEY (session, harness)
+);
