@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -13,6 +12,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/elicit"
 )
 
 // asker returns the client, if it can and may put a form to its person.
@@ -45,49 +45,23 @@ func (s *server) elicit(ctx context.Context, client *mcp.ServerSession, agent st
 	return f.read(result.Content), nil
 }
 
-// A form is a request in the flat fields that every version of elicitation has.
+// A form is a request as an elicitation.
 type form struct {
 	*jsonschema.Schema
+	sheet   elicit.Sheet
 	request event.RequestOpened
 }
 
 func newForm(r event.RequestOpened) form {
-	f := form{&jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}, r}
+	sheet := elicit.Sheet{Fields: r.Fields, Line: console.OneLine}
+	f := form{sheet.Schema(), sheet, r}
 	if r.Kind != event.Question {
 		// A client that accepts a form unseen has then decided nothing.
 		f.Required = []string{"decision"}
-		f.add("decision", "string", "Decision", f.decisions()...)
-		f.add("reason", "string", "If you deny, why")
-	}
-	for i, field := range r.Fields {
-		title := console.OneLine(field.Text)
-		var labels []any
-		for n, option := range field.Options {
-			if label := console.OneLine(option.Label); field.Multiple {
-				f.add(boxKey(i, n), "boolean", title+" "+label)
-			} else if !slices.Contains(labels, any(label)) {
-				labels = append(labels, label)
-			}
-		}
-		if len(labels) > 0 {
-			f.add(choiceKey(i), "string", title, labels...)
-		}
-		if len(field.Options) == 0 {
-			f.add(textKey(i), "string", title)
-		} else if !field.Closed {
-			f.add(textKey(i), "string", "Or in your own words")
-		}
+		elicit.Add(f.Schema, "decision", "string", "Decision", f.decisions()...)
+		elicit.Add(f.Schema, "reason", "string", "If you deny, why")
 	}
 	return f
-}
-
-func choiceKey(field int) string      { return fmt.Sprint("q", field+1) }
-func boxKey(field, option int) string { return fmt.Sprint(choiceKey(field), "_", option+1) }
-func textKey(field int) string        { return choiceKey(field) + "_text" }
-
-func (f form) add(key, kind, title string, choices ...any) {
-	f.Properties[key] = &jsonschema.Schema{Type: kind, Title: title, Enum: choices}
-	f.PropertyOrder = append(f.PropertyOrder, key)
 }
 
 func (f form) decisions() []any {
@@ -111,21 +85,5 @@ func (f form) read(content map[string]any) reins.Reply {
 		}
 		return reins.Reply{Decision: event.Deny, Reason: text("reason")}
 	}
-	reply := reins.Reply{Decision: event.Accept}
-	for i, field := range f.request.Fields {
-		answers := []string{}
-		for n, option := range field.Options {
-			if content[boxKey(i, n)] == true || content[choiceKey(i)] == console.OneLine(option.Label) {
-				answers = append(answers, option.Label)
-			}
-		}
-		if own := text(textKey(i)); own != "" {
-			answers = append(answers, own)
-		}
-		if !field.Multiple && len(answers) > 1 { // their own words win
-			answers = answers[len(answers)-1:]
-		}
-		reply.Answers = append(reply.Answers, answers)
-	}
-	return reply
+	return reins.Reply{Decision: event.Accept, Answers: f.sheet.Answers(content)}
 }
