@@ -34,7 +34,9 @@ func (e *RPCError) Error() string { return e.Message }
 // with a function that deals with frequent lines itself and passes on the rest.
 type RPC struct {
 	*Stream
-	handle func(Message)
+	// Withdraw, if set, is given the id of a call whose context ends before its response.
+	Withdraw func(id Raw)
+	handle   func(Message)
 
 	mu      sync.Mutex
 	lastID  int64
@@ -70,12 +72,17 @@ func (c *RPC) Dispatch(line []byte) error {
 // Go sends a request. Its response goes to deliver on the goroutine that reads,
 // before any later line is handled, or never if the stream ends first.
 func (c *RPC) Go(method string, params any, deliver func(Message)) error {
+	_, err := c.request(method, params, deliver)
+	return err
+}
+
+func (c *RPC) request(method string, params any, deliver func(Message)) (Raw, error) {
 	c.mu.Lock()
 	c.lastID++
 	id := strconv.FormatInt(c.lastID, 10)
 	c.pending[id] = deliver
 	c.mu.Unlock()
-	return c.send(Raw(id), method, params)
+	return Raw(id), c.send(Raw(id), method, params)
 }
 
 // Call sends a request and decodes its result, unless result is nil. The peer's
@@ -85,13 +92,17 @@ func (c *RPC) Call(ctx context.Context, method string, params, result any) error
 		return err
 	}
 	response := make(chan Message, 1)
-	if err := c.Go(method, params, func(m Message) { response <- m }); err != nil {
+	id, err := c.request(method, params, func(m Message) { response <- m })
+	if err != nil {
 		return err
 	}
 	select {
 	case m := <-response:
 		return m.Decode(result)
 	case <-ctx.Done():
+		if c.Withdraw != nil {
+			c.Withdraw(id)
+		}
 		return ctx.Err()
 	case <-c.Done():
 		if len(response) > 0 {
