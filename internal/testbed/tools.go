@@ -16,7 +16,8 @@ import (
 const tools = `[ awk base64 basename bash bwrap cat chmod cmp cp curl cut date dd diff dirname du echo env
 	expr false fd find getconf git grep gzip head hostname id kill ldd ln locale ls mkdir mkfifo mktemp mv nl
 	nohup od patch pgrep printenv printf ps pwd readlink realpath rg rm rmdir sed seq setsid sh sleep sort
-	stat stty tail tar tee test timeout touch tr true tty uname uniq wc which whoami xargs yes zsh`
+	stat stty tail tar tee test timeout touch tr true tty uname uniq wc which whoami xargs yes zsh
+	chromium chromium-browser google-chrome tmux`
 
 // linkTools sets the site's PATH to the tools and Node.js.
 func (l *launcher) linkTools(ctx context.Context) error {
