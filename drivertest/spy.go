@@ -16,6 +16,8 @@ type spy struct {
 	conns atomic.Int64
 	// nativeID is the latest that a Conn has reported.
 	nativeID atomic.Pointer[string]
+	// offers is set once a Conn has reported its slash commands.
+	offers atomic.Bool
 
 	mu sync.Mutex
 	// leaks are the kinds of call that the latest Conn cannot gate at all.
@@ -53,6 +55,11 @@ type spyHost struct {
 func (h spyHost) Identify(nativeID string) {
 	h.spy.nativeID.Store(&nativeID)
 	h.Host.Identify(nativeID)
+}
+
+func (h spyHost) Offer(commands []driver.SlashCommand) {
+	h.Host.Offer(commands)
+	h.spy.offers.Store(true)
 }
 
 func (h spyHost) Disclose(leak driver.Leak) error {

@@ -113,4 +113,16 @@ func checkSlashCommands(t *trial) {
 	x := t.complete(t.submit(c, reins.Prompt{Text: command}))
 	t.require(!slices.ContainsFunc(x.requests, func(r reinstest.Request) bool { return r.Prompt == command }),
 		"%s reached the model as a plain prompt", command)
+	if t.spy.offers.Load() {
+		t.requireListed(c, command)
+	}
+}
+
+func (t *trial) requireListed(c *chat, command string) {
+	t.require(t.eventually(t.opts.Limits.Start, func() bool {
+		listed, err := t.session(c).Commands(t.ctx)
+		t.must(err)
+		return slices.ContainsFunc(listed, func(c driver.SlashCommand) bool { return "/"+c.Name == command })
+	}), "%s is not among the commands that it offers", command)
+	t.observe("%s is among the commands that it offers", command)
 }

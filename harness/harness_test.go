@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/reins/reins/driver"
@@ -42,5 +43,20 @@ func TestEveryDriverAnswersEveryFeature(t *testing.T) {
 
 // The suite holds the permission modes, so it runs with the safety tests.
 func TestSafetyAndConformance(t *testing.T) {
-	onEach(t, func(t *testing.T, d driver.Driver) { holdToEvidence(t, d, rig.Conform(t, d)) })
+	onEach(t, func(t *testing.T, d driver.Driver) {
+		report := rig.Conform(t, d)
+		holdToEvidence(t, d, report)
+		if d.Describe().Name != "openclaw" {
+			requireCommandList(t, report)
+		}
+	})
+}
+
+// requireCommandList asks more than the suite does, which lets a driver offer none.
+func requireCommandList(t *testing.T, report drivertest.Report) {
+	for _, r := range report {
+		if r.Feature == driver.SlashCommands && r.Stage == driver.Executed && !strings.Contains(strings.Join(r.Observations, "\n"), "that it offers") {
+			t.Error("it offered no slash commands")
+		}
+	}
 }

@@ -188,6 +188,8 @@ func (c *conn) update(session string, u *update) {
 	switch u.Kind {
 	case "config_option_update":
 		c.settings.report(u.Options)
+	case "available_commands_update":
+		c.offer(u.Commands)
 	case "current_mode_update":
 		c.settings.record(modeSetting, u.Mode)
 	default:

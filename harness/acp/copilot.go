@@ -23,12 +23,14 @@ func Copilot() driver.Driver {
 		instructionFiles: func(driver.Config, *driver.Hub) []string {
 			return []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md"}
 		},
-		skillDirs:     copilot.SkillDirs,
-		mcpServers:    copilot.MCPServers,
-		patience:      provenPatience,
-		hubCall:       func(h *driver.Hub, c *call, _ *toolCall) hubMatch { return matchHubAfter(h, h.Name+"-", c.Name) },
-		efforts:       []string{"low", "medium", "high", "xhigh", "max", "minimal", "none"},
-		command:       copilotCommand,
+		skillDirs:  copilot.SkillDirs,
+		mcpServers: copilot.MCPServers,
+		patience:   provenPatience,
+		hubCall:    func(h *driver.Hub, c *call, _ *toolCall) hubMatch { return matchHubAfter(h, h.Name+"-", c.Name) },
+		efforts:    []string{"low", "medium", "high", "xhigh", "max", "minimal", "none"},
+		command:    copilotCommand,
+		unlisted: strings.Fields(`allow-all autopilot permissions sandbox add-dir cwd remote
+			after every model rename`),
 		attach:        copilotAttach,
 		stopsAtDenial: true,
 		forgets:       forgetsNothing,

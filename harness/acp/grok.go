@@ -35,6 +35,7 @@ func Grok() driver.Driver {
 		mcpServers:       grok.MCPServers,
 		patience:         90 * time.Minute, // it gives up at a hundred
 		command:          grokCommand,
+		unlisted:         []string{"always-approve", "yolo"},
 		tool:             grokTool,
 		asksApart:        true, // a subagent's calls are in another session
 		stopsAtDenial:    true,

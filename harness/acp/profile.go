@@ -66,6 +66,9 @@ type profile struct {
 	commandMarks string
 	// command returns the effect of a command that acts without asking.
 	command func(text string) (driver.Action, bool)
+	// unlisted are commands that it offers and Reins does not: they would loosen
+	// its asking, need its own terminal, or set what is for Reins to set.
+	unlisted []string
 	// attach replaces the protocol's way of sending a file.
 	attach func(driver.File) block
 

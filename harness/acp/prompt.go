@@ -146,18 +146,3 @@ func (c *conn) finish(ctx context.Context, t *turn, m wire.Message) error {
 	}
 	return err
 }
-
-// authorizeCommand puts a slash command that has effects through the gate.
-func (c *conn) authorizeCommand(ctx context.Context, t *driver.Turn) error {
-	if !t.Command || c.profile.command == nil {
-		return nil
-	}
-	action, acts := c.profile.command(t.Text)
-	if !acts {
-		return nil
-	}
-	if verdict := t.Authorize(ctx, action); !verdict.Allow {
-		return cmp.Or(ctx.Err(), fmt.Errorf("may not run %s: %s", action.Name, verdict.Reason))
-	}
-	return nil
-}

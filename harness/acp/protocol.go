@@ -158,6 +158,16 @@ type update struct {
 
 	Mode    string         `json:"currentModeId"`
 	Options []configOption `json:"configOptions"`
+
+	Commands []availableCommand `json:"availableCommands"`
+}
+
+type availableCommand struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Input       struct {
+		Hint string `json:"hint"`
+	} `json:"input"`
 }
 
 // A toolCall opens or patches a call: what it leaves out stays as it was.

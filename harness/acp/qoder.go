@@ -27,6 +27,7 @@ func Qoder() driver.Driver {
 		skillDirs:        rules.skillDirs,
 		efforts:          []string{"low", "medium", "high", "xhigh", "max"},
 		command:          qoderCommand,
+		unlisted:         []string{"goal"},
 		chunk:            qoderChunk,
 		tool:             func(c *call, p *toolCall) { rules.describe(c, qoderToolName(p)) },
 		classify:         classifyByWords,

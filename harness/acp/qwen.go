@@ -27,6 +27,7 @@ func Qwen() driver.Driver {
 		patience:         provenPatience,
 		hubCall:          func(h *driver.Hub, c *call, _ *toolCall) hubMatch { return qwenHubCall(h, c.Name) },
 		command:          qwenCommand,
+		unlisted:         strings.Fields("config directory auth bug update model effort"),
 		chunk:            qwenChunk,
 		tool:             qwenTool,
 		stopsAtDenial:    true,

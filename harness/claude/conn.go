@@ -137,9 +137,7 @@ func (c *conn) start(ctx context.Context, id string, session []string) error {
 	if !c.greeting.HooksApplied || !c.greeting.HooksBlock {
 		return tooOld(fmt.Errorf("version %s did not take the hooks by which Reins decides permissions", c.greeting.Version))
 	}
-	c.mu.Lock()
-	c.commands = c.greeting.Commands
-	c.mu.Unlock()
+	c.learnCommands(c.greeting.Commands)
 	return nil
 }
 

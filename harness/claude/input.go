@@ -99,17 +99,3 @@ func attach(f driver.File) block {
 	}
 	return block{Type: "text", Text: fmt.Sprintf("The attached file %q (%s) is at %s", f.Name, mediaType, f.Path)}
 }
-
-// hasCommand reports whether line begins with one of Claude Code's commands.
-func (c *conn) hasCommand(line string) bool {
-	words := strings.Fields(line)
-	if len(words) == 0 {
-		return false
-	}
-	name := strings.TrimPrefix(words[0], "/")
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.ContainsFunc(c.commands, func(known command) bool {
-		return known.Name == name || slices.Contains(known.Aliases, name)
-	})
-}

@@ -168,11 +168,6 @@ func (c content) String() string {
 	return strings.Join(parts, "\n")
 }
 
-type command struct {
-	Name    string   `json:"name"`
-	Aliases []string `json:"aliases"`
-}
-
 // greeting is the response to "initialize".
 type greeting struct {
 	Version      string    `json:"claude_code_version"`

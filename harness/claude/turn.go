@@ -162,6 +162,9 @@ func (c *conn) handle(m *message) error {
 		c.sessionID = m.SessionID // as after /clear
 		c.cfg.Host.Identify(m.SessionID)
 	}
+	if m.Type == "system" && m.Subtype == "commands_changed" {
+		c.learnCommands(m.Commands)
+	}
 	return c.events.translate(m, c.track(m).report)
 }
 
@@ -173,8 +176,6 @@ func (c *conn) track(m *message) *turn {
 	defer c.mu.Unlock()
 	t := c.awaited
 	switch {
-	case m.Type == "system" && m.Subtype == "commands_changed":
-		c.commands = m.Commands
 	case m.Type == "result":
 		c.speaking.answer, c.speaking.err = m.Result, c.events.failure(m)
 	case t == nil:

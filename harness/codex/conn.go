@@ -114,6 +114,7 @@ func (c *conn) open(ctx context.Context, method, id string) error {
 	}
 	c.bind(opened.Thread.ID, c.hub.Name)
 	c.cfg.Host.Identify(opened.Thread.ID)
+	c.offerCommands()
 	return nil
 }
 

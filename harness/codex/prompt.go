@@ -31,6 +31,9 @@ func (c *conn) handle(m wire.Message) {
 		_ = wire.Unmarshal(m.Params, &resolved) // or else the request ends with its turn
 		c.withdraw(resolved.ID)
 	}
+	if m.Method == "skills/changed" {
+		go c.offerCommands()
+	}
 	if stray := c.route(m); stray != "" {
 		c.cfg.Host.Notify(event.Notice{Topic: "harness", Text: "Codex began a turn outside any run, and was stopped. Prompt it to go on."})
 		go c.tell("turn/interrupt", table{"threadId": c.thread, "turnId": stray})

@@ -54,25 +54,3 @@ func (c *conn) requestFor(ctx context.Context, t *driver.Turn) (request, error) 
 	}
 	return request{"turn/start", params}, nil
 }
-
-// skill returns the input that loads the skill of that name, if there is one.
-func (c *conn) skill(ctx context.Context, name string) ([]table, error) {
-	var list struct {
-		Data []struct {
-			Skills []struct {
-				Name    string `json:"name"`
-				Path    string `json:"path"`
-				Enabled bool   `json:"enabled"`
-			} `json:"skills"`
-		} `json:"data"`
-	}
-	err := c.server.Call(ctx, "skills/list", table{"cwds": []string{c.cfg.Dir}}, &list)
-	for _, entry := range list.Data {
-		for _, s := range entry.Skills {
-			if s.Name == name && s.Enabled {
-				return []table{{"type": "skill", "name": s.Name, "path": s.Path}}, nil
-			}
-		}
-	}
-	return nil, err
-}

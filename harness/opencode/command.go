@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -21,6 +22,45 @@ type command struct {
 	runs []event.Tool
 }
 
+// A listedCommand is one of the project's or the user's, a skill or an MCP prompt.
+type listedCommand struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Template    any    `json:"template"`
+	// Hints are the template's placeholders, such as "$1".
+	Hints []string `json:"hints"`
+}
+
+// listCommands also offers them.
+func (c *conn) listCommands(ctx context.Context, s *seat) (known []listedCommand, _ error) {
+	if err := s.do(ctx, "GET /command", nil, &known); err != nil {
+		return nil, err
+	}
+	var offered []driver.SlashCommand
+	for _, k := range known {
+		command := driver.SlashCommand{Name: k.Name, Description: k.Description}
+		if len(k.Hints) > 0 {
+			command.Hint = "[arguments]"
+		}
+		offered = append(offered, command)
+	}
+	c.cfg.Host.Offer(append(offered, driver.SlashCommand{Name: "compact", Description: "Summarize the conversation to free up context"}))
+	return known, nil
+}
+
+// offerCommands lists them in the background, as that waits for the MCP servers.
+func (c *conn) offerCommands() {
+	ctx, cancel := context.WithCancel(c.life)
+	var listing sync.WaitGroup
+	s := c.seat
+	listing.Go(func() { _, _ = c.listCommands(ctx, s) }) // a server in trouble fails the turn
+	c.cfg.Scope.Defer(func(context.Context) error {
+		cancel()
+		listing.Wait()
+		return nil
+	})
+}
+
 // findCommand returns nil unless the turn is a command that OpenCode has.
 func (c *conn) findCommand(ctx context.Context, in *driver.Turn) (*command, error) {
 	if !in.Command {
@@ -29,11 +69,8 @@ func (c *conn) findCommand(ctx context.Context, in *driver.Turn) (*command, erro
 	if err := c.settle(ctx); err != nil {
 		return nil, err
 	}
-	var known []struct {
-		Name     string `json:"name"`
-		Template any    `json:"template"`
-	}
-	if err := c.seat.do(ctx, "GET /command", nil, &known); err != nil {
+	known, err := c.listCommands(ctx, c.seat)
+	if err != nil {
 		return nil, err
 	}
 	end := strings.IndexAny(in.Text+" ", jsSpace)

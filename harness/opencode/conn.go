@@ -68,7 +68,11 @@ func (c *conn) start(ctx context.Context) error {
 	life, end := context.WithCancelCause(context.Background())
 	c.cfg.Scope.Defer(func(context.Context) error { end(errStopped); return nil })
 	c.life, c.model = life, c.cfg.Model
-	return c.settle(ctx)
+	if err := c.settle(ctx); err != nil {
+		return err
+	}
+	c.offerCommands()
+	return nil
 }
 
 // adopt makes the session that a call returns this conn's.

@@ -26,7 +26,7 @@ type conn struct {
 	// The core's goroutine owns these.
 	hub        hub
 	rpc        *rpc
-	commands   []string
+	commands   commands
 	state      state
 	wanted     selection
 	named      naming
@@ -101,7 +101,7 @@ func (c *conn) open(ctx context.Context, session ...string) error {
 	if err := c.start(ctx, c.cfg.Model, session); err != nil {
 		return err
 	}
-	if c.hub.on() && !slices.Contains(c.commands, "mcp") {
+	if c.hub.on() && !c.commands.has("mcp") {
 		c.hub = hub{}
 		c.cfg.Host.Notify(event.Notice{Topic: "hub", Text: "MCP is switched off in Pi's settings or args, so it cannot use the hub."})
 		return c.restart(ctx, c.cfg.Model)
@@ -120,6 +120,7 @@ func (c *conn) start(ctx context.Context, model string, session []string) error 
 		return err
 	}
 	c.rpc, c.commands = r, commands
+	c.cfg.Host.Offer(commands.offered())
 	if err = c.refresh(ctx); !c.onEndpoint() {
 		c.named = naming{model, c.state.Model.name()}
 	}

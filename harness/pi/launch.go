@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/reins/reins/driver"
@@ -22,9 +21,9 @@ type launch struct {
 	handle func(*rpc, *message)
 }
 
-// start returns once Pi has shown that it runs the extension, with the names of
-// its slash commands.
-func (l launch) start(ctx context.Context, cfg driver.Config) (_ *rpc, commands []string, err error) {
+// start returns once Pi has shown that it runs the extension, with its slash
+// commands.
+func (l launch) start(ctx context.Context, cfg driver.Config) (_ *rpc, _ commands, err error) {
 	gate, err := installExtension(cfg.Harness.DataDir)
 	if err != nil {
 		return nil, nil, fmt.Errorf("writing its extension: %w", err)
@@ -45,24 +44,19 @@ func (l launch) start(ctx context.Context, cfg driver.Config) (_ *rpc, commands 
 	go r.serve(cfg.Host, l.handle)
 
 	var reply struct {
-		Commands []struct {
-			Name string `json:"name"`
-		} `json:"commands"`
+		Commands commands `json:"commands"`
 	}
 	if err := r.call(ctx, "get_commands", nil, &reply); err != nil {
 		return nil, nil, startFailure(err)
 	}
-	for _, command := range reply.Commands {
-		commands = append(commands, command.Name)
-	}
-	if !slices.Contains(commands, controlCommand) {
+	if !reply.Commands.has(controlCommand) {
 		return nil, nil, &driver.Error{
 			Code: event.CodeUnsupported,
 			Err:  errors.New("did not load the extension by which Reins decides permissions"),
 			Fix:  "Update to " + testedVersion + " or later: run pi update.",
 		}
 	}
-	return r, commands, nil
+	return r, reply.Commands, nil
 }
 
 // startFailure tells a refusal to start, which another try would only repeat,
