@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/reinstest"
 )
