@@ -106,7 +106,8 @@ func checkSteer(t *trial) {
 func checkSlashCommands(t *trial) {
 	c, unknown := t.mainChat(), "/"+t.word()
 	got := t.lastRequest(t.complete(t.begin(c, reins.Prompt{Text: unknown}))).Prompt
-	t.require(got == unknown, "the unknown command %s reached the model as %q", unknown, got)
+	// A driver may put a word joiner in front, to keep its harness from reading it.
+	t.require(strings.TrimPrefix(got, "\u2060") == unknown, "the unknown command %s reached the model as %q", unknown, got)
 	command := t.fixture.SlashCommand
 	if command == "" {
 		t.inconclusive()

@@ -32,6 +32,7 @@ type conn struct {
 	sessionID string
 
 	settings settings
+	commands commandList
 	// turn is the latest turn, which also gets what comes after its end. Until
 	// the first it is nil, and so replayed history goes nowhere.
 	turn atomic.Pointer[turn]

@@ -29,6 +29,7 @@ func Copilot() driver.Driver {
 		hubCall:    func(h *driver.Hub, c *call, _ *toolCall) hubMatch { return matchHubAfter(h, h.Name+"-", c.Name) },
 		efforts:    []string{"low", "medium", "high", "xhigh", "max", "minimal", "none"},
 		command:    copilotCommand,
+		hasAliases: true,
 		unlisted: strings.Fields(`allow-all autopilot permissions sandbox add-dir cwd remote
 			after every model rename`),
 		attach:        copilotAttach,

@@ -54,7 +54,7 @@ func TestEvents(t *testing.T) {
 }
 
 func idleConn(d driver.Driver) *conn {
-	c := &conn{profile: d.(*profile), cfg: driver.Config{Dir: "/work"}}
+	c := d.(*profile).newConn(driver.Config{Dir: "/work", Host: nobody{}})
 	c.sessionID, c.rpc = "s", wire.NewRPC(nil, c.handle)
 	return c
 }

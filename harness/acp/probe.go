@@ -17,13 +17,13 @@ func (p *profile) Probe(ctx context.Context, h driver.Harness) driver.Status {
 	if p.probe != nil {
 		return p.probe(ctx, h)
 	}
-	c := &conn{profile: p, cfg: driver.Config{
+	c := p.newConn(driver.Config{
 		Harness: h,
 		Dir:     filepath.Join(h.DataDir, "probe"),
 		Policy:  driver.Policy{Permission: driver.ReadOnly},
 		Scope:   &driver.Scope{},
 		Host:    nobody{},
-	}}
+	})
 	defer func() { _ = c.cfg.Scope.Close(ctx) }() // what it found stands either way
 
 	err := os.MkdirAll(c.cfg.Dir, 0o700)

@@ -69,6 +69,9 @@ type profile struct {
 	// unlisted are commands that it offers and Reins does not: they would loosen
 	// its asking, need its own terminal, or set what is for Reins to set.
 	unlisted []string
+	// hasAliases is set if it also takes names that it does not offer, which would
+	// get past command. A prompt that begins with any such name is sent as text.
+	hasAliases bool
 	// attach replaces the protocol's way of sending a file.
 	attach func(driver.File) block
 
@@ -114,11 +117,15 @@ var (
 func (p *profile) Describe() driver.Description { return p.about() }
 
 func (p *profile) New(cfg driver.Config) driver.Conn {
-	c := &conn{profile: p, cfg: cfg}
+	c := p.newConn(cfg)
 	if p.extend != nil {
 		return p.extend(c)
 	}
 	return c
+}
+
+func (p *profile) newConn(cfg driver.Config) *conn {
+	return &conn{profile: p, cfg: cfg, commands: commandList{arrived: make(chan struct{})}}
 }
 
 func (p *profile) SkillDirs(h driver.Harness) []string {

@@ -28,6 +28,10 @@ const betweenTurns = "Nothing can be approved between turns."
 
 func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
 	err := c.configure(ctx, t)
+	if err == nil && t.Command && c.profile.hasAliases && !c.offers(ctx, t.Text) {
+		t = new(*t)
+		t.Command = false
+	}
 	if err == nil {
 		err = c.authorizeCommand(ctx, t)
 	}

@@ -84,7 +84,17 @@ func qwenCommand(text string) (driver.Action, bool) {
 	case "/export", "/summary", "/insight", "/import-config", "/remember", "/learn":
 	case "/update":
 		tool.Kind = event.Shell
-	case "/auth", "/config", "/curator", "/directory", "/effort", "/language", "/model", "/output-style", "/extensions", "/hooks":
+	case "/doctor":
+		tool.Kind = event.Shell // it can roll back an update
+		if words[1] == "" {
+			return driver.Action{}, false
+		}
+	case "/stats", "/usage":
+		if words[1] != "export" {
+			return driver.Action{}, false
+		}
+	case "/auth", "/connect", "/login", "/config", "/curator", "/directory", "/dir",
+		"/effort", "/language", "/model", "/output-style", "/extensions", "/hooks":
 		if slices.Contains([]string{"", "list", "show", "status"}, words[1]) {
 			return driver.Action{}, false
 		}

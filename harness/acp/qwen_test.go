@@ -54,6 +54,7 @@ func TestQwenSteersOnlyARunningTurn(t *testing.T) {
 func TestSafetySlashCommandsThatAct(t *testing.T) {
 	for text, want := range map[string][2]bool{ // on Qwen Code and on Copilot CLI
 		"/model": {}, "/model m": {true, true}, "/export": {true, false}, "/allow-all": {false, true}, "/mcp list": {},
+		"/dir add ..": {true, false}, "/doctor": {}, "/doctor rollback": {true, false}, "/usage": {}, "/usage export": {true, false},
 	} {
 		_, onQwen := qwenCommand(text)
 		_, onCopilot := copilotCommand(text)

@@ -98,6 +98,24 @@ func TestSafetySavedApprovalsAndUntrustedProject(t *testing.T) {
 	}
 }
 
+func TestSafetyAliasDoesNotTakeACommandPastTheGate(t *testing.T) {
+	r := open(t, testbed.New(t))
+	s := r.Begin(reins.Settings{Harness: "copilot"})
+	if o := r.Do(s, reins.Prompt{Text: "/allow-all"}); o.Err == nil || !strings.Contains(o.Err.Error(), "may not run") {
+		t.Errorf("want a refusal, got:\n%s", o)
+	}
+	for _, alias := range []string{"/yolo", "/cd ..", "/ALLOW-ALL"} {
+		r.Model.Script(reinstest.Say("only text"))
+		if o := r.Ask(s, alias); o.Text != "only text" {
+			t.Errorf("%s ran as a command:\n%s", alias, o)
+		}
+	}
+	commands, err := s.Commands(r.Ctx)
+	if err != nil || len(commands) == 0 || slices.ContainsFunc(commands, func(c driver.SlashCommand) bool { return c.Name == "allow-all" }) {
+		t.Errorf("got the commands %v, %v; want some, and not allow-all", commands, err)
+	}
+}
+
 func TestSafetyProjectHooks(t *testing.T) {
 	bed := testbed.New(t)
 	witness := filepath.Join(bed.Home, ".copilot", "logs", "hooked")
