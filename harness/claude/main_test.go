@@ -24,11 +24,12 @@ type recorder struct {
 	// decide answers Authorize. Without it, everything is allowed.
 	decide func(context.Context, driver.Action) bool
 
-	mu      sync.Mutex
-	log     []string
-	events  []event.Data
-	actions []driver.Action
-	id      string
+	mu       sync.Mutex
+	log      []string
+	events   []event.Data
+	actions  []driver.Action
+	id       string
+	commands []driver.SlashCommand
 }
 
 func (r *recorder) note(what string, v any) {
@@ -61,7 +62,23 @@ func (r *recorder) Disclose(leak driver.Leak) error {
 	return nil
 }
 
-func (*recorder) Offer([]driver.SlashCommand) {}
+func (r *recorder) Offer(commands []driver.SlashCommand) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.commands = commands
+}
+
+// offered returns the slash command of that name, or the zero one.
+func (r *recorder) offered(name string) driver.SlashCommand {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range r.commands {
+		if c.Name == name {
+			return c
+		}
+	}
+	return driver.SlashCommand{}
+}
 
 func (r *recorder) Identify(id string) {
 	r.mu.Lock()

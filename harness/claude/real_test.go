@@ -314,9 +314,11 @@ func TestTurnOutlastsSubagentsButNotBackgroundCommands(t *testing.T) {
 
 func TestSlashCommandsAndCompaction(t *testing.T) {
 	l := newLab(t)
-	l.userFile(".claude/commands/greet.md", "GREETING for $ARGUMENTS")
+	l.userFile(".claude/commands/greet.md", "---\nargument-hint: <who>\n---\nGREETING for $ARGUMENTS")
 	l.userFile(".claude/skills/knit/SKILL.md", "---\ndescription: KNITTING\n---\nKnit.")
 	c := l.client().opened("")
+	wantEqual(t, "the hint of /greet", c.host.offered("greet").Hint, "<who>")
+	wantEqual(t, "/config is offered", c.host.offered("config").Name != "", false)
 	if err := c.Compact(t.Context(), new(recorder)); err == nil {
 		t.Error("compacting an empty session succeeded")
 	}
@@ -329,6 +331,9 @@ func TestSlashCommandsAndCompaction(t *testing.T) {
 	if got := c.say("/usage").answers(); len(got) != 1 || !strings.Contains(got[0], "Usage") {
 		t.Errorf("/usage answered %q", got)
 	}
+	l.userFile(".claude/skills/purl/SKILL.md", "---\ndescription: PURLING\n---\nPurl.")
+	c.say("/reload-skills")
+	testbed.Await(t, "the new skill's command", func() bool { return strings.Contains(c.host.offered("purl").Description, "PURLING") })
 
 	r := new(recorder)
 	c.must(c.Compact(t.Context(), r))
