@@ -144,7 +144,7 @@ func restate(told, instructions string) string {
 // isCommand tells "/review main" from "/etc/hosts is wrong".
 func isCommand(text string) bool {
 	rest, ok := strings.CutPrefix(text, "/")
-	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_:"
+	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_:."
 	after := strings.TrimLeft(rest, nameCharacters)
-	return ok && after != rest && (after == "" || after[0] <= ' ')
+	return ok && after != rest && rest[0] != '.' && (after == "" || after[0] <= ' ')
 }
