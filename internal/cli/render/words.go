@@ -9,7 +9,7 @@ import (
 // Headline words a call in a workspace, for a face with a layout of its own. It is
 // not worth showing if other events tell all that it does.
 func Headline(dir string, tool event.Tool) (text string, worthShowing bool) {
-	verb, object := (&Transcript{Dir: dir}).describe(tool)
+	verb, object := (&Transcript{Dir: dir}).Describe(tool)
 	return strings.TrimSpace(verb + " " + object), !asHub(tool).unseen
 }
 
