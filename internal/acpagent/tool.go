@@ -1,0 +1,140 @@
+package acpagent
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/cli/render"
+	"github.com/reins/reins/internal/wire"
+)
+
+const (
+	maxTitle = 200
+	// Each update replaces a call's output, so a running one shows only its end.
+	maxLiveOutput = 4 << 10
+	maxOutput     = 64 << 10
+)
+
+// The states of a tool call.
+const (
+	statusPending   = "pending"
+	statusRunning   = "in_progress"
+	statusCompleted = "completed"
+	statusFailed    = "failed"
+)
+
+// The kinds of card that are not calls of a tool's.
+const (
+	kindOther  = "other"
+	kindThink  = "think"
+	kindSwitch = "switch_mode"
+)
+
+var kinds = map[event.Kind]string{event.Read: "read", event.Edit: "edit", event.Shell: "execute", event.Fetch: "fetch"}
+
+// A card is a tool call that the editor has been told of, and that has not ended.
+type card struct{ output string }
+
+// put opens the card with that id, or else changes it.
+func (n *narrator) put(id string, fields object) {
+	kind := "tool_call_update"
+	if n.cards[id] == nil {
+		kind, n.cards[id] = "tool_call", &card{}
+	}
+	fields["toolCallId"] = id
+	n.update(kind, fields)
+}
+
+func (n *narrator) toolStarted(e event.Event, tool event.Tool) {
+	if fields, worthShowing := n.describe(e, tool, statusRunning); worthShowing {
+		n.put(tool.ID, fields)
+	}
+}
+
+func (n *narrator) toolOutput(d event.ToolDelta) {
+	if c := n.cards[d.ID]; c != nil {
+		c.output = tail(c.output+d.Output, maxLiveOutput)
+		n.put(d.ID, object{"content": []object{content(text(fence("", c.output)))}})
+	}
+}
+
+func (n *narrator) toolEnded(e event.Event, tool event.Tool, status string) {
+	fields, worthShowing := n.describe(e, tool, status)
+	switch known := n.cards[tool.ID] != nil; {
+	case !known && !worthShowing && status == statusCompleted:
+		return
+	case known && tool.Command == "" && tool.URL == "" && len(tool.Paths) == 0:
+		delete(fields, "title") // the first was made with the input at hand
+	}
+	contents, _ := fields["content"].([]object)
+	if tool.Output != "" && (tool.Diff == "" || status == statusFailed) {
+		contents = append(contents, content(text(fence("", tail(tool.Output, maxOutput)))))
+	}
+	fields["content"] = contents
+	if tool.ExitCode != nil {
+		fields["rawOutput"] = object{"exit_code": *tool.ExitCode}
+	}
+	n.put(tool.ID, fields)
+	delete(n.cards, tool.ID)
+}
+
+// describe returns the fields of a call's card, as far as they are known.
+func (n *narrator) describe(e event.Event, tool event.Tool, status string) (fields object, worthShowing bool) {
+	dir := n.session.opened.Dir
+	headline, worthShowing := render.Headline(dir, tool)
+	fields = object{
+		"title": oneLine(n.attribute(e, headline)), "kind": cmp.Or(kinds[tool.Kind], kindOther), "status": status,
+	}
+	if tool.Name != "" {
+		fields["name"] = tool.Name
+	}
+	if len(tool.Input) > 0 && len(tool.Input) <= maxOutput {
+		fields["rawInput"] = wire.Raw(tool.Input)
+	}
+	paths := make([]string, len(tool.Paths))
+	for i, path := range tool.Paths {
+		paths[i] = absolute(dir, path)
+	}
+	hunks, understood := parseDiff(tool.Diff, dir, paths)
+	if len(paths) > 0 {
+		fields["locations"] = locations(paths, hunks)
+	}
+	if understood {
+		fields["content"] = diffs(hunks)
+	} else if tool.Diff != "" {
+		fields["content"] = []object{content(text(fence("diff", tool.Diff)))}
+	}
+	return fields, worthShowing
+}
+
+func absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// locations let the editor follow along, to the first change in each file.
+func locations(paths []string, hunks []hunk) (all []object) {
+	for _, path := range paths {
+		location := object{"path": path}
+		for _, h := range hunks {
+			if h.path == path {
+				location["line"] = h.line
+				break
+			}
+		}
+		all = append(all, location)
+	}
+	return all
+}
+
+func content(block object) object { return object{"type": "content", "content": block} }
+
+func tail(output string, limit int) string {
+	if len(output) <= limit {
+		return output
+	}
+	return "…" + output[runeStart(output, len(output)-limit):]
+}
