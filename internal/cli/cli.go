@@ -78,7 +78,7 @@ and in one log.`,
 	group("Work:", a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand())
 	group("Look back:", a.sessionsCommand(), a.eventsCommand(), a.artifactsCommand())
 	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
-		a.installCommand(), a.trustCommand(), a.skillsCommand(), a.mcpCommand())
+		a.installCommand(), a.trustCommand(), a.skillsCommand(), a.mcpCommand(), a.acpCommand())
 	root.AddCommand(a.keeperCommand())
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.InitDefaultCompletionCmd()
