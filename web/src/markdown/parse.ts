@@ -97,6 +97,8 @@ function nest(tokens: Token[]): Node[] {
   return top;
 }
 
+/** Counts a block's tokens. The parser drops what lies too deep, so a block that may have lost text fits nowhere. */
 function size(node: Node): number {
+  if (node.token.block && node.token.level >= maxDepth - 1) return Number.POSITIVE_INFINITY;
   return node.children.reduce((sum, child) => sum + size(child), 1);
 }
