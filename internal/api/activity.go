@@ -1,0 +1,110 @@
+package api
+
+import (
+	"context"
+	"iter"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/api/rest"
+)
+
+const (
+	// lookEvery is how often the store is read for what other processes did.
+	lookEvery = 300 * time.Millisecond
+	// restFactor keeps the reading of a large store to a small share of the time.
+	restFactor = 20
+)
+
+// activity finds the changes to all sessions by comparing lists of them. Its
+// readers share each list, and nothing is read while there is no reader.
+type activity struct {
+	rt *reins.Runtime
+
+	mu     sync.Mutex
+	latest *census
+}
+
+// A census is the sessions at one moment.
+type census struct {
+	sessions map[string]reins.SessionInfo
+	// stale ends when it is time for the next.
+	stale  context.Context
+	expire context.CancelFunc
+}
+
+// nudge has the readers look now.
+func (a *activity) nudge() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.latest != nil {
+		a.latest.expire()
+	}
+}
+
+func (a *activity) take(ctx context.Context) (*census, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.latest != nil && a.latest.stale.Err() == nil {
+		return a.latest, nil
+	}
+	began := time.Now()
+	infos, err := a.rt.Sessions(ctx, reins.Query{})
+	if err != nil {
+		return nil, err
+	}
+	c := &census{sessions: make(map[string]reins.SessionInfo, len(infos))}
+	for _, info := range infos {
+		c.sessions[info.ID] = info
+	}
+	c.stale, c.expire = context.WithTimeout(context.Background(), max(lookEvery, restFactor*time.Since(began)))
+	a.latest = c
+	return c, nil
+}
+
+func (a *activity) follow(ctx context.Context) iter.Seq2[rest.Activity, error] {
+	return func(yield func(rest.Activity, error) bool) {
+		a.nudge()
+		for seen := (*census)(nil); ; {
+			now, err := a.take(ctx)
+			if err != nil {
+				yield(rest.Activity{}, err)
+				return
+			}
+			for _, change := range now.since(seen) {
+				if !yield(change, nil) {
+					return
+				}
+			}
+			select {
+			case <-now.stale.Done():
+				seen = now
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
+}
+
+func (c *census) since(earlier *census) (changes []rest.Activity) {
+	if earlier == nil {
+		return []rest.Activity{{Type: rest.Watching}}
+	}
+	for id := range earlier.sessions {
+		if _, ok := c.sessions[id]; !ok {
+			changes = append(changes, rest.Activity{Type: rest.SessionDeleted, ID: id})
+		}
+	}
+	for id, info := range c.sessions {
+		was := earlier.sessions[id]
+		if info.State == reins.Running { // that its log grows is no news
+			was.LastSeq, was.Updated = info.LastSeq, info.Updated
+		}
+		if !reflect.DeepEqual(was, info) {
+			changes = append(changes, rest.Activity{Type: rest.SessionChanged, Session: new(wireSession(info))})
+		}
+	}
+	return changes
+}

@@ -1,0 +1,141 @@
+// Package api serves a runtime over HTTP: a REST and SSE API under /v1, and the
+// web app everywhere else.
+package api
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/api/access"
+	"github.com/reins/reins/internal/probe"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	bodyTimeout   = time.Minute
+	idleTimeout   = 2 * time.Minute
+	// drainTimeout is how long a request in progress can delay a stop.
+	drainTimeout = 3 * time.Second
+)
+
+// Options configure a [Server]. All but Cast are needed.
+type Options struct {
+	Runtime *reins.Runtime
+	Bench   *probe.Bench
+	Gate    *access.Gate
+	// App has the files of the web app.
+	App     fs.FS
+	Version string
+	Logger  *slog.Logger
+	// Cast is set if the runtime has the scripted model behind it.
+	Cast *Cast
+}
+
+// A Server answers for one runtime, which it does not close.
+type Server struct {
+	Options
+	mux      *http.ServeMux
+	huma     huma.API
+	meters   meters
+	activity *activity
+	// files has the app's, by name, once they have been asked for.
+	files sync.Map
+	// chores has the names of the harnesses that are being probed or installed.
+	chores sync.Map
+
+	// serving ends when the server begins to stop.
+	serving context.Context
+	stop    context.CancelFunc
+}
+
+// New returns a server, which has started nothing.
+func New(opts Options) *Server {
+	s := &Server{Options: opts, mux: http.NewServeMux(), activity: &activity{rt: opts.Runtime}}
+	s.serving, s.stop = context.WithCancel(context.Background())
+	s.meters.routes = map[string]*routeMeter{}
+	s.huma = newHuma(s.mux)
+	s.serverRoutes()
+	s.sessionRoutes()
+	s.runRoutes()
+	s.eventRoutes()
+	s.harnessRoutes()
+	s.workspaceRoutes()
+	polish(s.huma.OpenAPI())
+	s.mux.HandleFunc("/", s.noRoute)
+	return s
+}
+
+// Serve answers on l until ctx ends. It then ends the streams, gives other requests
+// a moment to finish, and returns once no handler is left.
+func (s *Server) Serve(ctx context.Context, l net.Listener) error {
+	var conns connections
+	server := &http.Server{
+		Handler: s, ConnState: conns.track,
+		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(s.Logger.Handler(), slog.LevelError),
+
+		DisableGeneralOptionsHandler: true,
+	}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(l) }()
+	var err error
+	select {
+	case err = <-served:
+	case <-ctx.Done():
+		_ = l.Close()
+		if err = <-served; errors.Is(err, net.ErrClosed) {
+			err = nil
+		}
+	}
+
+	s.stop()
+	conns.closeUnused()
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	_ = server.Shutdown(draining) // Close sees to what is left
+	_ = server.Close()
+	conns.open.Wait()
+	return err
+}
+
+// untilStop returns a context for a request that might otherwise never end.
+func (s *Server) untilStop(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	unhook := context.AfterFunc(s.serving, cancel)
+	return ctx, func() { unhook(); cancel() }
+}
+
+type connections struct {
+	open sync.WaitGroup
+	// unused has those that have sent nothing. Browsers open some in advance, and
+	// [http.Server.Shutdown] would wait for them.
+	unused sync.Map
+}
+
+func (c *connections) track(conn net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		c.open.Add(1)
+		c.unused.Store(conn, nil)
+	case http.StateActive:
+		c.unused.Delete(conn)
+	case http.StateClosed, http.StateHijacked:
+		c.unused.Delete(conn)
+		c.open.Done()
+	}
+}
+
+func (c *connections) closeUnused() {
+	for conn := range c.unused.Range {
+		_ = conn.(net.Conn).Close()
+	}
+}

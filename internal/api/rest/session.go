@@ -1,0 +1,125 @@
+package rest
+
+import (
+	"time"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+)
+
+// The words of a session, as package reins has them.
+type (
+	Mode         string
+	SessionState string
+	Role         string
+)
+
+// Settings say how runs are done. What is left out comes from config.
+type Settings struct {
+	Harness      string            `json:"harness,omitzero"`
+	Model        string            `json:"model,omitzero" doc:"In the harness's own words."`
+	Effort       string            `json:"effort,omitzero" doc:"In the harness's own words."`
+	Permission   driver.Permission `json:"permission,omitzero"`
+	Mode         Mode              `json:"mode,omitzero"`
+	Allow        []string          `json:"allow,omitzero" doc:"Rules of the form KIND or KIND:PATTERN."`
+	Deny         []string          `json:"deny,omitzero" doc:"Rules like those of allow, over which they win."`
+	AddDirs      []string          `json:"add_dirs,omitzero" doc:"Folders that widen the workspace."`
+	Trust        bool              `json:"trust,omitzero" doc:"Let the project's hooks, plugins and MCP commands run."`
+	BestEffort   bool              `json:"best_effort,omitzero" doc:"Run even where the harness cannot keep the permission or a deny rule."`
+	Instructions string            `json:"instructions,omitzero" doc:"Added to the harness's own."`
+	NoUserConfig bool              `json:"no_user_config,omitzero" doc:"Leave out the user's harness settings, but not their login."`
+	NativeTools  bool              `json:"native_tools,omitzero" doc:"Keep the harness's own tools for plans, questions, subagents and skills."`
+	Raw          bool              `json:"raw,omitzero" doc:"Also log each of the harness's messages as it came."`
+}
+
+// A Session describes a conversation at one moment.
+type Session struct {
+	ID         string       `json:"id"`
+	Name       string       `json:"name,omitzero"`
+	Title      string       `json:"title,omitzero" doc:"The start of the first prompt."`
+	Dir        string       `json:"dir"`
+	State      SessionState `json:"state"`
+	Settings   Settings     `json:"settings"`
+	MCP        []string     `json:"mcp,omitzero" doc:"The names of its own MCP servers."`
+	ForkedFrom string       `json:"forked_from,omitzero"`
+	Parent     string       `json:"parent,omitzero" doc:"Set for the session of a subagent."`
+	Created    time.Time    `json:"created"`
+	Updated    time.Time    `json:"updated"`
+	LastSeq    int64        `json:"last_seq" doc:"The seq of its latest event."`
+}
+
+// A NewSession asks for a session.
+type NewSession struct {
+	Name string `json:"name,omitzero" doc:"Unique, and usable in place of the id."`
+	Dir  string `json:"dir,omitzero" doc:"The workspace. The default is the server's folder."`
+	Settings
+	MCP map[string]MCPServer `json:"mcp,omitzero" doc:"Servers for this session alone, by name."`
+}
+
+// An MCPServer is a command or a URL.
+type MCPServer struct {
+	Command []string          `json:"command,omitzero"`
+	Env     map[string]string `json:"env,omitzero"`
+	URL     string            `json:"url,omitzero"`
+	Headers map[string]string `json:"headers,omitzero"`
+	SSE     bool              `json:"sse,omitzero" doc:"Set for a URL that speaks the older transport."`
+}
+
+// A SessionPatch replaces the fields that it has. An empty value clears one.
+type SessionPatch struct {
+	Name         *string              `json:"name,omitzero"`
+	Harness      *string              `json:"harness,omitzero" minLength:"1"`
+	Model        *string              `json:"model,omitzero"`
+	Effort       *string              `json:"effort,omitzero"`
+	Permission   *driver.Permission   `json:"permission,omitzero"`
+	Mode         *Mode                `json:"mode,omitzero"`
+	Allow        *[]string            `json:"allow,omitzero"`
+	Deny         *[]string            `json:"deny,omitzero"`
+	AddDirs      *[]string            `json:"add_dirs,omitzero"`
+	Trust        *bool                `json:"trust,omitzero"`
+	BestEffort   *bool                `json:"best_effort,omitzero"`
+	Instructions *string              `json:"instructions,omitzero"`
+	NoUserConfig *bool                `json:"no_user_config,omitzero"`
+	NativeTools  *bool                `json:"native_tools,omitzero"`
+	Raw          *bool                `json:"raw,omitzero"`
+	MCP          map[string]MCPServer `json:"mcp,omitzero"`
+}
+
+// A NewFork asks for a copy of a session.
+type NewFork struct {
+	Name string `json:"name,omitzero"`
+}
+
+// SessionUsage counts what a session's ended runs used.
+type SessionUsage struct {
+	Total     event.Usage            `json:"total"`
+	Harnesses map[string]event.Usage `json:"harnesses"`
+}
+
+// A Message is one finished thing that was said or done.
+type Message struct {
+	Role        Role               `json:"role"`
+	Run         string             `json:"run,omitzero"`
+	Time        time.Time          `json:"time,omitzero"`
+	Source      event.Source       `json:"source"`
+	Text        string             `json:"text,omitzero"`
+	Attachments []event.Attachment `json:"attachments,omitzero"`
+	Tool        *event.Tool        `json:"tool,omitzero"`
+	Failed      bool               `json:"failed,omitzero"`
+}
+
+// An Activity is one frame of the stream about all sessions.
+type Activity struct {
+	Type string `json:"type"`
+	// Session is set for [SessionChanged], and ID for [SessionDeleted].
+	Session *Session `json:"session,omitzero"`
+	ID      string   `json:"id,omitzero"`
+}
+
+// The types of [Activity].
+const (
+	// Watching comes first. A list that is read after it misses no change.
+	Watching       = "ready"
+	SessionChanged = "session.changed"
+	SessionDeleted = "session.deleted"
+)
