@@ -27,6 +27,16 @@ func (rt *Runtime) Distrust(ctx context.Context, dir string) (project string, er
 	return project, rt.store.Distrust(ctx, project)
 }
 
+// Trusted reports whether the project that holds dir is trusted.
+func (rt *Runtime) Trusted(ctx context.Context, dir string) (project string, trusted bool, err error) {
+	if dir, err = folder(dir); err != nil {
+		return "", false, err
+	}
+	project = workspace.Root(dir)
+	trusted, err = rt.store.Trusted(ctx, project)
+	return project, trusted, err
+}
+
 // folder returns the real path of a folder. An empty name is the current one.
 func folder(name string) (string, error) {
 	path, err := filepath.Abs(name)

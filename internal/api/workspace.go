@@ -21,6 +21,11 @@ func (s *Server) workspaceRoutes() {
 	answer(g, route{id: "listFolders", pattern: "GET /v1/folders", summary: "List the folders in a folder"}, listFolders)
 	answer(g, route{id: "findFiles", pattern: "GET /v1/files", summary: "Find a workspace's files by name, the best match first"}, findFiles)
 	answer(g, route{id: "listSkills", pattern: "GET /v1/skills", summary: "List the skills that a session would have"}, s.listSkills)
+	answer(g, route{id: "getTrust", pattern: "GET /v1/trust", summary: "Say whether a project is trusted"},
+		func(ctx context.Context, in *project) (trust rest.Trust, err error) {
+			trust.Project, trust.Trusted, err = s.Runtime.Trusted(ctx, in.Dir)
+			return trust, err
+		})
 	answer(g, route{id: "trustProject", pattern: "PUT /v1/trust", summary: "Let a project's hooks, plugins and MCP commands run"},
 		func(ctx context.Context, in *project) (rest.Trust, error) {
 			root, err := s.Runtime.Trust(ctx, in.Dir)
