@@ -4,6 +4,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"runtime/debug"
 
@@ -27,6 +28,8 @@ type app struct {
 	scripted bool
 	// limits replace those of config.
 	limits reins.Limits
+	// logger, if set, gets the runtime's diagnostics.
+	logger *slog.Logger
 	// parting is a hint for the very end, after any error.
 	parting string
 }
@@ -76,9 +79,10 @@ and in one log.`,
 		}
 	}
 	group("Work:", a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand())
+	group("Serve:", a.webCommand(), a.serveCommand(), a.acpCommand())
 	group("Look back:", a.sessionsCommand(), a.eventsCommand(), a.artifactsCommand())
 	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
-		a.installCommand(), a.trustCommand(), a.skillsCommand(), a.mcpCommand(), a.acpCommand())
+		a.installCommand(), a.trustCommand(), a.skillsCommand(), a.mcpCommand())
 	root.AddCommand(a.keeperCommand())
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.InitDefaultCompletionCmd()
@@ -159,7 +163,7 @@ func (a *app) open(ctx context.Context, work func(*reins.Runtime) error) error {
 }
 
 func (a *app) openWith(ctx context.Context, opts reins.Options, work func(*reins.Runtime) error) error {
-	opts.Drivers, opts.Limits = a.drivers, a.limits
+	opts.Drivers, opts.Limits, opts.Logger = a.drivers, a.limits, a.logger
 	rt, err := reins.Open(ctx, opts)
 	if err != nil {
 		return err

@@ -31,8 +31,6 @@ type Ready struct {
 	PID int    `json:"pid"`
 	// Token is set only if the server made it up.
 	Token string `json:"token,omitzero"`
-	// Link, which only `reins web` has, logs one browser in.
-	Link string `json:"link,omitzero"`
 }
 
 // A Link logs one browser in.

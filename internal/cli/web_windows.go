@@ -1,0 +1,4 @@
+package cli
+
+// readInBackground has nothing to do, as Windows has no job control.
+func readInBackground() {}
