@@ -126,7 +126,7 @@ func (u *user) info(session string) reins.SessionInfo {
 
 func (u *user) awaitState(session, state string) {
 	u.t.Helper()
-	testbed.Await(u.t, "the state "+state, func() bool { return u.info(session).State == state })
+	testbed.Await(u.t, "the state "+state, func() bool { return string(u.info(session).State) == state })
 }
 
 func (c *command) start() *command {

@@ -15,7 +15,7 @@ import (
 func (a *app) sessionsCommand() *cobra.Command {
 	cmd := a.listing(&cobra.Command{
 		Use:   "sessions",
-		Short: "List, show, search, fork, compact, export or delete sessions",
+		Short: "List, show, search, rename, fork, compact, export or delete sessions",
 		Long:  "Work with sessions, each known by its name or its id. With no command, list them.",
 		Example: `  reins sessions
   reins sessions show fix
@@ -24,10 +24,30 @@ func (a *app) sessionsCommand() *cobra.Command {
 	cmd.AddCommand(
 		a.listing(&cobra.Command{Use: "list", Short: "List sessions, the latest first"}),
 		a.showCommand(),
-		a.listing(&cobra.Command{Use: "search WORD...", Short: "List the sessions whose messages hold every word"}),
-		a.forkCommand(), a.compactCommand(), a.exportCommand(), a.deleteCommand(),
+		a.listing(&cobra.Command{Use: "search WORD...", Short: "List the sessions whose name or messages hold every word"}),
+		a.renameCommand(), a.forkCommand(), a.compactCommand(), a.exportCommand(), a.deleteCommand(),
 	)
 	return cmd
+}
+
+func (a *app) renameCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "rename SESSION NAME",
+		Short:             "Give a session a name",
+		Example:           "  reins sessions rename fix parser-fix",
+		Args:              arguments,
+		ValidArgsFunction: byPosition(a.completeSessions),
+		RunE: a.withSession(func(ctx context.Context, s *session, args []string) error {
+			return explainName(s.Rename(ctx, args[0]), args[0])
+		}),
+	}
+}
+
+func explainName(err error, name string) error {
+	if errors.Is(err, reins.ErrNameTaken) {
+		return usagef("there is a session %q already; choose another name", name)
+	}
+	return err
 }
 
 func (a *app) forkCommand() *cobra.Command {
@@ -42,10 +62,8 @@ func (a *app) forkCommand() *cobra.Command {
 		RunE: a.withSession(func(ctx context.Context, s *session, args []string) error {
 			name := strings.Join(args, "")
 			copied, err := s.Fork(ctx, name)
-			if errors.Is(err, reins.ErrNameTaken) {
-				return usagef("there is a session %q already; choose another name", name)
-			} else if err != nil {
-				return err
+			if err != nil {
+				return explainName(err, name)
 			}
 			fork, err := describe(ctx, s.rt, copied)
 			if err != nil {

@@ -3,10 +3,12 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/harness"
 )
 
 func TestSessionsCommands(t *testing.T) {
@@ -33,6 +35,10 @@ func TestSessionsCommands(t *testing.T) {
 	fork := strings.TrimSpace(u.do("sessions", "fork", "fruit", "salad"))
 	equal(t, u.info(fork).ForkedFrom, u.info("fruit").ID)
 	u.reins("sessions", "fork", "fruit", "salad").exits(exitUsage, "choose another name")
+	u.reins("sessions", "rename", "trees", "salad").exits(exitUsage, "choose another name")
+	u.do("sessions", "rename", "trees", "forest")
+	equal(t, names("search", "forest"), "forest")
+	u.do("sessions", "rename", "forest", "trees")
 	u.reins("sessions", "compact", "salad").exits(0, "Compacted")
 	holds(t, u.do("sessions", "export", "salad"), "# `salad`", "> echo apples and pears", "> apples and pears")
 	exported := get[struct{ Messages []reins.Message }](u, "sessions", "export", "salad")
@@ -44,6 +50,20 @@ func TestSessionsCommands(t *testing.T) {
 	equal(t, names(), "salad trees fruit")
 	u.do("sessions", "delete", "fruit", "salad", fork)
 	equal(t, names(), "trees")
+}
+
+func TestContinuePassesOverAnUnusedSession(t *testing.T) {
+	u := newUser(t)
+	u.do("run", "-s", "used", "echo 1")
+	rt, err := reins.Open(t.Context(), reins.Options{Home: u.ReinsHome, Env: u.Env, Drivers: harness.All()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = rt.NewSession(t.Context(), reins.SessionOptions{Dir: u.Dir})
+	if err := errors.Join(err, rt.Close()); err != nil {
+		t.Fatal(err)
+	}
+	u.reins("run", "-c", "echo 2").exits(0, "-s used")
 }
 
 func TestFullEventsHoldWhatWasPreviewed(t *testing.T) {

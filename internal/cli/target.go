@@ -21,14 +21,7 @@ type target struct {
 func (t target) find(ctx context.Context, rt *reins.Runtime) (*session, error) {
 	switch {
 	case t.latest:
-		infos, err := rt.Sessions(ctx, reins.Query{Dir: cmp.Or(t.dir, "."), Limit: 1})
-		if err != nil {
-			return nil, err
-		}
-		if len(infos) == 0 {
-			return nil, usagef("there is no session in this folder to continue; leave out --continue to start one")
-		}
-		return findSession(ctx, rt, infos[0].ID)
+		return latestUsed(ctx, rt, cmp.Or(t.dir, "."))
 	case t.name == "":
 		return nil, nil
 	}
@@ -36,6 +29,22 @@ func (t target) find(ctx context.Context, rt *reins.Runtime) (*session, error) {
 		return nil, nil
 	}
 	return findSession(ctx, rt, t.name)
+}
+
+// latestUsed passes over the sessions that an open chat has made ready, but not yet used.
+func latestUsed(ctx context.Context, rt *reins.Runtime, dir string) (*session, error) {
+	for q := (reins.Query{Dir: dir, Limit: 1}); ; {
+		switch infos, err := rt.Sessions(ctx, q); {
+		case err != nil:
+			return nil, err
+		case len(infos) == 0:
+			return nil, usagef("there is no session in this folder to continue; leave out --continue to start one")
+		case infos[0].LastSeq > 0 || infos[0].State != reins.Idle:
+			return findSession(ctx, rt, infos[0].ID)
+		default:
+			q.After = &infos[0]
+		}
+	}
 }
 
 // prepare creates the session if s is nil, and saves those of a run's settings that last.
