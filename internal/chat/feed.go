@@ -1,0 +1,200 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/chat/layout"
+	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/cli/render"
+)
+
+const (
+	// recapRuns is how many of a session's latest runs are shown when it is opened.
+	recapRuns = 10
+	// batch is the most events that are taken between two keys.
+	batch = 256
+)
+
+// open returns the work of turning the chat to a session.
+func (m *model) open(t *talk) work {
+	return func(ctx context.Context) (next, error) {
+		info, err := t.session.Info(ctx)
+		if err != nil {
+			return nil, err
+		}
+		past, after, err := recap(ctx, t.session)
+		if err != nil {
+			return nil, err
+		}
+		return func() {
+			if left := m.talk; left != t {
+				left.log.settle()
+				m.do(func(ctx context.Context) (next, error) {
+					left.leave(ctx)
+					return nil, nil
+				})
+			}
+			m.talk, t.info = t, info
+			t.log.Dir, t.log.Session = info.Dir, m.opts.Reference(info)
+			if m.greet(info); len(past) > 0 && past[0].Seq > 1 {
+				m.page.tell("Earlier turns: reins sessions show " + t.log.Session)
+			}
+			for _, e := range past {
+				t.take(e)
+			}
+			m.listen(t, follow(t.ctx, t.session, after))
+			m.refresh()
+			m.warm()
+		}, nil
+	}
+}
+
+func (m *model) greet(info reins.SessionInfo) {
+	dir := info.Dir
+	if home, err := os.UserHomeDir(); err == nil {
+		if rest, ok := strings.CutPrefix(dir, home+string(filepath.Separator)); ok {
+			dir = filepath.Join("~", rest)
+		}
+	}
+	m.page.Gap()
+	m.page.lines(layout.Wrap(console.Span{}, m.page.Width(), console.Bold(cmp.Or(info.Name, "Reins")), console.Dim(" in "+dir)))
+	m.page.Gap()
+}
+
+// recap returns the latest runs that have ended, and the Seq to follow from. One
+// that is still going is left to be followed, so that its subagents come with it.
+func recap(ctx context.Context, s *reins.Session) (past []event.Event, after int64, err error) {
+	unfinished := -1
+	for e, err := range s.Recap(ctx, 0, recapRuns) {
+		switch e.Data.(type) {
+		case event.RunStarted:
+			unfinished = len(past)
+		case event.MessageCompleted:
+			e, err = s.Expand(ctx, e)
+		}
+		if err == nil {
+			e, err = render.Whole(ctx, s, e)
+		}
+		if err != nil {
+			return nil, 0, err
+		}
+		if past, after = append(past, e), e.Seq; e.Ends() {
+			unfinished = -1
+		}
+	}
+	if unfinished >= 0 {
+		return past[:unfinished], past[unfinished].Seq - 1, nil
+	}
+	return past, after, nil
+}
+
+// A reading is an event, or why there are no more.
+type reading struct {
+	event event.Event
+	err   error
+}
+
+// follow reads a little ahead of the screen. When that is slow, the rest waits in the log.
+func follow(ctx context.Context, s *reins.Session, after int64) <-chan reading {
+	feed := make(chan reading, batch)
+	go func() {
+		defer close(feed)
+		for e, err := range render.Follow(ctx, s, after) {
+			if err == nil {
+				e, err = render.Whole(ctx, s, e)
+			}
+			select {
+			case feed <- reading{e, err}:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return feed
+}
+
+// listen takes what has arrived on a feed, again and again.
+func (m *model) listen(t *talk, feed <-chan reading) {
+	m.start(func() tea.Msg {
+		first, open := <-feed
+		if !open {
+			return nil
+		}
+		readings := []reading{first}
+		for range len(feed) {
+			readings = append(readings, <-feed)
+		}
+		return next(func() {
+			if m.talk == t {
+				m.take(readings)
+				m.listen(t, feed)
+			}
+		})
+	})
+}
+
+func (m *model) take(readings []reading) {
+	t := m.talk
+	for _, r := range readings {
+		switch _, starts := r.event.Data.(event.RunStarted); {
+		case errors.Is(r.err, reins.ErrNotFound), errors.Is(r.err, context.Canceled): // a refresh will tell
+		case r.err != nil:
+			m.fault = fmt.Errorf("reading the session: %w", r.err)
+			m.start(tea.Quit)
+		case starts:
+			t.queued = slices.DeleteFunc(t.queued, func(q reins.QueuedRun) bool { return q.ID == r.event.Run })
+			fallthrough
+		default:
+			t.take(r.event)
+		}
+	}
+	if m.attend(); t.stale {
+		m.refresh()
+	}
+}
+
+// refresh reads what the log does not hold, which any process may have changed.
+func (m *model) refresh() {
+	t := m.talk
+	if t.refreshing {
+		return
+	}
+	t.refreshing = true
+	m.queue(func() {
+		stale, spent := t.stale, t.spent
+		if t.refreshing, t.stale = false, false; m.talk != t {
+			return
+		}
+		m.do(func(ctx context.Context) (next, error) {
+			info, err := t.session.Info(ctx)
+			if errors.Is(err, reins.ErrNotFound) {
+				return m.replaceDeleted, nil
+			} else if err != nil {
+				return nil, err
+			}
+			queued, err := t.session.Queued(ctx)
+			if stale && err == nil {
+				spent, err = t.session.Usage(ctx)
+			}
+			return func() {
+				t.info, t.queued, t.spent, t.log.Session = info, queued, spent, m.opts.Reference(info)
+			}, err
+		})
+	})
+}
+
+func (m *model) replaceDeleted() {
+	m.page.warn("The session has been deleted. This is a new one.")
+	m.newSession("")
+}
