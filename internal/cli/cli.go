@@ -60,6 +60,7 @@ func (a *app) rootCommand() *cobra.Command {
 interface. A conversation can move between them, under one set of permissions
 and in one log.`,
 		Example: `  reins demo                                # see it work, with no account
+  reins                                     # chat in this terminal
   reins run "why does TestParse fail?"
   reins run -c --harness codex "now fix it" # same conversation, another agent`,
 		Version:       version(),
@@ -78,7 +79,7 @@ and in one log.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Work:", a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand())
+	group("Work:", a.chatCommand(), a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand())
 	group("Serve:", a.webCommand(), a.serveCommand(), a.acpCommand())
 	group("Look back:", a.sessionsCommand(), a.eventsCommand(), a.artifactsCommand())
 	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
@@ -91,7 +92,7 @@ and in one log.`,
 			onlyGroups(cmd)
 		}
 	}
-	onlyGroups(root)
+	root.Args, root.RunE = arguments, a.chatOrHelp
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {
 		help.Args = knownTopic
