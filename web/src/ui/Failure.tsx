@@ -1,0 +1,18 @@
+import { Button } from "./Button.tsx";
+import { Callout } from "./Callout.tsx";
+import { Prose, sentence } from "./Prose.tsx";
+
+/** Shows an error, if there is one. */
+export function Failure({ error, retry }: { error: unknown; retry?: () => void }) {
+  if (!error) return null;
+  const actions = retry && (
+    <Button size="small" onClick={() => retry()}>
+      Try again
+    </Button>
+  );
+  return (
+    <Callout tone="danger" actions={actions}>
+      <Prose text={sentence(error)} />
+    </Callout>
+  );
+}
