@@ -59,7 +59,7 @@ export async function* listen<T>(
   }
 }
 
-/** A connection that lasts this long shows that the server is well again. */
+/** A connection that delivers something, or lasts this long, shows that the server is well again. */
 const steadyMs = 1000;
 
 /** Yields the data of one connection after another, until aborted or refused for good. */
@@ -73,7 +73,10 @@ export async function* follow<T>(source: Source, options: StreamOptions): AsyncG
       onState?.("open");
     };
     try {
-      yield* listen<T>(source, { signal, onState: opened });
+      for await (const data of listen<T>(source, { signal, onState: opened })) {
+        failures = 0;
+        yield data;
+      }
       throw unreachable("The server closed the stream.");
     } catch (error) {
       if (signal?.aborted) return;
