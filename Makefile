@@ -1,7 +1,10 @@
 # Tools have their own module file, which keeps their requirements out of ours.
 TOOL := go tool -modfile=tools/go.mod
 LINTER ?= $(TOOL) golangci-lint
-NODE_MODULES := tools/js/node_modules
+JS_TOOL := tools/js/node_modules/.bin
+# npm writes these files last, so an interrupted install is done again.
+JS_TOOLS := tools/js/node_modules/.package-lock.json
+WEB_MODULES := web/node_modules/.package-lock.json
 
 # For example: make test PACKAGES=./internal/proc TESTFLAGS='-short -run Stop'
 PACKAGES ?= ./...
@@ -9,31 +12,41 @@ TESTFLAGS ?=
 # The race detector needs a C compiler on Linux and Windows.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test lint lint-js format-js cross bench evidence features
+.PHONY: build web fresh test lint lint-js format-js cross bench evidence features
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/reins
 
+# Both results are committed, so that go install needs no Node.js.
+web: $(WEB_MODULES)
+	cd web && npm run generate && npm run build
+
+fresh: $(WEB_MODULES)
+	@cd web/client && npm run --silent generate -- --check || \
+		{ echo 'web/client/src/schema.ts is behind docs/openapi.json; run make web.' >&2; exit 1; }
+	@built=$$(mktemp -d) && trap 'rm -rf "$$built"' EXIT && cd web && \
+		npm run --silent build -- --logLevel warn --emptyOutDir --outDir "$$built" && diff -rq dist "$$built" || \
+		{ echo 'web/dist is not what its source builds; run make web.' >&2; exit 1; }
+
 # The summary lists each skipped test with its reason, which go test would hide.
-test:
+test: $(WEB_MODULES)
 	$(if $(RACE),,@echo 'Testing WITHOUT the race detector.')
 	$(TOOL) gotestsum -- $(RACE) $(if $(REINS_TEST_ALL),-tags exhaustive -timeout 2h,-timeout 30m) $(TESTFLAGS) $(PACKAGES)
 
 lint: lint-js
-	@! gofmt -l . | sed 's/$$/: run gofmt -w/' | grep .
+	@! gofmt -l . | grep -v /node_modules/ | sed 's/$$/: run gofmt -w/' | grep .
 	go mod tidy -diff
 	$(LINTER) run
 
-lint-js: $(NODE_MODULES)/.package-lock.json
-	$(NODE_MODULES)/.bin/biome check --error-on-warnings
-	$(NODE_MODULES)/.bin/tsc
+lint-js: $(JS_TOOLS) $(WEB_MODULES)
+	$(JS_TOOL)/biome check --error-on-warnings
+	for project in . web web/client web/e2e; do $(JS_TOOL)/tsc -p $$project || exit; done
 
-format-js: $(NODE_MODULES)/.package-lock.json
-	$(NODE_MODULES)/.bin/biome check --write
+format-js: $(JS_TOOLS)
+	$(JS_TOOL)/biome check --write
 
-# npm writes this file last, so an interrupted install is done again.
-$(NODE_MODULES)/.package-lock.json: tools/js/package.json tools/js/package-lock.json
-	cd tools/js && npm ci
+%/node_modules/.package-lock.json: %/package.json %/package-lock.json
+	cd $* && npm ci
 
 # vet also compiles the tests.
 cross:
@@ -42,7 +55,7 @@ cross:
 	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go vet ./...
 	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build -o /dev/null ./cmd/reins
 
-bench:
+bench: $(WEB_MODULES)
 	go test -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PACKAGES)
 
 # Runs the real CLIs, or one with HARNESS=codex, and ships what they show.
