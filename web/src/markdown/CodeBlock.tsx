@@ -30,7 +30,6 @@ const Highlighted = memo(({ lines, more }: { lines: Line[]; more: boolean }) =>
   lines.map((line, i) => [
     line.map(({ text, scope }, j) =>
       scope ? (
-        // biome-ignore lint/suspicious/noArrayIndexKey: the spans of a line have no identity but their place
         <span key={j} data-scope={scope}>
           {text}
         </span>

@@ -1,5 +1,6 @@
 import { memo, type ReactNode, useState } from "react";
 import { Button } from "../ui/Button.tsx";
+import { Prose } from "../ui/Prose.tsx";
 import { clean, reveal, spell, splitAtUnseen } from "./text.ts";
 import "./markdown.css";
 
@@ -42,6 +43,9 @@ function pieceEnd(text: string, start: number, size: number): number {
   return start + (length || (piece.isWellFormed() ? size : size - 1));
 }
 
+/** Draws a message of Reins's own, which may quote a harness. */
+export const prose = (text: string) => <Prose text={clean(text)} />;
+
 /** Draws text that a person must judge, with a mark for each character that cannot be seen. */
 export function marked(text: string): ReactNode {
   const parts = splitAtUnseen(text);
@@ -50,7 +54,6 @@ export function marked(text: string): ReactNode {
     i % 2 === 0 ? (
       part
     ) : (
-      // biome-ignore lint/suspicious/noArrayIndexKey: the parts of a text have no identity but their place
       <mark key={i} className="unseen" title="A character that cannot be seen">
         {spell(part)}
       </mark>

@@ -8,7 +8,7 @@ import { clean, cleanOutput, reveal } from "./text.ts";
 vi.setConfig({ testTimeout: 60_000 });
 
 const html = (text: string) => renderToStaticMarkup(<Markdown text={text} />);
-const tagsOf = (text: string) => new Set(Array.from(html(text).matchAll(/<(\w+)/g), ([, tag]) => tag));
+const tagsOf = (text: string) => Array.from(html(text).matchAll(/<(\w+)/g), ([, tag = ""]) => tag);
 
 test.each([
   ["| a | b |\n|---|--:|\n| 1 | 2 |", '<td data-align="text-align:right">2</td>'],
@@ -29,7 +29,7 @@ test.each([
   "<javascript:alert(1)>",
   "[a][r]\n\n[r]: data:text/html,x",
   "[a](file:///etc/passwd) [b](/v1/logout) [c](//example.com) [d](http:/v1) main.py",
-])("%j is text", (text) => expect([...tagsOf(text).difference(new Set(["div", "p", "span"]))]).toEqual([]));
+])("%j is text", (text) => expect(tagsOf(text).filter((tag) => !["div", "p", "span"].includes(tag))).toEqual([]));
 
 test("an image is a link, and is not loaded", () => {
   const text = "![secret](https://example.com/leak.png) ![](data:image/png;base64,AAAA)";
@@ -38,7 +38,9 @@ test("an image is a link, and is not loaded", () => {
 });
 
 test("characters that act are dropped or spelled out", () => {
-  expect(clean("\x1b[31mred\x1b[0m\x1b]52;c;ZXZpbA==\x07 \x00\x9b\u202e 👩‍💻\r\n")).toBe("red <U+0000><U+009B><U+202E> 👩‍💻\n");
+  expect(clean("\x1b[31mred\x1b[0m\x1b]52;c;ZXZpbA==\x07 \x00\x9b\u202e 👩‍💻\r\n")).toBe(
+    "red <U+0000><U+009B><U+202E> 👩‍💻\n",
+  );
   expect(html("&#x202e;")).toContain("U+202E");
   expect(cleanOutput("10%\r99%\r\x1b[K\ndone\r\n")).toBe("99%\ndone\n");
 });
@@ -49,7 +51,13 @@ test("nothing is dropped from text that is judged", () => {
   );
 });
 
-const shape = ({ token, children }: Node): unknown => [token.type, token.content, token.hidden, token.attrs, children.map(shape)];
+const shape = ({ token, children }: Node): unknown => [
+  token.type,
+  token.content,
+  token.hidden,
+  token.attrs,
+  children.map(shape),
+];
 
 test("text that streams ends up as if it had come whole", () => {
   const lines = "text||||# h|- a|  - b|1. c|2. d|    e|```|> q|===|---|a \\| b|-\\|-|[r]|*x|- [ ] t".split(/(?<!\\)\|/);

@@ -16,7 +16,6 @@ export const Markdown = memo(({ text }: { text: string }) => {
   return (
     <div className="markdown">
       {parsed.blocks.map((node, i) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only ever added at the end
         <Block key={i} node={node} />
       ))}
       {rest && (
@@ -33,7 +32,6 @@ const Block = memo(({ node }: { node: Node }) => draw(node));
 const plainTags = new Set(["p", "blockquote", "ul", "thead", "tbody", "tr", "em", "strong", "s"]);
 
 function drawAll(nodes: Node[]): ReactNode {
-  // biome-ignore lint/suspicious/noArrayIndexKey: nodes have no identity but their place
   return nodes.map((node, i) => <Fragment key={i}>{draw(node)}</Fragment>);
 }
 
@@ -50,7 +48,9 @@ function draw({ token, children }: Node): ReactNode {
       return <code>{token.content}</code>;
     case "fence":
     case "code_block":
-      return <CodeBlock code={token.content.replace(/\n$/, "")} language={/[\w+#-]{1,30}/.exec(token.info)?.[0] ?? ""} />;
+      return (
+        <CodeBlock code={token.content.replace(/\n$/, "")} language={/[\w+#-]{1,30}/.exec(token.info)?.[0] ?? ""} />
+      );
     case "heading_open":
       // The page's own headings come first.
       return createElement(`h${Math.min(Number(token.tag[1]) + 1, 6)}`, null, drawAll(children));

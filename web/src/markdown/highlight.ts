@@ -79,5 +79,10 @@ const none: Line[] = [];
 
 /** Guesses a language from a file's name. */
 export function languageOf(path: string): string {
-  return path.split(/[./\\]/).at(-1)?.toLowerCase() ?? "";
+  return (
+    path
+      .split(/[./\\]/)
+      .at(-1)
+      ?.toLowerCase() ?? ""
+  );
 }

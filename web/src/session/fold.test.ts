@@ -90,7 +90,10 @@ function randomRun(roll: (below: number) => number, run: string): Entry[] {
   const speech = Array.from({ length: roll(4) }, (_, i): Entry[] => {
     const [id, texts] = [`m${i}`, pieces()];
     if (roll(3) === 0) return texts.map((text) => ["thought.delta", { id, text }]);
-    return [...texts.map((text): Entry => ["message.delta", { id, text }]), ["message.completed", { id, text: texts.join("") }]];
+    return [
+      ...texts.map((text): Entry => ["message.delta", { id, text }]),
+      ["message.completed", { id, text: texts.join("") }],
+    ];
   });
   const others: ((id: string) => Entry[])[] = [
     (id) => [
@@ -98,19 +101,36 @@ function randomRun(roll: (below: number) => number, run: string): Entry[] {
       ...pieces().map((output): Entry => ["tool.delta", { id, output }]),
       [roll(2) ? "tool.completed" : "tool.failed", roll(2) ? { id, output: "all" } : { id }],
     ],
-    (id) => [["request.opened", { id }], ["request.resolved", { id, decision: "once" }]],
-    (id) => [["agent.started", { run: id }], ["agent.finished", { run: id }]],
-    (id) => [["run.started", {}, id], ["message.user", { text: id }, id], ["run.cancelled", {}, id]],
+    (id) => [
+      ["request.opened", { id }],
+      ["request.resolved", { id, decision: "once" }],
+    ],
+    (id) => [
+      ["agent.started", { run: id }],
+      ["agent.finished", { run: id }],
+    ],
+    (id) => [
+      ["run.started", {}, id],
+      ["message.user", { text: id }, id],
+      ["run.cancelled", {}, id],
+    ],
     (text) => [["message.user", { text }]],
     (text) => [["notice", { text }, roll(2) ? "" : run]],
     (text) => [["notice", { text, run: "earlier" }]],
-    (text) => [["progress", { text }], ["plan.updated", { steps: [{ text }] }]],
-    () => [["context.updated", { used: roll(99), window: 99 }], ["context.compacted", { after: 1 }]],
+    (text) => [
+      ["progress", { text }],
+      ["plan.updated", { steps: [{ text }] }],
+    ],
+    () => [
+      ["context.updated", { used: roll(99), window: 99 }],
+      ["context.compacted", { after: 1 }],
+    ],
     () => [["native"], ["unknown"], ["usage.updated", { output_tokens: roll(9) }]],
   ];
   const strands = [speech.flat(), ...others.flatMap((make, i) => (roll(3) ? [] : [make(`${run}.${i}`)]))];
   const entries: Entry[] = [["run.started"], ["message.user", { text: run }]];
-  while (strands.some((strand) => strand.length > 0)) entries.push(...(strands[roll(strands.length)]?.splice(0, 1) ?? []));
+  while (strands.some((strand) => strand.length > 0))
+    entries.push(...(strands[roll(strands.length)]?.splice(0, 1) ?? []));
   entries.push([roll(2) ? "run.completed" : "run.failed"]);
   return entries.map(([type, data, own = run]) => [type, data, own]);
 }

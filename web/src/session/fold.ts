@@ -107,7 +107,13 @@ function record({ key: prefix, items }: Turn, event: SessionEvent): boolean {
       return true;
     }
     case "tool.started":
-      items.push({ kind: "tool", key: keyFor("tool", event.data.id), tool: event.data, state: "running", startCut: cut });
+      items.push({
+        kind: "tool",
+        key: keyFor("tool", event.data.id),
+        tool: event.data,
+        state: "running",
+        startCut: cut,
+      });
       return true;
     case "tool.delta":
       return amend(items, "tool", keyFor("tool", event.data.id), ({ tool }) => ({
@@ -117,7 +123,7 @@ function record({ key: prefix, items }: Turn, event: SessionEvent): boolean {
     case "tool.failed":
       return amend(items, "tool", keyFor("tool", event.data.id), ({ tool }) => ({
         tool: { ...event.data, input: tool.input },
-        state: event.type === "tool.failed" ? "failed" : "completed",
+        state: event.type === "tool.failed" ? ("failed" as const) : ("completed" as const),
         endCut: cut,
       }));
     case "request.opened":

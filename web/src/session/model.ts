@@ -28,8 +28,8 @@ interface Kinds {
 }
 
 /** One thing that was said or done. Its key is the same however it was loaded. */
-export type ItemOf<K extends keyof Kinds> = { kind: K; key: string } & Kinds[K];
-export type Item = { [K in keyof Kinds]: ItemOf<K> }[keyof Kinds];
+export type Item = { [K in keyof Kinds]: { kind: K; key: string } & Kinds[K] }[keyof Kinds];
+export type ItemOf<K extends keyof Kinds> = Extract<Item, { kind: K }>;
 
 /** What a run logged, or what was logged between two runs. It never changes once it has been published. */
 export interface Turn {

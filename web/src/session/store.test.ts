@@ -14,14 +14,14 @@ const textOf = (store: SessionStore) => store.state().log.turns.at(-1)?.items[0]
 
 /** A server whose log has reached `end`, and whose recap holds one run. */
 function server(end: number) {
-  const source = {
-    end,
+  const log = { end };
+  return {
+    log,
     recap: vi.fn<Source["recap"]>(async (before) => (before ? events.slice(0, before - 1) : events.slice(2, 4))),
     follow: vi.fn<Source["follow"]>(async function* (after) {
-      yield* events.slice(after, source.end);
+      yield* events.slice(after, log.end);
     }),
   };
-  return source;
 }
 
 beforeEach(() => {
@@ -47,7 +47,7 @@ test("a store that lets go in mid-frame goes on from there", async () => {
   store.disconnect();
   expect(source.follow.mock.lastCall?.[1].aborted).toBe(true);
 
-  source.end = 7;
+  source.log.end = 7;
   store.connect();
   await frame();
   expect(textOf(store)).toMatchObject({ text: "abcd" });
@@ -91,5 +91,8 @@ test("an older page is loaded once, and can be tried again", async () => {
   await store.loadOlder();
   expect(store.state()).toMatchObject({ status: "live", olderError: "no luck" });
   await Promise.all([store.loadOlder(), store.loadOlder()]);
-  expect(store.state()).toMatchObject({ olderError: undefined, log: { first: 1, turns: [{ run: "r0" }, { run: "r1" }] } });
+  expect(store.state()).toMatchObject({
+    olderError: undefined,
+    log: { first: 1, turns: [{ run: "r0" }, { run: "r1" }] },
+  });
 });

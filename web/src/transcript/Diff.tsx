@@ -1,4 +1,3 @@
-// biome-ignore-all lint/suspicious/noArrayIndexKey: the parts of a diff have no identity but their place
 import { memo, type ReactNode, use, useMemo } from "react";
 import { type Line, languageOf, useHighlight } from "../markdown/highlight.ts";
 import { LongText, marked } from "../markdown/LongText.tsx";
@@ -37,7 +36,9 @@ export const Diff = memo(({ id, files, fold, named }: Props) => {
       ))}
       {left > 0 && (
         <button type="button" className="diff-more" aria-expanded={false} onClick={() => setLimit(limit + linesInStep)}>
-          {left > linesInStep + slack ? `Show ${linesInStep} more of ${count(left, "line")}` : `Show ${count(left, "more line")}`}
+          {left > linesInStep + slack
+            ? `Show ${linesInStep} more of ${count(left, "line")}`
+            : `Show ${count(left, "more line")}`}
         </button>
       )}
     </div>

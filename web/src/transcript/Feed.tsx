@@ -121,7 +121,9 @@ function stepThroughRows(event: KeyboardEvent<HTMLElement>) {
   const row = event.currentTarget;
   // After a click the reader expects a page, and so does one in a row that is taller than the screen.
   if (!step || event.target !== row || !row.matches(":focus-visible") || row.offsetHeight > innerHeight) return;
-  const next = row.closest("[role=feed]")?.querySelector<HTMLElement>(`[aria-posinset="${Number(row.ariaPosInSet) + step}"]`);
+  const next = row
+    .closest("[role=feed]")
+    ?.querySelector<HTMLElement>(`[aria-posinset="${Number(row.ariaPosInSet) + step}"]`);
   if (!next) return;
   event.preventDefault();
   next.focus();

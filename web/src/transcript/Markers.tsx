@@ -1,7 +1,7 @@
 import { ArrowLeftRight, FoldVertical, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { useHarnessTitle } from "../harnesses/queries.ts";
-import { LongText } from "../markdown/LongText.tsx";
+import { LongText, prose } from "../markdown/LongText.tsx";
 import type { ItemOf } from "../session/model.ts";
 import { LoadWhole } from "./Fold.tsx";
 import { count, facts, tokens } from "./format.ts";
@@ -62,7 +62,7 @@ export function Notice({ item }: { item: ItemOf<"notice"> }) {
       {warns ? <TriangleAlert role="img" aria-label="Warning" /> : <Info />}
       <div className="plain-text">
         {topic === "late_output" && <strong>After the run ended: </strong>}
-        <LongText text={text} first={2000} />
+        <LongText text={text} draw={prose} first={2000} />
         <LoadWhole of={[whole]} />
       </div>
     </div>

@@ -24,7 +24,6 @@ export function Plan({ id, steps, live }: { id: string; steps: PlanStep[]; live?
     >
       <ol className="steps" tabIndex={live ? 0 : undefined}>
         {steps.map(({ text, status }, i) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: steps have no identity but their place
           <li key={i} data-status={status}>
             {marks[status as keyof typeof marks] ?? marks.pending}
             {clean(text)}

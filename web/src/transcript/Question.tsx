@@ -1,4 +1,3 @@
-// biome-ignore-all lint/suspicious/noArrayIndexKey: fields are answered by their place, and labels may repeat
 import { MessageCircleQuestion } from "lucide-react";
 import { type SubmitEvent, useId } from "react";
 import { clean } from "../markdown/text.ts";

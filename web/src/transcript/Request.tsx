@@ -44,7 +44,13 @@ function Record({ item }: { item: ItemOf<"request"> }) {
 function Proposal({ request, whole }: { request: Request; whole: boolean }) {
   const answering = useAnswering(request);
   return (
-    <RequestCard request={request} kind="Plan" icon={ClipboardList} title="Go ahead with this plan?" answering={answering}>
+    <RequestCard
+      request={request}
+      kind="Plan"
+      icon={ClipboardList}
+      title="Go ahead with this plan?"
+      answering={answering}
+    >
       <Markdown text={reveal((request.plan ?? "").replaceAll("\r\n", "\n"))} />
       <div className="request-actions">
         <Button variant="primary" disabled={!whole} onClick={() => answering.send({ decision: "accept" })}>

@@ -4,7 +4,7 @@ import type { EventOf } from "#client";
 import { Link } from "../app/router.tsx";
 import { useHarnessTitle } from "../harnesses/queries.ts";
 import { CodeBlock } from "../markdown/CodeBlock.tsx";
-import { LongText } from "../markdown/LongText.tsx";
+import { LongText, prose } from "../markdown/LongText.tsx";
 import { clean, oneLine } from "../markdown/text.ts";
 import type { Ending, Turn } from "../session/model.ts";
 import { Button } from "../ui/Button.tsx";
@@ -38,7 +38,12 @@ export function Working({ turn }: { turn: Turn }) {
 
 export function Ended({ turn, ending }: { turn: Turn; ending: Ending }) {
   const titleOf = useHarnessTitle();
-  const summary = facts(titleOf(turn.harness), oneLine(turn.model), duration(turn.started, ending.time), spent(turn.usage));
+  const summary = facts(
+    titleOf(turn.harness),
+    oneLine(turn.model),
+    duration(turn.started, ending.time),
+    spent(turn.usage),
+  );
   if (ending.type === "run.failed") return <Failure turn={turn} failure={ending.data} />;
   if (ending.type === "run.cancelled") {
     const { reason = "", unsent } = ending.data;
@@ -89,7 +94,7 @@ function Failure({ turn, failure: { code, message } }: { turn: Turn; failure: Fa
       <CircleAlert />
       <strong>{headlines.get(code) ?? "The run failed"}</strong>
       <div className="plain-text">
-        <LongText text={message} first={2000} />
+        <LongText text={message} draw={prose} first={2000} />
       </div>
       <div className="failure-actions">
         {(code === "not_installed" || code === "needs_login") && (

@@ -6,8 +6,8 @@ import { Spinner } from "../ui/Spinner.tsx";
 import { Feed } from "./Feed.tsx";
 import { Plan } from "./Plan.tsx";
 import { rowsOf } from "./rows.ts";
-import { ScopeContext } from "./scope.ts";
 import { type Remedies, RemediesContext } from "./Status.tsx";
+import { ScopeContext } from "./scope.ts";
 import "./transcript.css";
 import "./cards.css";
 
@@ -65,7 +65,11 @@ export function Transcript({ session, dir, empty, onRetry, onCompact }: Props) {
   );
 }
 
-const endings = { "run.completed": "The run has finished.", "run.failed": "The run failed.", "run.cancelled": "The run was cancelled." };
+const endings = {
+  "run.completed": "The run has finished.",
+  "run.failed": "The run failed.",
+  "run.cancelled": "The run was cancelled.",
+};
 
 /** Tells a screen reader what has changed. Reading a stream aloud would drown all else. */
 function Announcer({ session: { log, running, requests } }: { session: Session }) {

@@ -4,7 +4,10 @@ import { emptyLog } from "../session/model.ts";
 import { type Entry, logOf } from "../session/testlog.ts";
 import { rowsOf } from "./rows.ts";
 
-const rows = (...entries: Entry[]) => fold(emptyLog, logOf(["run.started"], ...entries)).turns.flatMap(rowsOf).slice(0, -1);
+const rows = (...entries: Entry[]) =>
+  fold(emptyLog, logOf(["run.started"], ...entries))
+    .turns.flatMap(rowsOf)
+    .slice(0, -1);
 const kinds = (...entries: Entry[]) => rows(...entries).map((row) => row.item.kind);
 
 const tool = { id: "c", kind: "shell", name: "sh" };
@@ -21,7 +24,10 @@ test("a call and its approval share a row", () => {
 test("no request is hidden", () => {
   expect(kinds(asked)).toEqual(["request"]);
   expect(kinds(["tool.started", tool], asked, ["request.opened", { id: "q2", tool }])).toEqual(["request", "request"]);
-  expect(kinds(["tool.started", tool], ["request.opened", { id: "q", tool, agent: "child" }])).toEqual(["tool", "request"]);
+  expect(kinds(["tool.started", tool], ["request.opened", { id: "q", tool, agent: "child" }])).toEqual([
+    "tool",
+    "request",
+  ]);
 });
 
 test("a call of the hub's is left out only if other events show it", () => {

@@ -32,12 +32,22 @@ index 12ab..34cd 100644
 });
 
 test("lines that look like a header are lines inside a hunk", () => {
-  expect(linesOf("--- a\n+++ a\n@@ -1 +1 @@\n--- comment\n+++ i\n").map((line) => line.text)).toEqual(["-- comment", "++ i"]);
+  expect(linesOf("--- a\n+++ a\n@@ -1 +1 @@\n--- comment\n+++ i\n").map((line) => line.text)).toEqual([
+    "-- comment",
+    "++ i",
+  ]);
 });
 
 test("no line is lost from a patch without numbers, or with wrong ones", () => {
-  expect(linesOf("*** Update File: a\n@@ f\n-x\n+y\n").map((line) => line.text)).toEqual(["*** Update File: a", "x", "y"]);
-  expect(linesOf("--- a\n+++ a\n@@ -1 +1 @@\n-x\n+y\n+smuggled\n").at(-1)).toMatchObject({ type: "added", text: "smuggled" });
+  expect(linesOf("*** Update File: a\n@@ f\n-x\n+y\n").map((line) => line.text)).toEqual([
+    "*** Update File: a",
+    "x",
+    "y",
+  ]);
+  expect(linesOf("--- a\n+++ a\n@@ -1 +1 @@\n-x\n+y\n+smuggled\n").at(-1)).toMatchObject({
+    type: "added",
+    text: "smuggled",
+  });
 });
 
 test("changed words are marked in an edited line, and not in a replaced one", () => {
