@@ -28,7 +28,9 @@ export function useHarnesses() {
       const { items } = await reins.get("/v1/harnesses");
       // Two accounts on one product share a title, and only their names tell them apart.
       const titleOf = ({ name, driver, title }: Harness) =>
-        title && (name === driver || items.every((other) => other.name === name || other.title !== title)) ? title : name;
+        title && (name === driver || items.every((other) => other.name === name || other.title !== title))
+          ? title
+          : name;
       const harnesses = items.map((harness) => ({ ...harness, title: titleOf(harness) }));
       titles.set(Object.fromEntries(harnesses.map(({ name, title }) => [name, title])));
       return harnesses;

@@ -1,7 +1,9 @@
 /** Returns a message or an error as a sentence. */
 export function sentence(error: unknown): string {
   const text = (error instanceof Error ? error.message : String(error)).trim();
-  return text.replace(/^[a-z]+\b(?![./_-])/, (word) => word.charAt(0).toUpperCase() + word.slice(1)).replace(/[\w)`"]$/, "$&.");
+  return text
+    .replace(/^[a-z]+\b(?![./_-])/, (word) => word.charAt(0).toUpperCase() + word.slice(1))
+    .replace(/[\w)`"]$/, "$&.");
 }
 
 /** Shows a message of the server's, in which commands stand between backticks. */

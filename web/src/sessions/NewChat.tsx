@@ -1,0 +1,130 @@
+import { useEffect, useMemo, useState } from "react";
+import { useServer } from "../app/api.ts";
+import { Header } from "../app/Frame.tsx";
+import { navigate, sessionPath } from "../app/router.tsx";
+import { Composer } from "../composer/Composer.tsx";
+import { draftOf, moveDraft } from "../composer/draft.ts";
+import type { Target } from "../composer/target.ts";
+import { useHarnesses } from "../harnesses/queries.ts";
+import { Button } from "../ui/Button.tsx";
+import { cell, storedCell, useCell } from "../ui/cell.ts";
+import { fromHome } from "./projects.ts";
+import type { Settings } from "./queries.ts";
+import { Spare } from "./spare.ts";
+import { WorkspacePicker } from "./WorkspacePicker.tsx";
+import "./page.css";
+
+const draftId = "new";
+const workspace = cell("");
+
+// The permission is not among what is remembered: each chat starts with that of config.
+const lastHarness = storedCell("harness", "");
+const lastModels = storedCell<Record<string, Pick<Settings, "model" | "effort">>>("models", {});
+
+export function newChatIn(dir: string) {
+  workspace.set(dir);
+  navigate("/");
+}
+
+/** A new chat starts where the person last worked. */
+export const noteWorkspace = workspace.set;
+
+function useNewSettings() {
+  const { defaults } = useServer();
+  const ready = useHarnesses().data?.flatMap(({ name, state }) => (state === "ready" ? name : []));
+  const liked = [useCell(lastHarness), defaults.harness];
+  const harness = liked.find((name) => name && (!ready || ready.includes(name))) ?? ready?.[0] ?? "";
+  const { model = "", effort = "" } = useCell(lastModels)[harness] ?? {};
+  const [rest, setRest] = useState<Settings>({});
+  const settings = useMemo(() => ({ ...rest, harness, model, effort }), [rest, harness, model, effort]);
+
+  function change({ harness: next, model: nextModel = model, effort: nextEffort = effort, ...more }: Settings) {
+    if (next) return lastHarness.set(next);
+    lastModels.set({ ...lastModels.get(), [harness]: { model: nextModel, effort: nextEffort } });
+    setRest((before) => ({ ...before, ...more }));
+  }
+  return { settings, change };
+}
+
+export function NewChat() {
+  const server = useServer();
+  const dir = useCell(workspace) || server.dir;
+  const { settings, change } = useNewSettings();
+  const [spare] = useState(() => new Spare());
+  const [engaged, setEngaged] = useState(false);
+  const [warmed, setWarmed] = useState<string>();
+
+  useEffect(() => {
+    // Whatever stops a harness from warming, the first prompt reports.
+    if (engaged && settings.harness) spare.warm(dir, settings).then(setWarmed, () => setWarmed(undefined));
+  }, [spare, engaged, dir, settings]);
+  useEffect(() => {
+    const discard = () => spare.discard();
+    addEventListener("pagehide", discard);
+    return () => {
+      removeEventListener("pagehide", discard);
+      discard();
+    };
+  }, [spare]);
+
+  const target: Target = {
+    draft: draftId,
+    session: warmed,
+    dir,
+    settings,
+    engage: () => setEngaged(true),
+    change(patch) {
+      change(patch);
+      setEngaged(true);
+    },
+    async send(message, sent) {
+      const id = await spare.send(dir, { ...settings, harness: settings.harness || undefined }, message);
+      sent();
+      if (location.pathname !== "/") return;
+      moveDraft(draftId, id); // what was typed meanwhile
+      navigate(sessionPath(id));
+    },
+  };
+  return (
+    <>
+      <Header title="New chat" />
+      <div className="new-chat">
+        <div className="new-chat-lead">
+          <h2>
+            What shall we do in <WorkspacePicker dir={dir} onChange={workspace.set} />
+          </h2>
+          <p className="truncate muted">{fromHome(dir, server.home)}</p>
+        </div>
+        <Composer target={target} />
+        {server.scripted && <Examples />}
+      </div>
+    </>
+  );
+}
+
+const examples = {
+  "Stream an answer": "slowly This answer comes through a **real harness**, one word at a time.",
+  "Approve a diff": "write hello.txt Hello from Reins",
+  "Answer a question": "ask Which database should we use? | SQLite | Postgres",
+  "Start a subagent": "delegate say The tests pass.",
+};
+
+function Examples() {
+  const draft = draftOf(draftId);
+  const { text } = useCell(draft);
+  function insert(text: string) {
+    draft.set({ ...draft.get(), text });
+    document.getElementById("message")?.focus();
+  }
+  // An example must not replace the person's own words.
+  const free = text === "" || Object.values(examples).includes(text);
+  return (
+    <div className="examples" inert={!free}>
+      {Object.entries(examples).map(([label, prompt]) => (
+        <Button key={label} size="small" onClick={() => insert(prompt)}>
+          {label}
+        </Button>
+      ))}
+    </div>
+  );
+}
