@@ -110,8 +110,11 @@ func (a *agent) noteLogout(harness string, err error) {
 
 // trouble says what keeps a harness from running, if anything does, and how to mend it.
 func trouble(h reins.HarnessStatus) string {
-	if h.Fix == "" {
+	switch {
+	case h.Fix == "":
 		return h.Problem
+	case h.State == driver.NotInstalled: // its problem lists the whole PATH
+		h.Problem = "Not installed"
 	}
 	return strings.TrimRight(h.Problem, ".") + "; run `" + h.Fix + "`"
 }
