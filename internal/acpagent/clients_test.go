@@ -98,7 +98,7 @@ func TestAcpxDrivesTheCommand(t *testing.T) {
 	acpx("sessions", "new")
 	mentions(t, acpx("--approve-all", "prompt", "permit edit"), "session/request_permission", "permission: allow")
 
-	slow := w.Command("node", command("prompt", "pace 100000 5")...)
+	slow := w.Command("node", command("prompt", "pace 1000 200")...)
 	shown := w.WriteFile(filepath.Join(w.Mkdir("acpx"), "shown"), "")
 	out, err := os.OpenFile(shown, os.O_WRONLY, 0)
 	must(t, err)

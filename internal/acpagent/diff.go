@@ -13,7 +13,7 @@ const noFile = "/dev/null"
 // diffs, while an editor wants the text before and after, and compares them itself.
 type hunk struct {
 	path string
-	// line is where it begins in the new text.
+	// line is where it begins in the new text, or zero if that is unknown.
 	line          int
 	before, after string
 	created       bool
@@ -31,31 +31,44 @@ func diffs(hunks []hunk) (all []object) {
 }
 
 // parseDiff splits the diff of a call that touches paths. It fails unless it can
-// account for every changed line, since a person may approve what it returns.
+// account for every file and changed line, since a person may approve what it returns.
 func parseDiff(diff, dir string, paths []string) (hunks []hunk, ok bool) {
-	var from, to string
+	var file hunk
+	bare := false // the last file has had no hunk
 	for lines := slices.Collect(strings.Lines(diff)); len(lines) > 0; {
-		line := lines[0]
-		switch lines = lines[1:]; {
-		case strings.HasPrefix(line, "--- "):
-			from = label(line)
-		case strings.HasPrefix(line, "+++ "):
-			to = label(line)
-		case strings.HasPrefix(line, "@@"):
-			h := hunk{path: resolve(to, dir, paths), created: from == noFile}
-			if to == noFile {
-				h.path = resolve(from, dir, paths)
-			}
-			if lines, ok = h.read(line, lines); !ok || h.path == "" {
+		switch {
+		case beginsFile(lines):
+			if bare {
 				return nil, false
 			}
-			hunks = append(hunks, h)
-		case strings.ContainsAny(line[:1], "+- "):
+			from, to := label(lines[0]), label(lines[1])
+			if to == noFile {
+				to = from
+			}
+			file, bare, lines = hunk{path: resolve(to, dir, paths), created: from == noFile}, true, lines[2:]
+		case strings.HasPrefix(lines[0], "@@"), bare && inHunk(lines[0]):
+			h := file
+			if lines, ok = h.read(lines, len(paths) > 1); !ok || h.path == "" {
+				return nil, false
+			}
+			hunks, bare = append(hunks, h), false
+		case inHunk(lines[0]):
 			return nil, false
+		default:
+			lines = lines[1:]
 		}
 	}
-	return hunks, len(hunks) > 0
+	if bare || len(hunks) == 0 {
+		return nil, false
+	}
+	return hunks, true
 }
+
+func beginsFile(lines []string) bool {
+	return len(lines) > 1 && strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ")
+}
+
+func inHunk(line string) bool { return strings.ContainsAny(line[:1], "+- ") }
 
 func label(header string) string {
 	name, _, _ := strings.Cut(strings.TrimRight(header[len("--- "):], "\r\n"), "\t")
@@ -75,20 +88,21 @@ func resolve(label, dir string, paths []string) string {
 	return ""
 }
 
-// read takes as many lines as the header counts, and returns the rest.
-func (h *hunk) read(header string, lines []string) (rest []string, ok bool) {
-	fields := strings.Fields(header)
-	if len(fields) < 3 {
-		return nil, false
+// read takes a hunk off lines. One from a patch that has yet to be applied may have
+// no counts, or no header: it then lasts until the next hunk or file.
+func (h *hunk) read(lines []string, moreFiles bool) (rest []string, ok bool) {
+	var removed, added int
+	counted := false
+	if !inHunk(lines[0]) {
+		h.line, removed, added, counted = counts(lines[0])
+		lines = lines[1:]
 	}
-	_, removed, okBefore := span(fields[1], "-")
-	start, added, okAfter := span(fields[2], "+")
 	var before, after strings.Builder
-	for ; len(lines) > 0 && (removed > 0 || added > 0); lines = lines[1:] {
-		mark, line := lines[0][0], lines[0][1:]
-		if !strings.ContainsRune("+- ", rune(mark)) {
-			return nil, false
+	for ; len(lines) > 0 && inHunk(lines[0]); lines = lines[1:] {
+		if counted && removed <= 0 && added <= 0 || !counted && moreFiles && beginsFile(lines) {
+			break
 		}
+		mark, line := lines[0][0], lines[0][1:]
 		if len(lines) > 1 && lines[1][0] == '\\' { // "No newline at end of file"
 			line, lines = strings.TrimSuffix(line, "\n"), lines[1:]
 		}
@@ -101,8 +115,21 @@ func (h *hunk) read(header string, lines []string) (rest []string, ok bool) {
 			added--
 		}
 	}
-	h.line, h.before, h.after = max(start, 1), before.String(), after.String()
-	return lines, okBefore && okAfter && removed == 0 && added == 0
+	h.before, h.after = before.String(), after.String()
+	return lines, !counted || removed == 0 && added == 0
+}
+
+func counts(header string) (line, removed, added int, ok bool) {
+	fields := strings.Fields(header)
+	if len(fields) < 3 {
+		return 0, 0, 0, false
+	}
+	_, removed, okBefore := span(fields[1], "-")
+	line, added, okAfter := span(fields[2], "+")
+	if !okBefore || !okAfter {
+		return 0, 0, 0, false
+	}
+	return max(line, 1), removed, added, true
 }
 
 // span reads a part of a hunk's header, such as "-3,2" or "+7".

@@ -22,10 +22,14 @@ func TestParseDiff(t *testing.T) {
 		"deleted":            {"--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n", []hunk{{x, 1, "a\n", "", false}}},
 		"no final newline":   {"--- x\n+++ x\n@@ -1 +1 @@\n-a\n\\ No newline at end of file\n+a\r\n", []hunk{{x, 1, "a", "a\r\n", false}}},
 		"lines like headers": {"--- x\n+++ x\n@@ -1 +1 @@\n--- y\n+++ y\n", []hunk{{x, 1, "-- y\n", "++ y\n", false}}},
+		"a patch with no counts": {
+			"--- /dev/null\n+++ x\n+a\n--- y\n+++ y\n@@ func f() {\n-b\n+c\n@@\n d\n+e\n",
+			[]hunk{{x, 0, "", "a\n", true}, {y, 0, "b\n", "c\n", false}, {y, 0, "d\n", "d\ne\n", false}},
+		},
 
 		"more lines than counted":  {diff: "--- x\n+++ x\n@@ -1 +1 @@\n-a\n+b\n+hidden\n"},
 		"fewer lines than counted": {diff: "--- x\n+++ x\n@@ -1,2 +1,2 @@\n-a\n+b\n"},
-		"no counts":                {diff: "--- x\n+++ x\n@@\n-a\n+b\n"},
+		"a file with no hunk":      {diff: "--- x\n+++ /dev/null\n--- y\n+++ y\n@@\n-a\n"},
 		"another file":             {diff: "--- z\n+++ z\n@@ -1 +1 @@\n-a\n+b\n"},
 		"not a diff":               {diff: "Binary files differ"},
 	} {

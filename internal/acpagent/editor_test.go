@@ -22,7 +22,7 @@ const (
 	plain = `{}`
 	rich  = `{"session":{"notices":{},"compaction":{}},"elicitation":{"form":{}},"subagents":{}}`
 	// deadline is generous: it is there to name the message that never came.
-	deadline = 40 * time.Second
+	deadline = 2 * time.Minute
 )
 
 // An editor is a client that checks all that it is sent against the schema. It

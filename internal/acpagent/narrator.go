@@ -90,7 +90,7 @@ func (n *narrator) showWork(ctx context.Context, e event.Event) {
 	case event.ToolStarted:
 		n.toolStarted(e, event.Tool(d))
 	case event.ToolDelta:
-		n.toolOutput(d)
+		n.toolOutput(e, d)
 	case event.ToolCompleted:
 		n.toolEnded(e, event.Tool(d), statusCompleted)
 	case event.ToolFailed:
@@ -98,15 +98,17 @@ func (n *narrator) showWork(ctx context.Context, e event.Event) {
 	case event.RequestOpened:
 		n.requestOpened(e, d)
 	case event.RequestResolved:
-		n.requestResolved(d)
+		n.requestResolved(e, d)
 	case event.AgentStarted:
 		n.agentStarted(e, d)
 	case event.AgentFinished:
-		n.agentFinished(d)
+		n.agentFinished(e, d)
 	case event.ArtifactCreated:
 		n.artifact(ctx, e, d.File)
 	case event.Notice:
 		n.notice(e, warning, d.Text)
+	case event.RunCompleted, event.RunFailed, event.RunCancelled:
+		n.closeCards(e)
 	}
 }
 

@@ -47,8 +47,8 @@ func (n *narrator) requestOpened(e event.Event, opened event.RequestOpened) {
 	r := &request{RequestOpened: opened, to: n.to, card: opened.ID, withdraw: func() {}}
 	switch r.Kind {
 	case event.Approval:
-		if r.fields = n.approvalCard(e, opened); n.cards[r.Tool.ID] != nil {
-			r.card = r.Tool.ID
+		if r.fields = n.approvalCard(e, opened); r.Tool.ID != "" {
+			r.card = cardID(e, r.Tool.ID)
 		}
 	case event.Plan:
 		r.fields = object{"title": n.attribute(e, "Plan"), "kind": kindSwitch, "content": []object{content(text(r.Plan))}}
@@ -59,7 +59,7 @@ func (n *narrator) requestOpened(e event.Event, opened event.RequestOpened) {
 		}
 	}
 	r.fields["status"], n.requests[r.ID] = statusPending, r
-	n.put(r.card, maps.Clone(r.fields))
+	n.put(e, r.card, maps.Clone(r.fields))
 
 	// A client that approves all it is asked has that say over its own runs only.
 	if t := n.turnOf(e); t != nil && n.session.agent.Ask {
@@ -166,7 +166,7 @@ func (a *agent) call(ctx context.Context, method string, params, result any) err
 	}
 }
 
-func (n *narrator) requestResolved(d event.RequestResolved) {
+func (n *narrator) requestResolved(e event.Event, d event.RequestResolved) {
 	r := n.requests[d.ID]
 	if r == nil {
 		return
@@ -175,18 +175,16 @@ func (n *narrator) requestResolved(d event.RequestResolved) {
 	r.withdraw()
 
 	fields := object{"status": statusFailed}
-	switch granted := d.Decision.Allows() || d.Decision == event.Accept; {
-	case r.card != r.ID && granted:
-		n.put(r.card, object{"status": statusRunning})
-		return
-	case r.card != r.ID: // the call's end says why
-		return
-	case granted:
+	switch {
+	case d.Decision.Allows() && r.card != r.ID: // the call goes on in the same card
+		fields["status"] = statusRunning
+	case d.Decision.Allows(), d.Decision == event.Accept:
 		fields["status"] = statusCompleted
 	}
 	if len(d.Answers) > 0 {
 		fields["content"] = []object{content(text(questionText(r.Fields, d.Answers)))}
 	}
-	n.put(r.card, fields)
-	delete(n.cards, r.card)
+	if c := n.cards[r.card]; c != nil && c.status == statusPending { // or else the call ended first
+		n.put(e, r.card, fields)
+	}
 }

@@ -65,6 +65,28 @@ func TestSafetyAnApprovalHidesNothing(t *testing.T) {
 	}
 }
 
+func TestACallAndItsApprovalShareACard(t *testing.T) {
+	e := newWorld(t).onPuppet(plain, func(ctx context.Context, turn *driver.Turn) error {
+		tool := event.Tool{ID: "t", Kind: event.Shell, Command: "make"}
+		if turn.Authorize(ctx, driver.Action{Tool: tool}).Allow && turn.Text == "report" {
+			turn.Emit(event.ToolStarted(tool))
+			turn.Emit(event.ToolCompleted(tool))
+		}
+		return say(turn, "done")
+	})
+	ids := map[string]bool{}
+	for _, c := range [][3]string{{"report", "once", statusCompleted}, {"forget", "once", statusCompleted}, {"report", "deny", statusFailed}} {
+		prompt, request := e.submit(c[0]), e.permission()
+		e.press(request, c[1])
+		e.ends(prompt, stopEndTurn)
+		id := request.Text("params.toolCall.toolCallId")
+		equal(t, e.updated("tool_call_update", c[2]).Text("toolCallId"), id)
+		ids[id] = true
+	}
+	equal(t, len(ids), 3)
+	equal(t, strings.Count(strings.Join(e.transcript(e.id), "\n"), "tool_call "), 3)
+}
+
 func TestSafetyCancelWithdrawsARequest(t *testing.T) {
 	e := newWorld(t).onPuppet(plain, runs)
 	prompt, request := e.submit("make"), e.permission()

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/testbed"
 )
 
 func TestLoadReplaysAndResumeDoesNot(t *testing.T) {
@@ -154,7 +155,11 @@ func TestTheDraftsOfAKilledAgentAreSwept(t *testing.T) {
 	}
 	must(t, err)
 
-	must(t, w.serve().initialize(plain).hangUp())
+	// A child that it was forking holds its locks for a moment longer.
+	testbed.Await(t, "a sweep", func() bool {
+		must(t, w.serve().initialize(plain).hangUp())
+		return len(w.sessions()) < 3
+	})
 	left := map[string]bool{}
 	for _, info := range w.sessions() {
 		left[info.ID] = true

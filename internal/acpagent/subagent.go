@@ -21,7 +21,7 @@ func (n *narrator) agentStarted(e event.Event, d event.AgentStarted) {
 		child.to, fields["content"] = d.Session, []object{{"type": "session", "sessionId": d.Session}}
 		n.update("subagent_update", object{"sessionId": d.Session, "title": d.Name, "state": object{"state": "running"}})
 	}
-	n.put(d.Run, fields)
+	n.put(e, d.Run, fields)
 
 	shown := make(chan struct{})
 	n.children[d.Run] = shown
@@ -52,7 +52,7 @@ func (n *narrator) showRun(ctx context.Context, d event.AgentStarted) (err error
 	return nil
 }
 
-func (n *narrator) agentFinished(d event.AgentFinished) {
+func (n *narrator) agentFinished(e event.Event, d event.AgentFinished) {
 	shown := n.children[d.Run]
 	if shown == nil { // it began before the session was resumed
 		return
@@ -72,6 +72,5 @@ func (n *narrator) agentFinished(d event.AgentFinished) {
 		contents = append(contents, object{"type": "session", "sessionId": d.Session})
 		n.update("subagent_update", object{"sessionId": d.Session, "state": object{"state": "idle", "stopReason": stop}})
 	}
-	n.put(d.Run, object{"status": status, "content": contents})
-	delete(n.cards, d.Run)
+	n.put(e, d.Run, object{"status": status, "content": contents})
 }

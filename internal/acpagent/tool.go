@@ -33,35 +33,63 @@ const (
 
 var kinds = map[event.Kind]string{event.Read: "read", event.Edit: "edit", event.Shell: "execute", event.Fetch: "fetch"}
 
-// A card is a tool call that the editor has been told of, and that has not ended.
-type card struct{ output string }
+// A card is a tool call that the editor has been told of, in a run that has not ended.
+type card struct {
+	run, status, output string
+}
+
+// cardID is unique in the session, which a harness's id for a call need not be.
+func cardID(e event.Event, call string) string { return e.Run + "/" + call }
 
 // put opens the card with that id, or else changes it.
-func (n *narrator) put(id string, fields object) {
+func (n *narrator) put(e event.Event, id string, fields object) {
 	kind := "tool_call_update"
 	if n.cards[id] == nil {
-		kind, n.cards[id] = "tool_call", &card{}
+		kind, n.cards[id] = "tool_call", &card{run: e.Run}
+	}
+	if status, ok := fields["status"].(string); ok {
+		n.cards[id].status = status
 	}
 	fields["toolCallId"] = id
 	n.update(kind, fields)
 }
 
-func (n *narrator) toolStarted(e event.Event, tool event.Tool) {
-	if fields, worthShowing := n.describe(e, tool, statusRunning); worthShowing {
-		n.put(tool.ID, fields)
+// closeCards ends those of calls that were approved and then never reported.
+func (n *narrator) closeCards(last event.Event) {
+	for id, c := range n.cards {
+		if c.run != last.Run {
+			continue
+		}
+		if c.status == statusRunning {
+			n.put(last, id, object{"status": statusCompleted})
+		}
+		delete(n.cards, id)
 	}
 }
 
-func (n *narrator) toolOutput(d event.ToolDelta) {
-	if c := n.cards[d.ID]; c != nil {
+func (n *narrator) toolStarted(e event.Event, tool event.Tool) {
+	if fields, worthShowing := n.describe(e, tool, statusRunning); worthShowing {
+		id := cardID(e, tool.ID)
+		if n.cards[id] != nil { // its approval came first, and may still be open
+			delete(fields, "status")
+			delete(fields, "content")
+		}
+		n.put(e, id, fields)
+	}
+}
+
+func (n *narrator) toolOutput(e event.Event, d event.ToolDelta) {
+	id := cardID(e, d.ID)
+	if c := n.cards[id]; c != nil {
 		c.output = tail(c.output+d.Output, maxLiveOutput)
-		n.put(d.ID, object{"content": []object{content(text(fence("", c.output)))}})
+		n.put(e, id, object{"content": []object{content(text(fence("", c.output)))}})
 	}
 }
 
 func (n *narrator) toolEnded(e event.Event, tool event.Tool, status string) {
 	fields, worthShowing := n.describe(e, tool, status)
-	switch known := n.cards[tool.ID] != nil; {
+	id := cardID(e, tool.ID)
+	switch known := n.cards[id] != nil; {
 	case !known && !worthShowing && status == statusCompleted:
 		return
 	case known && tool.Command == "" && tool.URL == "" && len(tool.Paths) == 0:
@@ -75,8 +103,7 @@ func (n *narrator) toolEnded(e event.Event, tool event.Tool, status string) {
 	if tool.ExitCode != nil {
 		fields["rawOutput"] = object{"exit_code": *tool.ExitCode}
 	}
-	n.put(tool.ID, fields)
-	delete(n.cards, tool.ID)
+	n.put(e, id, fields)
 }
 
 // describe returns the fields of a call's card, as far as they are known.
@@ -120,7 +147,7 @@ func locations(paths []string, hunks []hunk) (all []object) {
 	for _, path := range paths {
 		location := object{"path": path}
 		for _, h := range hunks {
-			if h.path == path {
+			if h.path == path && h.line > 0 {
 				location["line"] = h.line
 				break
 			}

@@ -27,8 +27,8 @@ The harness, model, effort, mode and permission are those of a new session, and
 can be changed in the editor. Other flags hold for every prompt.
 
 Approvals, questions and plans go to the editor, unless --on-request is given.`,
-		Example: `  In the editor's settings:
-  "agent_servers": {"Reins": {"command": "reins", "args": ["acp"]}}
+		Example: `  In Zed's settings:
+  "agent_servers": {"Reins": {"type": "custom", "command": "reins", "args": ["acp"]}}
 
   acpx --agent "reins acp --scripted" exec "say hello"   # needs no account`,
 		Args: arguments,
