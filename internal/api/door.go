@@ -58,7 +58,7 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) {
 		s.login(w, r, caller)
 	case path != metricsPath && !strings.HasPrefix(path+"/", "/v1/"):
 		s.serveApp(w, r, caller)
-	case caller >= access.Browser, path == healthPath && r.URL.RawPath == "":
+	case caller >= access.Browser, r.Method == http.MethodGet && r.URL.EscapedPath() == healthPath:
 		s.mux.ServeHTTP(w, r)
 	default:
 		refuse(w, r, rest.Problemf(rest.Unauthorized,

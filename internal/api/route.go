@@ -13,6 +13,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/api/sse"
@@ -155,8 +157,10 @@ func encode(w io.Writer, v any) error {
 	return err
 }
 
+// decode is strict about names. Huma lets "Permission" pass, which would then
+// restrict nothing.
 func decode(text []byte, v any) error {
-	if err := wire.Unmarshal(text, v); err != nil {
+	if err := json.Unmarshal(text, v, jsontext.AllowInvalidUTF8(true), json.RejectUnknownMembers(true)); err != nil {
 		_, cause, _ := strings.Cut(err.Error(), ": ") // less the package's name
 		return fmt.Errorf("not the JSON that this route takes: %s", cause)
 	}

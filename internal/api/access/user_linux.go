@@ -21,22 +21,24 @@ func Conceal() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 // who relays the connections of Windows to WSL.
 func anotherUser(r *http.Request) bool {
 	peer, err := netip.ParseAddrPort(r.RemoteAddr)
-	if err != nil {
-		return false
-	}
+	return err == nil && slices.ContainsFunc(owners(peer), func(uid int) bool { return uid != 0 && uid != os.Getuid() })
+}
+
+// owners returns the users who have a socket at that address.
+func owners(peer netip.AddrPort) (uids []int) {
 	const localField, uidField = 1, 7
 	// An IPv6 socket can reach an IPv4 address too.
 	for table, addr := range map[string]netip.Addr{"tcp": peer.Addr(), "tcp6": netip.AddrFrom16(peer.Addr().As16())} {
 		sockets, _ := os.ReadFile("/proc/net/" + table)
 		local := socketName(addr, peer.Port())
 		for line := range strings.Lines(string(sockets)) {
-			f := strings.Fields(line)
-			if len(f) > uidField && f[localField] == local && f[uidField] != "0" && f[uidField] != strconv.Itoa(os.Getuid()) {
-				return true
+			if f := strings.Fields(line); len(f) > uidField && f[localField] == local {
+				uid, _ := strconv.Atoi(f[uidField]) // the kernel writes a number
+				uids = append(uids, uid)
 			}
 		}
 	}
-	return false
+	return uids
 }
 
 // socketName spells an address as the kernel's tables do.

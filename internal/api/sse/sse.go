@@ -18,10 +18,10 @@ const MediaType = "text/event-stream"
 const (
 	// heartbeat is how long a stream may be silent.
 	heartbeat = 15 * time.Second
-	// patience is how long a reader may take nothing before it is dropped. It loses
-	// nothing by that, as it can resume. At the end it has only parting.
-	patience = 2 * time.Minute
-	parting  = 500 * time.Millisecond
+	pulse     = ": heartbeat\n\n"
+	// parting is how long a stalled reader can delay the end. Until then it may
+	// take as long as it likes.
+	parting = 500 * time.Millisecond
 
 	// readAhead frames and batchBytes are all that a stalled reader holds here.
 	readAhead  = 16
@@ -42,26 +42,30 @@ type Source func(context.Context) iter.Seq[Frame]
 func Send(ctx context.Context, w http.ResponseWriter, source Source) error {
 	var working sync.WaitGroup
 	defer working.Wait()
-	ctx, cancel := context.WithCancel(ctx)
+	reading, cancel := context.WithCancel(ctx)
 	defer cancel()
 
 	frames := make(chan Frame, readAhead)
 	working.Go(func() {
 		defer close(frames)
-		for f := range source(ctx) {
+		for f := range source(reading) {
 			select {
 			case frames <- f:
-			case <-ctx.Done():
+			case <-reading.Done():
 				return
 			}
 		}
 	})
 	out := &writer{w: w, control: http.NewResponseController(w)}
-	defer out.release()
-	defer context.AfterFunc(ctx, out.hurry)()
+	working.Go(func() {
+		if <-reading.Done(); ctx.Err() != nil {
+			out.hurry()
+		}
+	})
 
 	w.Header().Set("Content-Type", MediaType)
 	w.Header().Set("X-Accel-Buffering", "no")
+	out.batch.WriteString(pulse) // some browsers show no headers before a first byte
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
 	for {
@@ -81,7 +85,7 @@ func Send(ctx context.Context, w http.ResponseWriter, source Source) error {
 				return err
 			}
 		case <-beat.C:
-			out.batch.WriteString(": heartbeat\n\n")
+			out.batch.WriteString(pulse)
 		}
 	}
 }
@@ -90,10 +94,6 @@ type writer struct {
 	w       http.ResponseWriter
 	control *http.ResponseController
 	batch   bytes.Buffer
-
-	mu sync.Mutex
-	// final is set once the deadline is not to be moved again.
-	final bool
 }
 
 func (w *writer) add(f Frame) error {
@@ -114,7 +114,6 @@ func (w *writer) add(f Frame) error {
 }
 
 func (w *writer) flush() error {
-	w.allow(patience, false)
 	if _, err := w.w.Write(w.batch.Bytes()); err != nil {
 		return err
 	}
@@ -123,16 +122,6 @@ func (w *writer) flush() error {
 }
 
 // hurry cuts short a write to a stalled reader.
-func (w *writer) hurry() { w.allow(parting, true) }
-
-// release keeps a late hurry from the connection's next response.
-func (w *writer) release() { w.allow(patience, true) }
-
-func (w *writer) allow(d time.Duration, final bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if !w.final {
-		w.final = final
-		_ = w.control.SetWriteDeadline(time.Now().Add(d)) // a broken connection fails the write
-	}
+func (w *writer) hurry() {
+	_ = w.control.SetWriteDeadline(time.Now().Add(parting)) // a broken connection fails the write anyway
 }
