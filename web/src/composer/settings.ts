@@ -129,7 +129,11 @@ export function useSettings({ settings, change }: Target) {
 
   function promised(label: string, key: "permission" | "mode", value: string, all: Promised[]): Setting {
     const choices = all.map(({ needs, strict, ...choice }) => {
-      const reason = needs && lack(feature(needs));
+      const entry = needs && feature(needs);
+      if (entry?.status === "degraded" && entry.evidence && entry.reason) {
+        return { ...choice, detail: `${choice.detail} One limit: ${entry.reason}.` };
+      }
+      const reason = lack(entry);
       return reason ? { ...choice, detail: reason, disabled: strict && !settings.best_effort } : choice;
     });
     const shown = all.find((choice) => choice.value === value)?.label ?? value;

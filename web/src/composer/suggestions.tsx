@@ -133,7 +133,7 @@ export function SuggestionList({
   return (
     <div className="popup suggestions">
       {items.length > 0 && (
-        <div role="listbox" aria-label={title} {...list.box}>
+        <div role="listbox" aria-label={title} tabIndex={0} {...list.box}>
           {items.map(({ label, hint, detail, icon: Icon, group, insert }, at) => (
             <Fragment key={insert}>
               {group !== items[at - 1]?.group && (

@@ -85,13 +85,13 @@ export function Matrix({ sheets: all }: { sheets: Sheet[] }) {
                             handle={details}
                             payload={{ sheet, entry }}
                             data-tone={tone}
+                            data-reach={entry.reach}
                             data-cell={`${row},${column}`}
                             tabIndex={row === stop.row && column === stopColumn ? 0 : -1}
                             aria-label={`${nameOf(feature)} on ${titleOf(sheet.harness)}: ${label}`}
                             onFocus={() => setStop({ row, column })}
                           >
                             <Icon />
-                            {entry.reach && entry.reach !== "native" && <b aria-hidden>R</b>}
                           </Popover.Trigger>
                         </td>
                       );

@@ -1,9 +1,9 @@
-import { Check, CircleDashed, Contrast, Dot, Minus, X } from "lucide-react";
+import { Check, CircleDashed, Dot, Minus, TriangleAlert, X } from "lucide-react";
 import type { Entry } from "./queries.ts";
 
 export const marks = {
   supported: { label: "Supported", icon: Check, tone: "success" },
-  degraded: { label: "Degraded", icon: Contrast, tone: "warning" },
+  degraded: { label: "Degraded", icon: TriangleAlert, tone: "warning" },
   pending: { label: "Evidence pending", icon: CircleDashed, tone: "neutral" },
   violated: { label: "Failed a probe", icon: X, tone: "danger" },
   unsupported: { label: "Unsupported", icon: Minus, tone: "neutral" },

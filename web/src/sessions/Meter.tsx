@@ -31,13 +31,8 @@ export function Meter({ session, harness, onCompact }: { session: Session; harne
   const noCompaction = lack(feature("compaction")) ?? (log.last === 0 ? "There is nothing to compact yet." : undefined);
 
   const trigger = (
-    <Button
-      variant="ghost"
-      size="small"
-      className="picker meter"
-      data-tone={tone}
-      aria-label={facts("Context and usage", share)}
-    >
+    <Button variant="ghost" size="small" className="picker meter" data-tone={tone}>
+      <span className="sr-only">Context and usage </span>
       <span className="wide-only">{facts(total !== undefined && `${tokens(total)} tokens`, cost(usages))}</span>
       <svg viewBox="0 0 16 16" aria-hidden="true">
         <circle cx={8} cy={8} r={6} />

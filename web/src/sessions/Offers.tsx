@@ -19,7 +19,7 @@ export function Offers({ session, target }: { session: Session; target: Target }
 
   const offer = (text: string, action: string, act: () => void, dismiss = () => setDismissed(turn?.run)) => (
     <Callout
-      tone="info"
+      tone="neutral"
       actions={
         <>
           <Button size="small" onClick={act}>

@@ -2,7 +2,7 @@ import { CircleAlert, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import "./controls.css";
 
-const icons = { info: Info, warning: TriangleAlert, danger: CircleAlert };
+const icons = { neutral: Info, info: Info, warning: TriangleAlert, danger: CircleAlert };
 
 /** A message in the flow of the page. One of danger is announced as it appears. */
 export function Callout(props: { tone: keyof typeof icons; children: ReactNode; actions?: ReactNode }) {

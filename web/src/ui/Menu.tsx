@@ -94,13 +94,7 @@ export function MenuNote({ children }: { children: ReactNode }) {
   );
 }
 
-const common = ({ label, detail, disabled }: Face) => ({
-  className: "menu-item",
-  label,
-  disabled,
-  "aria-label": label,
-  "aria-description": detail,
-});
+const common = ({ label, disabled }: Face) => ({ className: "menu-item", label, disabled });
 
 function Contents({ icon: Icon, label, detail }: Face) {
   return (
