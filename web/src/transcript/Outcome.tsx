@@ -52,7 +52,7 @@ export function Grants({ item: { request, resolution } }: { item: Pick<ItemOf<"r
     });
   return (
     <p className="grants">
-      {resolution ? "Now allowed without asking:" : "For this session, or always in this project, allows"}{" "}
+      {resolution ? "Now allowed without asking:" : "Allowing for this session, or always in this project, covers"}{" "}
       {request.grants.map((rule) => (
         <code key={rule} className="exact">
           {marked(shorten(rule))}

@@ -10,7 +10,7 @@ const marks = {
 };
 
 /** The model's list of steps. */
-export function Plan({ id, steps, live }: { id: string; steps: PlanStep[]; live?: boolean }) {
+export function Plan({ id, steps, live, open }: { id: string; steps: PlanStep[]; live?: boolean; open?: boolean }) {
   const done = steps.filter((step) => step.status === "completed").length;
   const current = live && steps.find((step) => step.status === "in_progress");
   return (
@@ -20,7 +20,7 @@ export function Plan({ id, steps, live }: { id: string; steps: PlanStep[]; live?
       label="Steps"
       detail={current && <span className="fold-detail truncate">{oneLine(current.text)}</span>}
       aside={`${done} of ${steps.length} done`}
-      open={live && matchMedia("(height > 700px) and (width > 760px)").matches}
+      open={open}
     >
       <ol className="steps" tabIndex={live ? 0 : undefined}>
         {steps.map(({ text, status }, i) => (

@@ -25,6 +25,7 @@ export function Transcript({ session, dir, empty, onRetry, onCompact }: Props) {
   const [memory] = useState(() => new Map<string, unknown>());
   const scope = useMemo(() => ({ session: id, dir, memory }), [id, dir, memory]);
   const rows = useMemo(() => log.turns.flatMap(rowsOf), [log]);
+  const roomy = innerHeight > 700 && innerWidth > 760;
   const run = running ? undefined : log.turns.findLast((turn) => turn.run)?.run;
   return (
     <ScopeContext value={scope}>
@@ -41,7 +42,7 @@ export function Transcript({ session, dir, empty, onRetry, onCompact }: Props) {
           <div className="transcript-dock">
             {running && plan.length > 0 && (
               <section className="live-plan" aria-label="Live plan">
-                <Plan id="live" steps={plan} live />
+                <Plan id="live" steps={plan} live open={roomy && session.requests.length === 0} />
               </section>
             )}
             {status === "deleted" && <Callout tone="warning">This session has been deleted.</Callout>}
