@@ -8,7 +8,6 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
-	"github.com/reins/reins/internal/testbed"
 )
 
 func tellModel(_ context.Context, turn *driver.Turn) error {
@@ -85,10 +84,18 @@ func TestSlashCommandsStandInForPickers(t *testing.T) {
 }
 
 func TestChoosingAHarnessStartsIt(t *testing.T) {
-	e := newWorld(t).onPuppet(plain, tellModel)
-	e.set("harness", "load")
-	e.prompt("/model") // the copy that was asked for its models has gone
-	testbed.Await(t, "loadagent to start", func() bool { return len(e.Processes()) > 0 })
+	e := newWorld(t).serve().initialize(plain).open()
+	e.set("harness", "puppet")
+	e.updated("available_commands_update", "review") // which it offers as it starts
+}
+
+func TestAChangeInMidRunSaysWhenItHolds(t *testing.T) {
+	e := newWorld(t).onPuppet(rich, runs)
+	prompt, request := e.submit("make"), e.permission()
+	e.set("permission", "readonly")
+	e.updated("notice", "from the next prompt")
+	e.press(request, "deny")
+	e.ends(prompt, stopEndTurn)
 }
 
 func TestSafetyFlagsHoldForSessionsThatAreLoaded(t *testing.T) {
