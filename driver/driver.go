@@ -133,7 +133,8 @@ type Config struct {
 // concurrent use.
 type Host interface {
 	// Identify reports the native session's id. Call it as soon as the id is
-	// known, and again if it changes.
+	// known, and again if it changes. Hold back that of a fork until the harness
+	// has saved it.
 	Identify(nativeID string)
 
 	// Offer reports the harness's slash commands, in place of any reported

@@ -30,6 +30,8 @@ type conn struct {
 	rpc       *wire.RPC
 	agent     initializeResponse
 	sessionID string
+	// blank is set while a new session has had no prompt. Most agents save none before.
+	blank bool
 
 	settings settings
 	commands commandList
@@ -47,7 +49,7 @@ type conn struct {
 }
 
 func (c *conn) Open(ctx context.Context, nativeID string) error {
-	c.sessionID = nativeID
+	c.sessionID, c.blank = nativeID, nativeID == ""
 	return c.open(ctx, func() error { return c.openSession(ctx, nativeID) })
 }
 
@@ -83,6 +85,9 @@ func (c *conn) relaunch(ctx context.Context, t *driver.Turn) error {
 	c.turn.Store(nil)
 	c.settings.forget()
 	c.cfg.Model, c.cfg.Effort = t.Model, t.Effort
+	if c.blank {
+		return c.Open(ctx, "")
+	}
 	return c.Open(ctx, c.sessionID)
 }
 

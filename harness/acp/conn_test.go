@@ -101,6 +101,9 @@ func act(p *testbed.Peer, verb string) (stopReason string) {
 		say(p, reply.Text("result.action")+" "+string(reply.Get("result.content.count")))
 	case "file":
 		say(p, p.Call("fs/write_text_file", `{"sessionId":"s","path":"a","content":""}`).Text("error.code"))
+	case "offer":
+		update(p, `{"sessionUpdate":"available_commands_update","availableCommands":[`+
+			`{"name":"web","description":"Search","input":{"hint":"query"}},{"name":"test","description":null,"input":null}]}`)
 	case "wild":
 		update(p, `{"sessionUpdate":"current_mode_update","currentModeId":"wild"}`)
 	case "trickle":
@@ -135,10 +138,11 @@ type client struct {
 	decide func(context.Context, driver.Action) bool
 	hear   func()
 
-	mu      sync.Mutex
-	text    string
-	notices []string
-	leaks   []driver.Leak
+	mu       sync.Mutex
+	text     string
+	notices  []string
+	leaks    []driver.Leak
+	commands []driver.SlashCommand
 }
 
 func newClient(bed *testbed.Bed, configure func(*driver.Config), command ...string) *client {
@@ -199,13 +203,13 @@ func (*client) Ask(context.Context, event.RequestOpened) event.RequestResolved {
 	return event.RequestResolved{Decision: event.Accept, Answers: [][]string{{"3"}}}
 }
 
-func (*client) Confine(...string) bool         { return false }
-func (c *client) Disclose(l driver.Leak) error { c.leaks = append(c.leaks, l); return nil }
-func (c *client) Notify(n event.Notice)        { c.Emit(n) }
-func (*client) Offer([]driver.SlashCommand)    {}
-func (*client) Identify(string)                {}
-func (*client) Native([]byte)                  {}
-func (*client) Model(string)                   {}
+func (*client) Confine(...string) bool            { return false }
+func (c *client) Disclose(l driver.Leak) error    { c.leaks = append(c.leaks, l); return nil }
+func (c *client) Notify(n event.Notice)           { c.Emit(n) }
+func (c *client) Offer(all []driver.SlashCommand) { c.commands = all }
+func (*client) Identify(string)                   {}
+func (*client) Native([]byte)                     {}
+func (*client) Model(string)                      {}
 
 func wantCode(t *testing.T, err error, code event.Code, inFix string) {
 	t.Helper()
@@ -238,6 +242,15 @@ func TestAgentGetsTheHubOnlyIfItTakesHTTP(t *testing.T) {
 		if terms := c.conn.(driver.HubClient).HubTerms(); header != test.header || terms.Unreachable != (header == "") {
 			t.Errorf("%s: got the header %q and %+v", test.method, header, terms)
 		}
+	}
+}
+
+func TestCommandsAreOffered(t *testing.T) {
+	t.Parallel()
+	c := connect(t, testbed.New(t), "", `{}`, bare, nil)
+	c.want(t, driver.Turn{Text: "offer"}, "")
+	if want := []driver.SlashCommand{{Name: "web", Description: "Search", Hint: "query"}, {Name: "test"}}; !slices.Equal(c.commands, want) {
+		t.Errorf("commands = %v, want %v", c.commands, want)
 	}
 }
 

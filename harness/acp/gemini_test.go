@@ -283,8 +283,17 @@ func TestGeminiTakesItsSettingsAndChangesModel(t *testing.T) {
 
 func TestGeminiChangesEffortWithinASession(t *testing.T) {
 	g := openGemini(t, geminiBed(t), reins.Harness{})
-	s := g.begin(reins.Settings{Model: "gemini-2.5-pro", Effort: "high"})
-	g.Ask(s, "say first-answer")
+	s := g.begin(reins.Settings{Model: "gemini-2.5-pro", Effort: "low"})
+	if err := s.Warm(g.Ctx); err != nil {
+		t.Fatal(err)
+	}
+	testbed.Await(t, "the warm harness's commands", func() bool {
+		commands, _ := s.Commands(g.Ctx)
+		return len(commands) > 0
+	})
+	if o := g.Do(s, reins.Prompt{Text: "say first-answer", Settings: reins.Settings{Effort: "high"}}); o.Err != nil || o.Notices("session_lost") != "" {
+		t.Fatalf("a change before the first prompt gave:\n%s", o)
+	}
 	if body := g.lastRequest().Body; !bytes.Contains(body, []byte(`"thinkingBudget":24576`)) {
 		t.Errorf("Gemini 2.5 got no budget: %s", body[len(body)-200:])
 	}

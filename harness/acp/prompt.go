@@ -47,6 +47,7 @@ func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
 func (c *conn) converse(ctx context.Context, sink driver.Sink, prompt []block) error {
 	t := c.begin(ctx, sink)
 	defer t.endAsking()
+	c.blank = false
 
 	replies := make(chan reply, 1)
 	send := func(prompt []block) error {

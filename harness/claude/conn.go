@@ -30,6 +30,8 @@ type conn struct {
 	// The core's goroutine owns these.
 	greeting greeting
 	selected *selection // nil when Claude Code may have chosen for itself
+	// unsavedFork is the id of a copy that has had no message, and so is in no file.
+	unsavedFork string
 
 	// The goroutine that reads owns these.
 	sessionID string
@@ -73,8 +75,17 @@ func (c *conn) Open(ctx context.Context, nativeID string) error {
 
 // Fork implements [driver.Forker].
 func (c *conn) Fork(ctx context.Context, nativeID string) error {
-	id := uuid.NewString()
-	return c.resume(ctx, nativeID, id, "--fork-session", "--session-id="+id)
+	c.unsavedFork = uuid.NewString()
+	return c.resume(ctx, nativeID, c.unsavedFork, "--fork-session", "--session-id="+c.unsavedFork)
+}
+
+// markSaved comes before each message. Only now does the core hear of a fork, so
+// that one released earlier is made again and not taken for lost.
+func (c *conn) markSaved() {
+	if c.unsavedFork != "" {
+		c.cfg.Host.Identify(c.unsavedFork)
+		c.unsavedFork = ""
+	}
 }
 
 func (c *conn) resume(ctx context.Context, from, id string, args ...string) error {
@@ -95,7 +106,7 @@ func (c *conn) open(ctx context.Context, id string, session ...string) error {
 			err = c.start(ctx, id, session)
 		}
 	}
-	if err == nil {
+	if err == nil && c.unsavedFork == "" {
 		c.cfg.Host.Identify(id)
 	}
 	return err

@@ -147,13 +147,15 @@ func TestUsageIsNotCountedAgainAfterResumeOrFork(t *testing.T) {
 	first.release()
 
 	fork := l.client()
-	same("a fork", fork.must(fork.Fork(t.Context(), first.host.nativeID())).say("say FORKED"))
+	fork.must(fork.Fork(t.Context(), first.host.nativeID()))
+	wantEqual(t, "the id of a fork that is not yet saved", fork.host.nativeID(), "")
+	same("a fork", fork.say("say FORKED"))
 	l.wantSeen(map[string]int{"say one": 1, "say two": 1})
 	fork.release()
 	resumed := l.client().opened(first.host.nativeID())
 	same("a resumed turn", resumed.say("say three"))
 	l.wantSeen(map[string]int{"say two": 1, "FORKED": 0})
-	if fork.host.nativeID() == first.host.nativeID() || resumed.host.nativeID() != first.host.nativeID() {
+	if id := fork.host.nativeID(); id == "" || id == first.host.nativeID() || resumed.host.nativeID() != first.host.nativeID() {
 		t.Errorf("ids: first %s, fork %s, resumed %s", first.host.nativeID(), fork.host.nativeID(), resumed.host.nativeID())
 	}
 }

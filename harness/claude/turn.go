@@ -117,6 +117,7 @@ func (c *conn) begin(ctx context.Context, t *turn, m input) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	c.markSaved()
 	t.report.notional = c.greeting.subscribed()
 	t.unanswered[m.UUID] = true
 	c.mu.Lock()

@@ -195,7 +195,11 @@ func TestNativeToolsAreOffUnlessKept(t *testing.T) {
 			if tools := last(r.Model).Tools; !slices.Contains(tools, "mcp__marker__mark") || !slices.Contains(tools, "exec_command") {
 				t.Errorf("want the other tools to stay: %v", tools)
 			}
-			r.Ask(r.Begin(reins.Settings{Model: model}), "/greet Ann")
+			s := r.Begin(reins.Settings{Model: model})
+			r.Ask(s, "/greet Ann")
+			commands, err := s.Commands(r.Ctx)
+			must(t, err)
+			equal(t, "/greet is listed", slices.Contains(commands, driver.SlashCommand{Name: "greet", Description: "Greets."}), true)
 			equal(t, "bodies sent for /greet", last(r.Model).Count("SKILL-BODY"), 1)
 		})
 	}
