@@ -127,9 +127,12 @@ func pendingState(ctx context.Context, session *reins.Session, run *reins.Run) (
 	if err != nil {
 		return "", err
 	}
-	switch pending, err := session.Pending(ctx); {
-	case !slices.ContainsFunc(pending, func(r *reins.Run) bool { return r.ID() == run.ID() }):
+	pending, err := session.Pending(ctx)
+	switch place := slices.IndexFunc(pending, func(r *reins.Run) bool { return r.ID() == run.ID() }); {
+	case place < 0:
 		return "", err
+	case place > 0: // it has been cancelled, and the log will say so in its turn
+		return rest.Queued, nil
 	case info.State == reins.Waiting:
 		return rest.Waiting, nil
 	}

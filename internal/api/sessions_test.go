@@ -150,6 +150,9 @@ func TestRunsQueueAndStop(t *testing.T) {
 		[]string{"echo never", "echo next"})
 
 	r.call("POST "+dropped+"/cancel", "").is(http.StatusNoContent)
+	if ask[rest.Run](r, "GET "+dropped, "").State == rest.Running {
+		t.Error("a run that was cancelled in the queue is said to be running")
+	}
 	r.call("POST "+hung+"/cancel", "").is(http.StatusNoContent)
 	same(t, ask[rest.Run](r, "GET "+hung, "").State, rest.Running)
 	r.call("POST "+hung+"/cancel?kill=true", "").is(http.StatusNoContent)
