@@ -71,7 +71,6 @@ func (m *model) refuseEarlyAnswer() bool {
 	}
 	m.draft.Set("")
 	m.hint = "That was typed too soon to be an answer. Type it again."
-	a.conceal()
 	return true
 }
 

@@ -61,6 +61,7 @@ func (m *model) run() error {
 
 	_, err := program.Run()
 	m.talk.log.settle()
+	m.page.Gap()
 	if m.screen.Taken() {
 		_ = m.screen.Draw(m.page.take(), screen.Frame{}) // the terminal may have gone
 	}

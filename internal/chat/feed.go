@@ -47,11 +47,15 @@ func (m *model) open(t *talk) work {
 			}
 			m.talk, t.info = t, info
 			t.log.Dir, t.log.Session = info.Dir, m.opts.Reference(info)
-			if m.greet(info); len(past) > 0 && past[0].Seq > 1 {
+			m.greet(info)
+			take := t.take
+			if t.origin == forked {
+				take = t.track
+			} else if len(past) > 0 && past[0].Seq > 1 {
 				m.page.tell("Earlier turns: reins sessions show " + t.log.Session)
 			}
 			for _, e := range past {
-				t.take(e)
+				take(e)
 			}
 			m.listen(t, follow(t.ctx, t.session, after))
 			m.refresh()
@@ -195,6 +199,7 @@ func (m *model) refresh() {
 }
 
 func (m *model) replaceDeleted() {
+	m.talk.refreshing = true // for good
 	m.page.warn("The session has been deleted. This is a new one.")
 	m.newSession("")
 }

@@ -28,12 +28,13 @@ func (m *model) focus() *editor.Editor {
 
 func (m *model) paste(text string) {
 	m.lastKey, m.hint, m.leaving = time.Now(), "", ""
+	m.recalled = false
 	m.focus().Insert(text)
 	m.typed()
 }
 
 func (m *model) press(key tea.KeyPressMsg) {
-	name, again := key.Keystroke(), key.Keystroke() == m.leaving
+	name, again, drafting := key.Keystroke(), key.Keystroke() == m.leaving, !m.draft.Empty()
 	m.lastKey, m.hint, m.leaving = time.Now(), "", ""
 	switch {
 	case name == "ctrl+c":
@@ -52,6 +53,9 @@ func (m *model) press(key tea.KeyPressMsg) {
 	case m.pressInCompletion(name):
 	default:
 		m.pressInDraft(key)
+	}
+	if a := m.talk.ask; a != nil && drafting && m.draft.Empty() {
+		a.conceal() // so that it takes the keys when they rest
 	}
 	m.typed()
 }

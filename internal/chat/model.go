@@ -65,7 +65,9 @@ func newModel(ctx context.Context, opts Options, s *screen.Screen) *model {
 		ctx: ctx, opts: opts, rt: opts.Runtime, screen: s, page: newPage(opts.Color, columns),
 		overlay: opts.First.Settings, attachments: opts.First.Attachments, lastKey: time.Now(),
 	}
-	m.talk = m.newTalk(opts.Session, opts.Fresh)
+	if m.talk = m.newTalk(opts.Session, resumed); opts.Fresh {
+		m.talk.origin = created
+	}
 	var err error
 	if m.history, err = editor.OpenHistory(opts.History); err != nil {
 		m.page.fail(err)

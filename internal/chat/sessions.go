@@ -13,8 +13,8 @@ import (
 // sessionsOffered is the most that /resume lists.
 const sessionsOffered = 200
 
-// turnTo shows the session that get returns, and then says something if there is anything to say.
-func (m *model) turnTo(fresh bool, remark string, get func(context.Context) (*reins.Session, error)) {
+// turnTo shows the session that get returns.
+func (m *model) turnTo(from origin, get func(context.Context) (*reins.Session, error)) {
 	m.do(func(ctx context.Context) (next, error) {
 		s, err := get(ctx)
 		if err != nil {
@@ -25,31 +25,30 @@ func (m *model) turnTo(fresh bool, remark string, get func(context.Context) (*re
 			if s.ID() == left.session.ID() {
 				return
 			}
-			if left.run != nil {
-				m.page.tell("Its run goes on. Back to it: /resume " + cmp.Or(left.info.Name, left.info.ID))
+			left.log.settle()
+			if back := "/resume " + cmp.Or(left.info.Name, left.info.ID); left.run != nil {
+				m.page.tell("The run goes on in the session that you leave. Back to it: " + back)
+			} else if from == forked {
+				m.page.tell("What follows is in a fork. Back to the original: " + back)
 			}
-			m.do(m.open(m.newTalk(s, fresh)))
-			if remark != "" {
-				m.queue(func() { m.page.tell(remark) })
-			}
+			m.do(m.open(m.newTalk(s, from)))
 		}, nil
 	})
 }
 
 func (m *model) newSession(name string) {
 	opts := reins.SessionOptions{Name: name, Dir: m.talk.info.Dir, Settings: m.talk.info.Settings}
-	m.turnTo(true, "", func(ctx context.Context) (*reins.Session, error) { return m.rt.NewSession(ctx, opts) })
+	m.turnTo(created, func(ctx context.Context) (*reins.Session, error) { return m.rt.NewSession(ctx, opts) })
 }
 
 func (m *model) fork(name string) {
 	t := m.talk
-	remark := "This is a fork. Back to the original: /resume " + cmp.Or(t.info.Name, t.info.ID)
-	m.turnTo(true, remark, func(ctx context.Context) (*reins.Session, error) { return t.session.Fork(ctx, name) })
+	m.turnTo(forked, func(ctx context.Context) (*reins.Session, error) { return t.session.Fork(ctx, name) })
 }
 
 func (m *model) resume(name string) {
 	if name != "" {
-		m.turnTo(false, "", func(ctx context.Context) (*reins.Session, error) {
+		m.turnTo(resumed, func(ctx context.Context) (*reins.Session, error) {
 			s, err := m.rt.Session(ctx, name)
 			if errors.Is(err, reins.ErrNotFound) {
 				err = fmt.Errorf("there is no session %q; /resume lists those of this folder", name)

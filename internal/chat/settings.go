@@ -67,7 +67,7 @@ func (m *model) warm() {
 			return nil, nil
 		}
 		return func() {
-			if h := statuses[0]; m.talk == t && t.info.Settings.Harness == harness {
+			if h := m.withFix(statuses[0]); m.talk == t && t.info.Settings.Harness == harness {
 				text := harness + " is not ready: " + strings.TrimRight(h.Problem, ".") + "."
 				if h.Fix != "" {
 					text += "\nRun `" + h.Fix + "` in another terminal."
@@ -76,6 +76,14 @@ func (m *model) warm() {
 			}
 		}, nil
 	})
+}
+
+// withFix knows what a probe does not: that a scripted harness is our own copy.
+func (m *model) withFix(h reins.HarnessStatus) reins.HarnessStatus {
+	if m.opts.Scripted != nil && h.State == driver.NotInstalled {
+		h.Problem, h.Fix = "Reins has no copy of its own", "reins install "+h.Name
+	}
+	return h
 }
 
 func (m *model) setHarness(name string) {
@@ -97,6 +105,7 @@ func (m *model) setHarness(name string) {
 				ready = append(ready, it)
 				continue
 			}
+			h = m.withFix(h)
 			if it.about = strings.ReplaceAll(string(h.State), "_", " "); h.Fix != "" {
 				it.about += ": " + h.Fix
 			}

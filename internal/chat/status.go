@@ -92,15 +92,17 @@ func (m *model) status() []part {
 }
 
 func (t *talk) contextUsed() console.Span {
-	switch c := t.context; {
+	c := t.context
+	percent := max(1, 100*c.Used/max(c.Window, 1))
+	switch {
 	case c.Used == 0 || t.source.Harness != "" && t.source.Harness != t.info.Settings.Harness:
 		return console.Span{}
 	case c.Window == 0:
 		return console.Dim("context " + render.Short(c.Used))
-	case 100*c.Used/c.Window >= crowded:
-		return console.Yellow(fmt.Sprintf("context %d%%, /compact", 100*c.Used/c.Window))
+	case percent >= crowded:
+		return console.Yellow(fmt.Sprintf("context %d%%, /compact", percent))
 	default:
-		return console.Dim(fmt.Sprintf("context %d%%", 100*c.Used/c.Window))
+		return console.Dim(fmt.Sprintf("context %d%%", percent))
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 // A talk is what the chat knows of the session that it shows.
 type talk struct {
 	session *reins.Session
-	fresh   bool
+	origin  origin
 	// ctx ends when the chat turns to another session.
 	ctx  context.Context
 	stop context.CancelFunc
@@ -41,6 +41,16 @@ type talk struct {
 	steered  chan struct{}
 }
 
+// An origin says how the chat came by a session.
+type origin int
+
+const (
+	resumed origin = iota
+	created
+	// forked is from the session before, whose turns are on the screen already.
+	forked
+)
+
 // A run is the one in progress.
 type run struct {
 	started time.Time
@@ -55,28 +65,33 @@ type run struct {
 // A call is a tool's that has not finished.
 type call struct{ id, title, output string }
 
-func (m *model) newTalk(s *reins.Session, fresh bool) *talk {
+func (m *model) newTalk(s *reins.Session, from origin) *talk {
 	ctx, stop := context.WithCancel(m.ctx)
-	return &talk{session: s, fresh: fresh, ctx: ctx, stop: stop, log: newLog(m.page, m.opts.Scripted != nil), stale: true}
+	return &talk{session: s, origin: from, ctx: ctx, stop: stop, log: newLog(m.page, m.opts.Scripted != nil), stale: true}
 }
 
 // leave returns the session as it is left, or nil if it was never used and is gone.
 func (t *talk) leave(ctx context.Context) *reins.SessionInfo {
 	t.stop()
 	info, err := t.session.Info(ctx)
-	if err != nil || t.fresh && info.LastSeq == 0 && t.session.Delete(ctx) == nil {
+	if err != nil || t.origin != resumed && info.LastSeq == 0 && t.session.Delete(ctx) == nil {
 		return nil
 	}
 	return &info
 }
 
-// take shows an event, and notes what the live area needs of it.
+// take shows an event of the session or of a subagent.
 func (t *talk) take(e event.Event) {
 	if e.Session != t.session.ID() {
 		t.log.Show(e)
 		return
 	}
 	t.log.show(e)
+	t.track(e)
+}
+
+// track notes what the live area needs of an event.
+func (t *talk) track(e event.Event) {
 	if e.Source.Model != "" {
 		t.source = e.Source
 	}

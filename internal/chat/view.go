@@ -81,7 +81,7 @@ func (m *model) frame() screen.Frame {
 	}
 	switch p := m.picker; {
 	case p != nil:
-		c.editor(console.Bold(p.title+" "), &p.filter, "Type to filter")
+		c.editor(console.Cyan(p.title+" ❯ "), &p.filter, "Type to filter")
 		c.add(p.lines(columns, min(c.room, menuRows))...)
 		if p.loading {
 			c.line(console.Dim("  Looking…"))

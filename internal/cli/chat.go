@@ -63,6 +63,7 @@ func (a *app) chat(ctx context.Context, rt *reins.Runtime, f *runFlags, args []s
 	if err != nil {
 		return err
 	}
+	a.Err.Gap()
 	left, err := chat.Run(ctx, opts)
 	if left != nil {
 		a.parting = "Resume: reins chat" + a.scriptedArg() + " -s " + reference(*left)

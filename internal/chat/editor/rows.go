@@ -17,15 +17,31 @@ type View struct {
 
 // View wraps the text, and returns at most height rows of it.
 func (e *Editor) View(columns, height int) View {
-	text := e.Text()
-	rows, at := e.rows(columns)
+	near, above, below := e.near(height)
+	text := near.Text()
+	rows, at := near.rows(columns)
 	top := max(0, min(at-height/2, len(rows)-height))
 	end := min(top+height, len(rows))
-	v := View{Row: at - top, Byte: len(e.before) - rows[at].start, Above: top, Below: len(rows) - end}
+	v := View{Row: at - top, Byte: len(near.before) - rows[at].start, Above: above + top, Below: below + len(rows) - end}
 	for _, r := range rows[top:end] {
 		v.Rows = append(v.Rows, text[r.start:r.end])
 	}
 	return v
+}
+
+// near returns that many lines on each side of the cursor's, and counts the
+// others, so that a large paste is not wrapped again at every key.
+func (e *Editor) near(lines int) (_ *Editor, above, below int) {
+	start, end := len(e.before)-lastLine(e.before), firstLine(e.after)
+	for range lines {
+		if start > 0 {
+			start -= 1 + lastLine(e.before[:start-1])
+		}
+		if end < len(e.after) {
+			end += 1 + firstLine(e.after[end+1:])
+		}
+	}
+	return &Editor{before: e.before[start:], after: e.after[:end]}, strings.Count(e.before[:start], "\n"), strings.Count(e.after[end:], "\n")
 }
 
 // Climb moves the cursor up one row, or down if by is 1, and reports whether there was one.

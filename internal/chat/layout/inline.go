@@ -55,9 +55,10 @@ func phrase(before, text string) (spans []console.Span, length int) {
 		}
 		return nil, len(mark)
 	}
-	// Two underscores are more often part of a name, as in __init__.py.
+	// These are more often part of a name or a pattern: __init__.py, *.go, **/x.
 	last, _ := utf8.DecodeLastRuneInString(before)
-	if len(mark) > 3 || strings.HasPrefix(mark, "__") || rest == "" || rest[0] == ' ' || inWord(last) || last == '\\' {
+	if len(mark) > 3 || strings.HasPrefix(mark, "__") || rest == "" || rest[0] == ' ' || inWord(last) || last == '\\' ||
+		strings.HasPrefix(text, "*.") || strings.HasPrefix(text, "**/") {
 		return nil, len(mark)
 	}
 	for end := 1; end+len(mark) <= len(rest); end++ {
@@ -80,7 +81,7 @@ func inWord(r rune) bool {
 func link(text string) (spans []console.Span, length int) {
 	label, rest, _ := strings.Cut(text[1:], "]")
 	target, _, closed := strings.Cut(rest, ")")
-	if !closed || !strings.HasPrefix(target, "(http") {
+	if !closed || !strings.HasPrefix(target, "(http") || strings.Contains(label, "[") {
 		return nil, 1
 	}
 	return append(styled(inline(label), console.Underlined("")), console.Dim(" "+target+")")), len(label) + len(target) + 3

@@ -13,6 +13,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
@@ -24,6 +25,9 @@ import (
 // eraseDown clears from the start of the cursor's row. It steps aside first,
 // since tmux takes an erasure from the top left corner for a page to be kept.
 const eraseDown = "\r" + ansi.EraseEntireLine + ansi.CUF1 + ansi.EraseScreenBelow + "\r"
+
+// dragging is how long after a resize another is expected, which may come before it is reported.
+const dragging = time.Second
 
 // A Frame is what the live area shows.
 type Frame struct {
@@ -45,6 +49,7 @@ type Screen struct {
 	cooked *term.State
 
 	columns, height int
+	resized         time.Time
 	// rows are those last drawn, and at is where the terminal's cursor was left.
 	rows []string
 	at   point
@@ -103,8 +108,13 @@ func (s *Screen) Clear() error {
 // Draw adds whole lines to the scrollback, and shows a frame below them.
 func (s *Screen) Draw(finished string, f Frame) error {
 	columns, height := s.Size()
+	resized := s.columns > 0 && (columns != s.columns || height != s.height)
+	if resized {
+		s.resized = time.Now()
+	}
+	f.Moving = f.Moving || time.Since(s.resized) < dragging
 	rows, at := s.paint(f, columns, height)
-	afresh := finished != "" || columns != s.columns || height != s.height || len(rows) != len(s.rows)
+	afresh := finished != "" || resized || len(rows) != len(s.rows)
 	if !afresh && at == s.at && slices.Equal(rows, s.rows) {
 		return nil
 	}
