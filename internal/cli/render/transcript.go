@@ -26,7 +26,7 @@ type Transcript struct {
 	Session string
 	// Terse heads a run with its harness and settings only if they have changed.
 	Terse bool
-	// Layout, if set, makes lines of a prompt or of a plan's Markdown.
+	// Layout, if set, makes lines of a prompt, a notice or a plan's Markdown.
 	Layout func(text string, markdown bool, columns int) [][]console.Span
 
 	started time.Time
@@ -116,14 +116,14 @@ func (t *Transcript) Show(e event.Event) {
 	case event.Progress:
 		t.remark(console.Dim("… " + console.OneLine(d.Text)))
 	case event.Notice:
-		t.remark(console.Yellow("! "), console.Dim(hang(d.Text)))
+		t.hang(console.Yellow("! "), console.Dim, d.Text)
 	case event.RunCompleted:
 		t.close(e, console.Green("✓ "), "Done in", d.Usage)
 	case event.RunCancelled:
 		t.close(e, console.Yellow("■ "), "Cancelled after", d.Usage)
 	case event.RunFailed:
 		if t.close(e, console.Red("✗ "), "Failed after", d.Usage); t.Replay {
-			t.Activity.Line(console.Plain("  " + hang(d.Message)))
+			t.hang(console.Plain("  "), console.Plain, d.Message)
 		}
 	}
 }
@@ -166,8 +166,13 @@ func (t *Transcript) remark(spans ...console.Span) {
 	t.Activity.Line(spans...)
 }
 
-// hang indents all lines but the first.
-func hang(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n  ") }
+// hang remarks on text after a mark of two columns, and indents its other lines as far.
+func (t *Transcript) hang(mark console.Span, style func(string) console.Span, text string) {
+	for _, line := range t.lines(strings.TrimSpace(text), false, 2) {
+		t.remark(mark, style(console.Text(line...)))
+		mark = console.Plain("  ")
+	}
+}
 
 func setting(source event.Source, d event.RunStarted) string {
 	text := d.Permission
@@ -184,11 +189,7 @@ func (t *Transcript) prompt(d event.MessageUser) {
 	if !t.Replay {
 		return
 	}
-	mark := "› "
-	for _, line := range t.lines(strings.TrimSpace(d.Text), false, 2) {
-		t.remark(console.Bold(mark + console.Text(line...)))
-		mark = "  "
-	}
+	t.hang(console.Bold("› "), console.Bold, d.Text)
 	for _, a := range d.Attachments {
 		t.remark(console.Dim("  attached " + console.OneLine(a.Name)))
 	}
