@@ -21,12 +21,12 @@ import (
 func realWorld(t *testing.T) (*world, *reinstest.Server) {
 	w, model := newWorld(t), reinstest.NewServer()
 	t.Cleanup(model.Close)
-	config := "default_harness = 'claude'\n"
+	config := []string{"default_harness = 'claude'"}
 	for _, d := range []driver.Driver{claude.New(), codex.New()} {
 		testbed.Real(t, d)
-		config += fmt.Sprintf("[harness.%s]\nendpoint = { url = %q, api_key_env = 'SCRIPTED_KEY' }\n", d.Describe().Name, model.URL)
+		config = append(config, fmt.Sprintf("harness.%s.endpoint = { url = %q, api_key_env = 'SCRIPTED_KEY' }", d.Describe().Name, model.URL))
 	}
-	w.configure(config)
+	w.configure(strings.Join(config, "\n"))
 	w.Setenv("SCRIPTED_KEY=scripted")
 	return w, model
 }
@@ -45,7 +45,7 @@ func TestTheOfficialSDKDrivesClaudeCodeAndCodex(t *testing.T) {
 	equal(t, w.ReadFile("claude.txt")+w.ReadFile("codex.txt"), "one\ntwo\n")
 	requests := model.Requests()
 	last := requests[len(requests)-1]
-	equal(t, string(last.API), "responses")
+	equal(t, last.API, "responses")
 	mentions(t, string(last.Body), "remember the walrus")
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/reins/reins"
@@ -42,7 +43,7 @@ func compose(blocks []block) (p reins.Prompt, err error) {
 			words.WriteString(code(cmp.Or(place(b.URI), b.Name)))
 		case "resource":
 			words.WriteString(code(place(r.URI)))
-			data := append(r.Blob, r.Text...)
+			data := slices.Concat(r.Blob, []byte(r.Text)) // it has one or the other
 			p.Attachments = append(p.Attachments, reins.Attachment{Name: fileName(r.URI, "context"), MediaType: r.MediaType, Data: data})
 		case "image":
 			if len(b.Data) == 0 {

@@ -4,7 +4,6 @@ package acpagent
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -17,14 +16,14 @@ const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAA
 
 func TestEveryKindOfBlockReachesTheHarness(t *testing.T) {
 	e := newWorld(t).onPuppet(plain, func(_ context.Context, turn *driver.Turn) error {
-		got := turn.Text
+		got := []string{turn.Text}
 		for _, f := range turn.Images {
-			got += fmt.Sprintf("|%s %s", f.Name, f.MediaType)
+			got = append(got, f.Name+" "+f.MediaType)
 		}
 		for _, f := range turn.Files {
-			got += fmt.Sprintf("|%s %s", f.Name, f.Data)
+			got = append(got, f.Name+" "+string(f.Data))
 		}
-		return say(turn, "%s", got)
+		return say(turn, "%s", strings.Join(got, "|"))
 	})
 	image := `{"type":"image","mimeType":"image/png","data":"` + pixel + `"}`
 	prompt := e.send(methodPrompt, `{$S,"prompt":[%s]}`, strings.Join([]string{

@@ -14,6 +14,9 @@ import (
 	"github.com/reins/reins/internal/cli/render"
 )
 
+// markup is what could hide a part of a title from view, as editors may read it as Markdown.
+const markup = "<[&`*\\"
+
 // errTurnCancelled is an editor's answer to every request of a turn that it cancels.
 var errTurnCancelled = errors.New("the turn was cancelled")
 
@@ -74,7 +77,8 @@ func (n *narrator) approvalCard(e event.Event, r event.RequestOpened) object {
 	fields, _ := n.describe(e, r.Tool, statusPending)
 	contents, _ := fields["content"].([]object)
 	title, _ := fields["title"].(string)
-	if whole := console.Reveal(strings.Join(render.Subjects(n.session.opened.Dir, r.Tool), "\n")); !strings.Contains(title, whole) {
+	whole := console.Reveal(strings.Join(render.Subjects(n.session.opened.Dir, r.Tool), "\n"))
+	if !strings.Contains(title, whole) || strings.ContainsAny(whole, markup) {
 		contents = append([]object{content(text(fence("", whole)))}, contents...)
 	}
 	if len(r.Grants) > 0 {

@@ -57,7 +57,10 @@ func TestSafetyOnlyAnOfferedButtonAllows(t *testing.T) {
 func TestSafetyAnApprovalHidesNothing(t *testing.T) {
 	e := newWorld(t).onPuppet(plain, runs)
 	long := "make " + strings.Repeat("x", 2*maxTitle)
-	for command, shown := range map[string]string{long + "; rm y": long + "; rm y", "make\nrm y": "make\nrm y", "rm\u200b y": `rm\u200b y`} {
+	for command, shown := range map[string]string{
+		long + "; rm y": long + "; rm y", "make\nrm y": "make\nrm y", "rm\u200b y": `rm\u200b y`,
+		"make '<!--'; rm y '-->'": "make '<!--'; rm y '-->'",
+	} {
 		prompt, request := e.submit(command), e.permission()
 		equal(t, request.Text("params.toolCall.content.0.content.text"), "```\n"+shown+"\n```")
 		e.press(request, "deny")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/event"
 )
 
 // lookAgain is how often to look for what the log does not tell, such as settings
@@ -26,7 +27,7 @@ type session struct {
 	mounted bool
 
 	narrator *narrator
-	// seen is the Seq of the last event that the editor had when the session opened.
+	// seen is the Seq of the last event that the editor has.
 	seen int64
 	// watching ends, with the reason, when the editor is told no more.
 	watching context.Context
@@ -65,13 +66,9 @@ func (s *session) replay(ctx context.Context) error {
 	s.narrator.replaying, s.seen = true, 0
 	defer func() { s.narrator.replaying = false }()
 	for e, err := range s.Recap(ctx, 0, math.MaxInt32) {
-		if err == nil {
-			err = s.narrator.show(s.watching, e)
-		}
-		if err != nil {
+		if err := s.show(e, err); err != nil {
 			return err
 		}
-		s.seen = e.Seq
 	}
 	s.narrator.showUsage(ctx)
 	return nil
@@ -80,6 +77,8 @@ func (s *session) replay(ctx context.Context) error {
 // greet completes the reply that opens the session. Updates begin only after it,
 // as the editor may not know the session's id before.
 func (s *session) greet(reply object) sequel {
+	s.telling.Lock()
+	defer s.telling.Unlock()
 	settings := s.agent.inForce(s.opened.Settings)
 	s.told = outline{options: s.agent.options(settings), mode: currentMode(settings)}
 	reply["configOptions"] = s.told.options
@@ -122,15 +121,24 @@ func (s *session) stop() {
 
 func (s *session) follow(ctx context.Context) error {
 	for e, err := range s.Follow(ctx, s.seen) {
-		if err == nil {
-			err = s.narrator.show(ctx, e)
-		}
-		if err != nil {
+		if err := s.show(e, err); err != nil {
 			return err
 		}
-		if t := s.turn(e.Run); t != nil && e.Ends() {
-			t.ended <- e
-		}
+	}
+	return nil
+}
+
+// show takes the next result of reading the log.
+func (s *session) show(e event.Event, err error) error {
+	if err != nil {
+		return err
+	}
+	if err := s.narrator.show(s.watching, e); err != nil {
+		return err
+	}
+	s.seen = e.Seq
+	if t := s.turn(e.Run); t != nil && e.Ends() {
+		t.ended <- e
 	}
 	return nil
 }
