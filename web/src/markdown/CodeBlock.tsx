@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noArrayIndexKey: these parts have no identity but their place
 import { memo } from "react";
 import { CopyButton } from "../ui/CopyButton.tsx";
 import { type Line, useHighlight } from "./highlight.ts";

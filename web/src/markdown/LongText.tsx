@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noArrayIndexKey: these parts have no identity but their place
 import { memo, type ReactNode, useState } from "react";
 import { Button } from "../ui/Button.tsx";
 import { Prose } from "../ui/Prose.tsx";

@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noArrayIndexKey: these parts have no identity but their place
 import { Image, Square, SquareCheck } from "lucide-react";
 import { createElement, Fragment, memo, type ReactNode, useState } from "react";
 import { CodeBlock } from "./CodeBlock.tsx";

@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noArrayIndexKey: these parts have no identity but their place
 import { memo, type ReactNode, use, useMemo } from "react";
 import { type Line, languageOf, useHighlight } from "../markdown/highlight.ts";
 import { LongText, marked } from "../markdown/LongText.tsx";

@@ -42,7 +42,7 @@ export function Compaction({ item: { sizes } }: { item: ItemOf<"compaction"> }) 
       icon={<FoldVertical />}
       title="Context compacted"
       detail={facts(
-        change && `Cut ${change} tokens`,
+        change && `Went ${change} tokens`,
         sizes.by_handover && "The harness starts anew from a digest",
         "The transcript keeps everything",
       )}

@@ -3,17 +3,20 @@ import { LongText } from "../markdown/LongText.tsx";
 import { Markdown } from "../markdown/Markdown.tsx";
 import { oneLine } from "../markdown/text.ts";
 import type { ItemOf } from "../session/model.ts";
+import { Button } from "../ui/Button.tsx";
 import { FileView } from "./File.tsx";
 import { Fold, LoadWhole } from "./Fold.tsx";
 import { duration } from "./format.ts";
-import { useWhole } from "./scope.ts";
+import { useKept, useWhole } from "./scope.ts";
 
-/** How much of a prompt is shown at first: a pasted log should not push the answer away. */
-const promptStart = 2000;
+/** A long prompt is folded, so that a pasted log does not push the answer away. */
+const isLong = (text: string) => text.length > 1500 || text.split("\n").length > 16;
 
 export function UserMessage({ item }: { item: ItemOf<"user"> }) {
   const whole = useWhole<"message.user">(item.cut);
   const { text, attachments = [] } = whole.data ?? item;
+  const [open = false, setOpen] = useKept<boolean>(`${item.key}/open`);
+  const long = isLong(text);
   return (
     <div className="prompt">
       {item.steering && (
@@ -29,11 +32,20 @@ export function UserMessage({ item }: { item: ItemOf<"user"> }) {
         </div>
       )}
       {text && (
-        <div className="prompt-text plain-text" title={new Date(item.time).toLocaleString()}>
-          <LongText text={text} first={promptStart} />
+        <div
+          className="prompt-text plain-text"
+          data-folded={long && !open}
+          title={new Date(item.time).toLocaleString()}
+        >
+          <LongText text={text} />{" "}
         </div>
       )}
-      <LoadWhole of={[whole]} />
+      {long && (
+        <Button variant="ghost" size="small" aria-expanded={open} onClick={() => setOpen(!open)}>
+          {open ? "Show less" : "Show all"}
+        </Button>
+      )}
+      {open && <LoadWhole of={[whole]} />}
     </div>
   );
 }

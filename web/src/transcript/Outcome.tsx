@@ -1,5 +1,6 @@
 import { use } from "react";
 import { marked } from "../markdown/LongText.tsx";
+import { clean } from "../markdown/text.ts";
 import type { ItemOf, Resolution } from "../session/model.ts";
 import { Badge, type Tone } from "../ui/Badge.tsx";
 import { relative } from "./format.ts";
@@ -38,6 +39,11 @@ export function Outcome({ item: { request, resolution } }: { item: ItemOf<"reque
       <Badge tone={tone}>{text}</Badge>
     </>
   );
+}
+
+export function Reason({ resolution }: { resolution?: Resolution }) {
+  if (resolution?.decision !== "deny" || !resolution.reason) return null;
+  return <p className="request-note">The model was told: {clean(resolution.reason)}</p>;
 }
 
 /** Lists the rules that a lasting approval would add, or has added. */

@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noArrayIndexKey: these parts have no identity but their place
 import { Circle, CircleCheck, CircleDot, ListChecks } from "lucide-react";
 import { clean, oneLine } from "../markdown/text.ts";
 import type { PlanStep } from "../session/model.ts";

@@ -1,5 +1,6 @@
+// biome-ignore-all lint/suspicious/noArrayIndexKey: these parts have no identity but their place
 import { MessageCircleQuestion } from "lucide-react";
-import { type SubmitEvent, useId } from "react";
+import { type KeyboardEvent, type SubmitEvent, useId } from "react";
 import { clean } from "../markdown/text.ts";
 import type { ItemOf, Request } from "../session/model.ts";
 import { Button } from "../ui/Button.tsx";
@@ -63,7 +64,7 @@ function FieldView({ field, draft, onChange }: { field: Field; draft: Draft; onC
     onChange({ ...draft, chosen });
   }
   return (
-    <fieldset className="question-field">
+    <fieldset className="question-field" onKeyDown={enterGoesOn}>
       <legend id={id} className="plain-text">
         {clean(field.text)}
         {multiple && options.length > 0 && <span className="muted"> Choose any.</span>}
@@ -94,6 +95,14 @@ function FieldView({ field, draft, onChange }: { field: Field; draft: Draft; onC
       )}
     </fieldset>
   );
+}
+
+/** Enter sends the form only from its last field, so that none is skipped by accident. */
+function enterGoesOn(event: KeyboardEvent<HTMLElement>) {
+  const next = event.currentTarget.nextElementSibling?.querySelector("input");
+  if (event.key !== "Enter" || event.nativeEvent.isComposing || !next) return;
+  event.preventDefault();
+  next.focus();
 }
 
 export function SettledQuestion({ item }: { item: ItemOf<"request"> }) {

@@ -1,12 +1,12 @@
 import { ClipboardList } from "lucide-react";
 import { use } from "react";
 import { Markdown } from "../markdown/Markdown.tsx";
-import { clean, oneLine, reveal } from "../markdown/text.ts";
+import { oneLine, reveal } from "../markdown/text.ts";
 import type { ItemOf, Request } from "../session/model.ts";
 import { Button } from "../ui/Button.tsx";
 import { Approval } from "./Approval.tsx";
 import { Fold, LoadWhole } from "./Fold.tsx";
-import { Outcome } from "./Outcome.tsx";
+import { Outcome, Reason } from "./Outcome.tsx";
 import { Question, SettledQuestion } from "./Question.tsx";
 import { Refusal, RequestCard, useAnswering } from "./RequestCard.tsx";
 import { ScopeContext, useWhole } from "./scope.ts";
@@ -66,7 +66,7 @@ function Proposal({ request, whole }: { request: Request; whole: boolean }) {
 
 function SettledProposal({ item }: { item: ItemOf<"request"> }) {
   const { plan = "" } = item.request;
-  const reason = item.resolution?.decision === "deny" && item.resolution.reason;
+
   return (
     <Fold
       id={item.key}
@@ -78,7 +78,7 @@ function SettledProposal({ item }: { item: ItemOf<"request"> }) {
       <div className="sheet">
         <Markdown text={plan} />
       </div>
-      {reason && <p className="request-note">The model was told: {clean(reason)}</p>}
+      <Reason resolution={item.resolution} />
     </Fold>
   );
 }

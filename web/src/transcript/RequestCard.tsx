@@ -81,8 +81,8 @@ export function RequestCard({ request, kind, icon: Icon, title, answering, child
           {title}
         </strong>
         {request.agent && <Badge>Subagent {oneLine(request.agent)}</Badge>}
-        <span className="request-key" title="Moves the keyboard here" aria-hidden>
-          <kbd>Alt</kbd> <kbd>A</kbd>
+        <span className="request-key" aria-hidden>
+          <kbd>Alt</kbd> <kbd>A</kbd> to focus
         </span>
       </div>
       {children}

@@ -28,7 +28,7 @@ export function Subagent({ item, task, RowView }: Props & { task?: string }) {
     <Fold
       id={item.key}
       icon={end ? <Bot /> : <Spinner label="Running" />}
-      label={`Subagent ${oneLine(agent.name)}`}
+      label={agent.name === "agent" ? "Subagent" : `Subagent ${oneLine(agent.name)}`}
       detail={<span className="fold-detail truncate">{oneLine(task ?? "")}</span>}
       aside={
         <>

@@ -9,7 +9,7 @@ import { Spinner } from "../ui/Spinner.tsx";
 import { Diff, DiffStat } from "./Diff.tsx";
 import { describe, inputOf } from "./describe.ts";
 import { Fold, LoadWhole } from "./Fold.tsx";
-import { Grants, Outcome } from "./Outcome.tsx";
+import { Grants, Outcome, Reason } from "./Outcome.tsx";
 import { ScopeContext, useWhole } from "./scope.ts";
 import { parseDiff } from "./unified.ts";
 
@@ -37,7 +37,8 @@ export function ToolCard({ item, approval }: Props) {
   const [running, failed] = [item.state === "running", item.state === "failed" && !refused];
   const edited = files.length > 0 && item.state !== "failed" && !refused;
   const input = tool.command || files.length > 0 || tool.kind === "read" ? "" : inputOf(tool);
-  const output = (refused && resolution.reason) || tool.output || "";
+  const output = refused || (edited && !tool.command) ? "" : (tool.output ?? "");
+  const subject = tool.command || (files.length > 0 || input ? "" : object);
   const Detail = literal ? "code" : "span";
   return (
     <Fold
@@ -54,18 +55,21 @@ export function ToolCard({ item, approval }: Props) {
         </>
       }
     >
-      {files.length > 0 && <Diff id={item.key} files={files} fold={diffLines} named={tool.paths?.length === 1} />}
       {input && <CodeBlock code={input} language="json" />}
-      {!edited && (output || (!input && files.length === 0)) && (
+      {(subject || output) && (
         <div className="console">
-          {files.length === 0 && !input && object && (
+          {subject && (
             <pre className="console-command exact" data-prompt={tool.command ? "$" : undefined}>
-              <LongText text={object} draw={marked} />
+              <LongText text={subject} draw={marked} />
             </pre>
           )}
-          {running ? <LiveOutput text={output} /> : (item.state || output) && <Output text={output} />}
+          {running ? <LiveOutput text={output} /> : item.state && !refused && <Output text={output} />}
         </div>
       )}
+      {files.length > 0 && (
+        <Diff id={item.key} files={files} fold={diffLines} named={!tool.command && tool.paths?.length === 1} />
+      )}
+      <Reason resolution={resolution} />
       {approval && <Grants item={approval} />}
       <LoadWhole of={[start, end]} />
     </Fold>

@@ -2,6 +2,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import type { Session } from "../session/useSession.ts";
 import { Button } from "../ui/Button.tsx";
 import { Callout } from "../ui/Callout.tsx";
+import { useMedia } from "../ui/hooks.ts";
 import { Spinner } from "../ui/Spinner.tsx";
 import { Feed } from "./Feed.tsx";
 import { Plan } from "./Plan.tsx";
@@ -25,7 +26,7 @@ export function Transcript({ session, dir, empty, onRetry, onCompact }: Props) {
   const [memory] = useState(() => new Map<string, unknown>());
   const scope = useMemo(() => ({ session: id, dir, memory }), [id, dir, memory]);
   const rows = useMemo(() => log.turns.flatMap(rowsOf), [log]);
-  const roomy = innerHeight > 700 && innerWidth > 760;
+  const roomy = useMedia("(height > 700px) and (width >= 760px)");
   const run = running ? undefined : log.turns.findLast((turn) => turn.run)?.run;
   return (
     <ScopeContext value={scope}>

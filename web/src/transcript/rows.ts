@@ -57,7 +57,10 @@ function layOut(turn: Turn): Row[] {
     }
   }
   if (turn.ending && turn.plan?.length) rows.push({ key: `${turn.key}/plan`, item: { kind: "plan", turn } });
-  if (turn.run) rows.push({ key: `${turn.key}/end`, item: { kind: turn.ending ? "ending" : "working", turn } });
+  // The divider of a compaction that was asked for says all there is to say of its run.
+  const said = turn.ending?.type === "run.completed" && rows.length === 1 && rows[0]?.item.kind === "compaction";
+  if (turn.run && !said)
+    rows.push({ key: `${turn.key}/end`, item: { kind: turn.ending ? "ending" : "working", turn } });
   return rows;
 }
 
