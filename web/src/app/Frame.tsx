@@ -90,7 +90,9 @@ function WaitingElsewhere() {
       {others.length > 0 && (
         <Button variant="ghost" size="small" className="waiting-elsewhere" onClick={go}>
           <BellRing />
-          {others.length} waiting
+          <span>
+            {others.length} <span className="phone-quiet">waiting</span>
+          </span>
         </Button>
       )}
     </span>

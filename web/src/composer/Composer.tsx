@@ -4,6 +4,7 @@ import { lack, useFeatures, useHarnessTitle } from "../harnesses/queries.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Callout } from "../ui/Callout.tsx";
 import { useCell } from "../ui/cell.ts";
+import { usePhone } from "../ui/hooks.ts";
 import { Unavailable } from "../ui/Popover.tsx";
 import { Prose, sentence } from "../ui/Prose.tsx";
 import { Spinner } from "../ui/Spinner.tsx";
@@ -12,7 +13,8 @@ import { admit, checkLength, upload } from "./attachments.ts";
 import { ownCommands, runCommand } from "./commands.tsx";
 import { type Draft, draftOf, without } from "./draft.ts";
 import { AttachButton, DropZone, FileList } from "./Files.tsx";
-import { focusMessage, MessageBox } from "./MessageBox.tsx";
+import { focusMessage } from "./focus.ts";
+import { MessageBox } from "./MessageBox.tsx";
 import { ModelPickers, RightsPickers } from "./Pickers.tsx";
 import { type AllSettings, useSettings } from "./settings.ts";
 import { commandIn } from "./syntax.ts";
@@ -85,7 +87,8 @@ export function Composer({ target, meter, children }: { target: Target; meter?: 
   };
   const empty = isEmpty(draft);
   const refusal = whyNotSteer(draft);
-  const idle = `Message ${settings.harness.value ? settings.harness.shown : "the agent"}. Type / for commands, @ for files`;
+  const invitation = `Message ${settings.harness.value ? settings.harness.shown : "the agent"}`;
+  const idle = usePhone() ? invitation : `${invitation}. Type / for commands, @ for files`;
   return (
     <section className="composer" aria-label="Composer">
       {error !== undefined && (
@@ -176,6 +179,7 @@ function useSteering({ run, settings }: Target): (draft: Draft) => string | unde
     if (!run) return undefined;
     if (settings.harness !== run.harness)
       return `This run is ${titleOf(run.harness)}'s, and you have chosen another harness.`;
+    if (run.outdated) return "You have changed the settings since this run began.";
     if (steer?.reach === "stand_in") return `${titleOf(run.harness)} takes no message in the middle of a run.`;
     if (files.length > 0) return "Attachments cannot join a run that is under way.";
     if (commandIn(text)) return "A command cannot join a run that is under way.";

@@ -1,7 +1,9 @@
 import { type ClipboardEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { path } from "../app/router.tsx";
 import { useShortcut } from "../app/shortcuts.tsx";
 import { useMedia } from "../ui/hooks.ts";
 import { isComposing, useListbox } from "../ui/listbox.ts";
+import { focusMessage } from "./focus.ts";
 import { type Suggestion, SuggestionList, useSuggestions } from "./suggestions.tsx";
 import type { Command, Target } from "./target.ts";
 
@@ -16,8 +18,6 @@ interface Props {
   onStop(): void;
 }
 
-export const focusMessage = () => document.getElementById("message")?.focus();
-
 export function MessageBox({ text, placeholder, target, commands, onChange, onFiles, onSubmit, onStop }: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState(text.length);
@@ -31,7 +31,9 @@ export function MessageBox({ text, placeholder, target, commands, onChange, onFi
   useEffect(() => {
     const element = box.current;
     element?.setSelectionRange(element.value.length, element.value.length);
-    if (!touch) element?.focus();
+    if (touch) return;
+    focusMessage();
+    return path.subscribe(focusMessage); // a link to the page that is already open
   }, [touch]);
 
   const placeCaret = useRef<number>(undefined);

@@ -5,6 +5,7 @@ import { Button } from "../ui/Button.tsx";
 import { openDialog, TextDialog } from "../ui/dialogs.tsx";
 import { Menu, MenuChoices, MenuItem, MenuNote, MenuSeparator, MenuSwitch } from "../ui/Menu.tsx";
 import { Unavailable } from "../ui/Popover.tsx";
+import { messageBox } from "./focus.ts";
 import type { AllSettings, Setting } from "./settings.ts";
 import type { Target } from "./target.ts";
 import { askTrust, useTrust } from "./trust.tsx";
@@ -32,7 +33,7 @@ export function ModelPickers({ settings: { harness, model, effort }, target }: P
       <Picker setting={model} target={target}>
         <MenuItem icon={Pencil} label="Another model" onClick={askModel} />
       </Picker>
-      <Picker setting={effort} target={target} />
+      <Picker setting={effort} target={target} className="picker-short" />
     </>
   );
 }
@@ -51,7 +52,7 @@ export function RightsPickers({ settings: { permission, mode }, target }: Props)
         <MenuSwitch
           icon={ShieldAlert}
           label="Best effort"
-          detail="Run even where the harness cannot keep the permission."
+          detail="Run even if the harness cannot keep it."
           checked={bestEffort}
           onChange={(on) => target.change({ best_effort: on })}
         />
@@ -68,7 +69,7 @@ function TrustItem({ dir }: { dir: string }) {
     <MenuItem
       icon={ShieldCheck}
       label={trust?.trusted ? "Stop trusting this project" : "Trust this project"}
-      detail={`Its hooks, plugins and MCP commands ${trust?.trusted ? "may run" : "are off until you do"}.`}
+      detail={`Its hooks, plugins and MCP commands ${trust?.trusted ? "may run" : "are off"}.`}
       disabled={!trust}
       onClick={() => trust && askTrust(trust)}
     />
@@ -96,7 +97,13 @@ function Picker(props: { setting: Setting; target: Target; className?: string; c
   );
   if (refusal) return <Unavailable reason={refusal}>{trigger}</Unavailable>;
   return (
-    <Menu trigger={trigger} side="top" onOpen={load} filter={choices.length > longList ? "Filter" : undefined}>
+    <Menu
+      trigger={trigger}
+      afterClick={messageBox}
+      side="top"
+      onOpen={load}
+      filter={choices.length > longList ? "Filter" : undefined}
+    >
       <MenuChoices
         label={props.target.run ? `${label}, from the next prompt on` : label}
         value={value}

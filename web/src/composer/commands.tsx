@@ -24,9 +24,9 @@ export function ownCommands(target: Target, settings: AllSettings): Command[] {
 }
 
 function settingCommand(name: string, description: string, { refusal, open, choose, ...setting }: Setting): Command {
-  const listsDefault = setting.choices.some(({ value }) => value === "default");
+  // The default is the empty value, which cannot be typed.
   const choices = setting.choices.flatMap((choice) =>
-    choice.value ? choice : listsDefault ? [] : { ...choice, value: "default" },
+    choice.value === "default" ? [] : { ...choice, value: choice.value || "default" },
   );
   return {
     name,
@@ -41,7 +41,7 @@ function settingCommand(name: string, description: string, { refusal, open, choo
         const values = choices.flatMap((other) => (other.disabled ? [] : `\`${other.value}\``));
         throw new Error(`\`/${name}\` takes one of ${values.join(", ")}`);
       }
-      choose(value === "default" && !listsDefault ? "" : value);
+      choose(value === "default" ? "" : value);
     },
   };
 }

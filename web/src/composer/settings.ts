@@ -48,14 +48,14 @@ const permissions: Promised[] = [
     value: "ask",
     label: "Ask first",
     icon: Hand,
-    detail: "Edits, commands and fetches need your approval.",
+    detail: "You approve edits, commands and fetches.",
     needs: "permission_ask",
   },
   {
     value: "auto",
     label: "Auto",
     icon: Zap,
-    detail: "Everything goes ahead, except what you have denied.",
+    detail: "All goes ahead, but for your deny rules.",
     needs: "permission_auto",
   },
   {
@@ -168,11 +168,9 @@ export function useSettings({ settings, change }: Target) {
       refusal: lack(feature("model_select")),
       choices: including(model, [
         { value: "", label: "Default model" },
-        ...(models.data ?? []).map(({ id, name }) => ({
-          value: id,
-          label: name ?? id,
-          detail: name && name !== id ? id : undefined,
-        })),
+        ...(models.data ?? [])
+          .filter(({ id }) => id !== "default")
+          .map(({ id, name = id }) => ({ value: id, label: name, detail: name.toLowerCase() === id ? undefined : id })),
       ]),
       choose(next) {
         const known = models.data?.find(({ id }) => id === next);

@@ -30,7 +30,13 @@ export interface Target {
   prompts?: string[];
   commands?: Command[];
   /** The run under way. */
-  run?: { harness: string; steer(text: string): Promise<void>; stop(): Promise<void> };
+  run?: {
+    harness: string;
+    /** Whether the settings have been changed since it began. */
+    outdated: boolean;
+    steer(text: string): Promise<void>;
+    stop(): Promise<void>;
+  };
   change(patch: Settings): void;
   /** Hears that the person is writing. */
   engage(): void;

@@ -4,6 +4,7 @@ import { Header } from "../app/Frame.tsx";
 import { navigate, sessionPath } from "../app/router.tsx";
 import { Composer } from "../composer/Composer.tsx";
 import { draftOf, moveDraft } from "../composer/draft.ts";
+import { focusMessage } from "../composer/focus.ts";
 import type { Target } from "../composer/target.ts";
 import { useHarnesses } from "../harnesses/queries.ts";
 import { Button } from "../ui/Button.tsx";
@@ -114,7 +115,7 @@ function Examples() {
   const { text } = useCell(draft);
   function insert(text: string) {
     draft.set({ ...draft.get(), text });
-    document.getElementById("message")?.focus();
+    focusMessage();
   }
   // An example must not replace the person's own words.
   const free = text === "" || Object.values(examples).includes(text);

@@ -5,12 +5,14 @@ import { askTrust, useTrust } from "../composer/trust.tsx";
 import type { Session } from "../session/useSession.ts";
 import { Button } from "../ui/Button.tsx";
 import { Callout } from "../ui/Callout.tsx";
+import { usePhone } from "../ui/hooks.ts";
 import { Dismiss } from "../ui/Toasts.tsx";
 
 /** Offers the switch that the last run asked for, which its message names only as a flag or a command. */
 export function Offers({ session, target }: { session: Session; target: Target }) {
   const [dismissed, setDismissed] = useState<string>();
   const notifications = useNotifications();
+  const phone = usePhone();
   const turn = session.log.turns.findLast(({ run }) => run);
   const refusal = turn?.ending?.type === "run.failed" ? turn.ending.data.message : "";
   const notices = turn?.items.flatMap((item) => (item.kind === "notice" ? item.notice.text : [])) ?? [];
@@ -42,7 +44,7 @@ export function Offers({ session, target }: { session: Session; target: Target }
       askTrust(trust),
     );
   }
-  if (session.requests.length > 0 && notifications.undecided) {
+  if (session.requests.length > 0 && notifications.undecided && !phone) {
     const text = "Reins can tell you when a request waits and you are elsewhere.";
     return offer(
       text,

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Clock, X } from "lucide-react";
 import { useEffect } from "react";
 import { reins } from "../app/api.ts";
+import { focusMessage } from "../composer/focus.ts";
 import { useHarnessTitle } from "../harnesses/queries.ts";
 import type { Session } from "../session/useSession.ts";
 import { IconButton } from "../ui/Button.tsx";
@@ -38,7 +39,7 @@ export function Queue({
 
   async function remove(run: string) {
     await reins.post("/v1/sessions/{id}/runs/{run}/cancel", { path: { id, run } }).catch(toast);
-    document.getElementById("message")?.focus();
+    focusMessage();
     await refetch();
   }
   return (

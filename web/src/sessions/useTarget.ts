@@ -12,6 +12,7 @@ export const queueKey = (id: string) => ["sessions", "queue", id];
 export function useTarget(info: SessionInfo, { running, prompts }: Session) {
   const path = { id: info.id };
   const [unsaved, setUnsaved] = useState<Settings[]>([]);
+  const [changedDuring, setChangedDuring] = useState<string>();
   const saving = useRef<Promise<void>>(undefined);
   const engaged = useRef(false);
 
@@ -20,6 +21,7 @@ export function useTarget(info: SessionInfo, { running, prompts }: Session) {
   const refreshQueue = () => void queries.invalidateQueries({ queryKey: queueKey(info.id) });
 
   function change(patch: Settings) {
+    setChangedDuring(running?.id);
     setUnsaved((patches) => [...patches, patch]);
     const save = async () => noteSession(await reins.patch("/v1/sessions/{id}", { path, body: patch }));
     const mine = (saving.current ?? Promise.resolve()).then(save);
@@ -58,6 +60,7 @@ export function useTarget(info: SessionInfo, { running, prompts }: Session) {
     send: (message, sent) => submit(message).then(sent),
     run: running && {
       harness: running.harness,
+      outdated: changedDuring === running.id,
       stop: () => reins.post("/v1/sessions/{id}/runs/{run}/cancel", { path: { ...path, run: running.id } }),
       async steer(text) {
         await reins.post("/v1/sessions/{id}/runs/{run}/steer", { path: { ...path, run: running.id }, body: { text } });

@@ -8,18 +8,20 @@ interface Props {
   side?: "top" | "bottom";
   align?: "start" | "center" | "end";
   onOpen?: () => void;
+  /** Finds what takes the focus when a mouse closes the menu, in place of the trigger. */
+  afterClick?: () => HTMLElement | null;
   /** Names a field that narrows the items. */
   filter?: string;
   children: ReactNode;
 }
 
-export function Menu({ trigger, side, align = "start", onOpen, filter, children }: Props) {
+export function Menu({ trigger, side, align = "start", onOpen, afterClick, filter, children }: Props) {
   const menu = (
     <Base.Root onOpenChange={(open) => open && onOpen?.()}>
       <Base.Trigger render={trigger} />
       <Base.Portal>
         <Base.Positioner side={side} align={align} sideOffset={6} collisionPadding={8} className="positioner">
-          <Base.Popup className="popup menu">
+          <Base.Popup className="popup menu" finalFocus={afterClick && ((by) => by !== "mouse" || afterClick())}>
             {filter ? <Filtered label={filter}>{children}</Filtered> : children}
           </Base.Popup>
         </Base.Positioner>

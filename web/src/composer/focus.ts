@@ -1,0 +1,3 @@
+export const messageBox = () => document.getElementById("message");
+
+export const focusMessage = () => messageBox()?.focus();
