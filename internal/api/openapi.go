@@ -10,9 +10,7 @@ import (
 )
 
 // Huma has no other way to be told of its errors.
-var adoptProblems = sync.OnceFunc(func() {
-	huma.NewError = inputProblem //nolint:reassign // it is there for this
-})
+var adoptProblems = sync.OnceFunc(func() { huma.NewError = inputProblem })
 
 func newHuma(mux *http.ServeMux) huma.API {
 	adoptProblems()

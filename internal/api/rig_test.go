@@ -241,7 +241,7 @@ type frame struct{ id, name, data string }
 // open starts a stream. It is closed when a loop over its frames ends.
 func (r *rig) open(line string, headers ...string) iter.Seq[frame] {
 	r.t.Helper()
-	resp, err := r.client.Do(withToken(r.request(line, "", headers...))) //nolint:bodyclose // as above
+	resp, err := r.client.Do(withToken(r.request(line, "", headers...)))
 	must(r.t, err)
 	r.t.Cleanup(func() { resp.Body.Close() })
 	same(r.t, resp.Header.Get("Content-Type"), "text/event-stream")

@@ -110,7 +110,7 @@ func TestAKeyMakesOneRun(t *testing.T) {
 	r.shut()
 
 	r = serveBed(t, r.Bed)
-	same(t, slices.Compact(append(ids, submit(r))), ids[:1])
+	same(t, slices.Compact(ids), []string{submit(r)})
 	same(t, len(pages[rest.Message](r, s+"/messages")), 2)
 }
 

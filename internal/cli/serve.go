@@ -152,7 +152,7 @@ func (a *app) listen(s service) (net.Listener, error) {
 	if err != nil {
 		return nil, usagef("--listen %q is not HOST:PORT; try %s", s.address, defaultAddress)
 	}
-	if host == "" || strings.EqualFold(host, "localhost") { // whatever a resolver would make of it
+	if strings.EqualFold(host, "localhost") { // whatever a resolver would make of it
 		host = "127.0.0.1"
 	}
 	if !access.Loopback(host) {

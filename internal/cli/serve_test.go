@@ -93,7 +93,7 @@ func TestServeHeedsASecondSignal(t *testing.T) {
 
 func TestSafetyServeRefusesWhatWouldExposeIt(t *testing.T) {
 	u := newUser(t)
-	for _, address := range []string{"0.0.0.0:0", "[::]:0", "192.0.2.1:0", "host.test:0"} {
+	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0", "192.0.2.1:0", "host.test:0"} {
 		u.reins("serve", "--listen", address).exits(exitUsage, "not on loopback", "ssh -L")
 	}
 	u.reins("web", "--listen", "8080").exits(exitUsage, "HOST:PORT")
