@@ -169,7 +169,9 @@ func (j *Job) persevere(ctx context.Context) (output json.RawMessage, err error)
 	if !errors.Is(err, driver.ErrSessionGone) || j.spoke.Load() || ctx.Err() != nil {
 		return output, err
 	}
-	j.notice("session_lost", "%s no longer has its own copy of this conversation. It starts anew from the log.", j.harness.Name)
+	if binding.Seen > 0 || len(binding.AlsoSeen) > 0 { // or else it held nothing, as after a warm start
+		j.notice("session_lost", "%s no longer has its own copy of this conversation. It starts anew from the log.", j.harness.Name)
+	}
 	j.sent = wasSent
 	j.closeDesk()
 	return j.attempt(ctx, j.unbind(binding))
