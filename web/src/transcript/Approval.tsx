@@ -26,7 +26,7 @@ function titleOf({ kind, name, paths = [] }: Tool): string {
     case "fetch":
       return "Fetch this from the web?";
     default:
-      return `Call ${oneLine(reveal(name), 100) || "this tool"}?`;
+      return `Call ${name && name !== kind ? oneLine(reveal(name), 100) : "this tool"}?`;
   }
 }
 

@@ -9,6 +9,8 @@ import { useStickToEnd } from "./useStickToEnd.ts";
 
 /** The height of what stands above the list. It never changes, so nothing moves when the last page has loaded. */
 const headHeight = 36;
+/** Left to itself, the list would guess from the first rows that it sees, and one of them may be a mile high. */
+const typicalRow = 64;
 const loadAhead = 1500;
 
 /** The rows of a conversation, of which only those near the screen are drawn. */
@@ -67,6 +69,7 @@ export function Feed({ session, rows }: { session: Session; rows: Row[] }) {
           data={rows}
           shift={prepended}
           startMargin={headHeight}
+          itemSize={typicalRow}
           bufferSize={600}
           keepMounted={keepMounted}
           onScroll={(offset) => offset < loadAhead && !stuck.current && !olderError && loadOlder()}

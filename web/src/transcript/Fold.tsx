@@ -1,5 +1,5 @@
 import { ChevronRight } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import { Button } from "../ui/Button.tsx";
 import { Spinner } from "../ui/Spinner.tsx";
 import { useKept, type Whole } from "./scope.ts";
@@ -19,9 +19,19 @@ interface Props {
 /** One line that opens. */
 export function Fold({ id, icon, label, detail, aside, open: byDefault = false, children }: Props) {
   const [open = byDefault, setOpen] = useKept<boolean>(`${id}/open`);
+  const fold = useRef<HTMLDivElement>(null);
+  function toggle() {
+    setOpen(!open);
+    if (open) return;
+    const behavior = matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth";
+    // The list takes a frame to make room.
+    requestAnimationFrame(() =>
+      requestAnimationFrame(() => fold.current?.scrollIntoView({ block: "nearest", behavior })),
+    );
+  }
   return (
-    <div className="fold">
-      <button type="button" className="fold-head" aria-expanded={open} onClick={() => setOpen(!open)}>
+    <div ref={fold} className="fold">
+      <button type="button" className="fold-head" aria-expanded={open} onClick={toggle}>
         {icon}
         <span className="fold-label truncate">{label}</span> {detail}
         <ChevronRight className="fold-chevron" /> <span className="fold-aside">{aside}</span>

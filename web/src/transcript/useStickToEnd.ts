@@ -2,6 +2,8 @@ import { type RefObject, useCallback, useLayoutEffect, useRef, useState } from "
 
 /** Within this many pixels of the end, a reader who is scrolling down has arrived. */
 const near = 48;
+/** No correction that the list makes for rows that it has just measured is this large. */
+const leap = 1000;
 
 /**
  * Keeps a scroller at its end while its list grows, until the reader scrolls up or opens something, and again when
@@ -17,12 +19,16 @@ export function useStickToEnd(scroller: RefObject<HTMLElement | null>) {
     if (!element || !list) return;
     const distance = () => element.scrollHeight - element.clientHeight - element.scrollTop;
     let top = 0;
+    let height = 0;
 
     const settle = () => {
       top = element.scrollTop;
+      height = element.scrollHeight;
       setAway(!stuck.current && distance() > near);
     };
     const resized = () => {
+      // The reader may have leapt, and the event not come yet.
+      if (top - element.scrollTop > Math.max(height - element.scrollHeight, 0) + leap) stuck.current = false;
       stuck.current ||= distance() <= 1;
       if (stuck.current) element.scrollTop = element.scrollHeight;
       settle();
