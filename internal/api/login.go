@@ -66,7 +66,7 @@ const (
 <main><h1>%s</h1><p>%s</p></main>
 </html>
 `
-	noteStyle = `:root{color-scheme:light dark}
+	noteStyle = `:root{color-scheme:light dark;background:Canvas;color:CanvasText}
 body{display:grid;place-items:center;min-height:90vh;margin:0;font:16px/1.6 system-ui,sans-serif}
 main{max-width:28rem;padding:1.5rem}
 h1{margin:0;font-size:1.3rem;line-height:1.3}

@@ -2,6 +2,7 @@ package sse
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"net/http/httptest"
 	"strings"
@@ -10,21 +11,27 @@ import (
 	"time"
 )
 
+// A timed writer adds to its body when each flush came.
+type timed struct {
+	*httptest.ResponseRecorder
+	began time.Time
+}
+
+func (w timed) Flush() { fmt.Fprintf(w, "[%v]", time.Since(w.began)) }
+
 func TestFramesAreSentAtOnceAndSilenceIsBroken(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const first = pulse + "id: 1\ndata: \"a\\n\\nid: 9\"\n\n"
-		w := httptest.NewRecorder()
+		w := timed{httptest.NewRecorder(), time.Now()}
 		err := Send(t.Context(), w, func(context.Context) iter.Seq[Frame] {
 			return func(yield func(Frame) bool) {
+				time.Sleep(time.Second)
 				yield(Frame{ID: "1", Data: "a\n\nid: 9"})
-				if synctest.Wait(); w.Body.String() != first {
-					t.Errorf("got %q before any time passed, want %q", w.Body, first)
-				}
 				time.Sleep(2*heartbeat + time.Second)
 				yield(Frame{Name: "problem", Data: 2})
 			}
 		})
-		if want := first + pulse + pulse + "event: problem\ndata: 2\n\n"; err != nil || w.Body.String() != want {
+		const want = pulse + "[0s]id: 1\ndata: \"a\\n\\nid: 9\"\n\n[1s]" + pulse + "[16s]" + pulse + "[31s]event: problem\ndata: 2\n\n[32s]"
+		if err != nil || !strings.HasPrefix(w.Body.String(), want) {
 			t.Errorf("got %q and the error %v, want %q", w.Body, err, want)
 		}
 	})
