@@ -13,17 +13,17 @@ import (
 
 // The ways in which a word of the query can match a path, the best first.
 const (
-	wholeName   = iota // "run.go" or "cli/run.go" in cli/run.go
-	stem               // "run" in run.go
-	nameStart          // "run" in runner.go
-	wordInName         // "run" in dry_run.go
-	pathStart          // "run" in runner/job.go
-	folderStart        // "run" in internal/runner/job.go
-	inName             // "run" in prune.go
-	inPath             // "run" in prune/job.go
-	initials           // "usf" in UserSignupForm.tsx
-	spreadInName       // "rnr" in runner.go
-	spreadInPath       // "rnjob" in runner/job.go
+	wholeName    = iota // "run.go" or "cli/run.go" in cli/run.go
+	stem                // "run" in run.go
+	nameStart           // "run" in runner.go
+	wordInName          // "run" in dry_run.go
+	pathStart           // "run" in runner/job.go
+	folderStart         // "run" in internal/runner/job.go
+	inName              // "run" in prune.go
+	inPath              // "run" in prune/job.go
+	initials            // "usf" in UserSignupForm.tsx
+	spreadInName        // "rnr" in runner.go
+	spreadInPath        // "rnjob" in runner/job.go
 )
 
 // A match is a path with how well it fits. In every field, less is better.
