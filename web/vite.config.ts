@@ -12,6 +12,8 @@ export default defineConfig({
     license: { fileName: "licenses.txt" },
     // The content security policy allows data: for images alone.
     assetsInlineLimit: 0,
+    // The page is one chunk by design, and a test holds its gzipped size.
+    chunkSizeWarningLimit: 900,
     modulePreload: { polyfill: false },
   },
 });

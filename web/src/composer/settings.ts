@@ -134,7 +134,9 @@ export function useSettings({ settings, change }: Target) {
         return { ...choice, detail: `${choice.detail} One limit: ${entry.reason}.` };
       }
       const reason = lack(entry);
-      return reason ? { ...choice, detail: reason, disabled: strict && !settings.best_effort } : choice;
+      if (!reason) return choice;
+      const disabled = strict && !settings.best_effort;
+      return { ...choice, disabled, detail: `${disabled ? "Only with best effort." : "May not hold."} ${reason}` };
     });
     const shown = all.find((choice) => choice.value === value)?.label ?? value;
     return { label, value, shown, choices, choose: (next) => change({ [key]: next } as Settings) };

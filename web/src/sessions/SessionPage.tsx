@@ -8,6 +8,7 @@ import { type Session, useSession } from "../session/useSession.ts";
 import { Transcript } from "../transcript/Transcript.tsx";
 import { Empty } from "../ui/Empty.tsx";
 import { Failure } from "../ui/Failure.tsx";
+import { Spinner } from "../ui/Spinner.tsx";
 import { SessionMenu } from "./actions.tsx";
 import { Meter } from "./Meter.tsx";
 import { noteWorkspace } from "./NewChat.tsx";
@@ -39,7 +40,7 @@ export function SessionPage({ id }: { id: string }) {
         </Empty>
       ) : (
         <div className="empty">
-          <Failure error={error} retry={refetch} />
+          {error ? <Failure error={error} retry={refetch} /> : <Spinner label="Loading the session" />}
         </div>
       )}
     </>

@@ -1,5 +1,5 @@
 import { Copy, Ellipsis, GitFork, Pencil, Trash2 } from "lucide-react";
-import { reins } from "../app/api.ts";
+import { hasCode, reins } from "../app/api.ts";
 import { navigate, sessionOf, sessionPath } from "../app/router.tsx";
 import { dropDraft } from "../composer/draft.ts";
 import { Button } from "../ui/Button.tsx";
@@ -8,8 +8,12 @@ import { Menu, MenuItem, MenuSeparator } from "../ui/Menu.tsx";
 import { toast } from "../ui/Toasts.tsx";
 import { noteDeleted, noteSession, type SessionInfo, titleOf } from "./queries.ts";
 
+const explainName = (name: string) => (error: unknown) => {
+  throw hasCode(error, "name_taken") ? new Error(`Another session is called “${name}”. Choose another name.`) : error;
+};
+
 export async function rename({ id }: SessionInfo, name: string) {
-  noteSession(await reins.patch("/v1/sessions/{id}", { path: { id }, body: { name } }));
+  noteSession(await reins.patch("/v1/sessions/{id}", { path: { id }, body: { name } }).catch(explainName(name)));
 }
 
 export function askName(session: SessionInfo) {
@@ -27,7 +31,7 @@ export function askName(session: SessionInfo) {
 }
 
 export async function fork({ id }: SessionInfo, name = "") {
-  const copy = await reins.post("/v1/sessions/{id}/fork", { path: { id }, body: { name } });
+  const copy = await reins.post("/v1/sessions/{id}/fork", { path: { id }, body: { name } }).catch(explainName(name));
   noteSession(copy);
   navigate(sessionPath(copy.id));
 }

@@ -38,6 +38,12 @@ export function useSessionInfo(id: string) {
   return useQuery({
     queryKey: infoKey(id),
     queryFn: ({ signal }) => reins.get("/v1/sessions/{id}", { path: { id }, signal }),
+    // The list has it already, so a page opens without a wait.
+    placeholderData: () =>
+      queries
+        .getQueryData<InfiniteData<Page>>(listKey(""))
+        ?.pages.flatMap((page) => page.items)
+        .find((session) => session.id === id),
   });
 }
 

@@ -1,6 +1,6 @@
 import { Menu as Base } from "@base-ui/react/menu";
 import { Check, type LucideIcon } from "lucide-react";
-import type { ReactElement, ReactNode } from "react";
+import { type ReactElement, type ReactNode, useState } from "react";
 import "./popups.css";
 
 interface Props {
@@ -16,8 +16,14 @@ interface Props {
 }
 
 export function Menu({ trigger, side, align = "start", onOpen, afterClick, filter, children }: Props) {
+  // Held here, so that the menu stays open when its items arrive and bring a filter with them.
+  const [open, setOpen] = useState(false);
+  function toggle(next: boolean) {
+    setOpen(next);
+    if (next) onOpen?.();
+  }
   const menu = (
-    <Base.Root onOpenChange={(open) => open && onOpen?.()}>
+    <Base.Root open={open} onOpenChange={toggle}>
       <Base.Trigger render={trigger} />
       <Base.Portal>
         <Base.Positioner side={side} align={align} sideOffset={6} collisionPadding={8} className="positioner">
