@@ -42,7 +42,12 @@ export function HarnessRow({ harness, sheet }: { harness: Harness; sheet?: Sheet
             {!absent && <Badge tone={states[state].tone}>{states[state].label}</Badge>}
           </h3>
           <p className="muted">
-            {facts(name, version, auth, !!supported && `${supported} of ${sheet?.features.length} features`)}
+            {facts(
+              name !== title && name,
+              version,
+              auth,
+              !!supported && `${supported} of ${sheet?.features.length} features`,
+            )}
           </p>
         </div>
         {job?.state !== "running" &&

@@ -26,12 +26,11 @@ export function useHarnesses() {
     queryKey: ["harnesses", "states"],
     async queryFn() {
       const { items } = await reins.get("/v1/harnesses");
-      // Two accounts on one product share a title, and only their names tell them apart.
-      const titleOf = ({ name, driver, title }: Harness) =>
-        title && (name === driver || items.every((other) => other.name === name || other.title !== title))
-          ? title
-          : name;
-      const harnesses = items.map((harness) => ({ ...harness, title: titleOf(harness) }));
+      // A title is the driver's, so a harness from config goes by the name that the person gave it.
+      const harnesses = items.map((harness) => ({
+        ...harness,
+        title: (harness.name === harness.driver && harness.title) || harness.name,
+      }));
       titles.set(Object.fromEntries(harnesses.map(({ name, title }) => [name, title])));
       return harnesses;
     },
