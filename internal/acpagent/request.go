@@ -93,7 +93,10 @@ func (n *narrator) ask(t *turn, r *request) {
 	s, log := n.session, n.log
 	open, settle := context.WithCancel(t.wanted)
 	asked := make(chan struct{})
-	r.withdraw = settle
+	r.withdraw = func() {
+		settle()
+		<-asked
+	}
 	started := s.watch(func(ctx context.Context) error {
 		defer close(asked)
 		reply, err := s.put(open, r)
@@ -111,11 +114,8 @@ func (n *narrator) ask(t *turn, r *request) {
 		}
 		return nil
 	})
-	if started {
-		r.withdraw = func() {
-			settle()
-			<-asked
-		}
+	if !started {
+		close(asked)
 	}
 }
 
