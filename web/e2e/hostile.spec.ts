@@ -28,7 +28,7 @@ test("hostile text stays inert wherever it is shown", async ({ chat, page }) => 
   const text = hostile(trapURL);
 
   async function isInert() {
-    const active = "script, iframe, style, meta, object, embed, img, [onerror], [onload]";
+    const active = "script, iframe, style, meta, object, embed, img:not([src='/favicon.svg']), [onerror], [onload]";
     await expect(page.locator("#root").locator(active)).toHaveCount(0);
     const links = await chat.feed.getByRole("link").evaluateAll((all) => all.map((a) => a.getAttribute("href")));
     expect(links.filter((href) => !href?.startsWith(trapURL))).toEqual([]);

@@ -96,7 +96,22 @@ test("an accepted plan ends plan mode", async ({ chat }) => {
   expect(chat.events("run.started")[0]?.data.mode).toBe("plan");
 });
 
-test("a session begun in a terminal is approved in the browser", async ({ chat, server }) => {
+test("a session begun in a terminal notifies, and is approved in the browser", async ({
+  chat,
+  server,
+  context,
+  page,
+}) => {
+  await context.grantPermissions(["notifications"]);
+  await page.addInitScript(() => {
+    window.Notification = class extends Notification {
+      constructor(title: string, options?: NotificationOptions) {
+        super(title, options);
+        sessionStorage.notified = options?.body;
+      }
+    };
+  });
+  await page.reload();
   await expect(chat.composer).toBeVisible();
   const flags = ["--scripted", "--harness", codex.name, "--session", "from-terminal", "--on-request", "wait"];
   const terminal = server.spawn("run", ...flags, "write seen.txt from afar");
@@ -104,6 +119,7 @@ test("a session begun in a terminal is approved in the browser", async ({ chat, 
 
   const entry = chat.page.getByRole("link", { name: /from-terminal/ });
   await expect(entry).toHaveAccessibleName(/waiting/i);
+  await expect.poll(() => page.evaluate(() => sessionStorage.notified)).toContain("from-terminal");
   await entry.click();
   await chat.button("Allow once").click();
 

@@ -2,13 +2,14 @@ import { gzipSync } from "node:zlib";
 import { claude, expect, test } from "./rig/test.ts";
 
 test("the first load is under 300 KB gzipped", async ({ server, page, tolerated: _ }) => {
-  const { id } = await server.client.post("/v1/sessions", { body: { harness: claude.name } });
+  await server.client.post("/v1/sessions", { body: { harness: claude.name, name: "first" } });
   const files = new Set<string>();
   page.context().on("response", (response) => {
     if (response.ok() && !response.url().includes("/v1/")) files.add(response.url());
   });
   await page.goto(server.greeting);
-  await page.locator(`a[href$="${id}"]`).click();
+  await page.getByRole("link", { name: "first" }).click();
+  await expect(page.getByText("Nothing has been said yet")).toBeVisible();
   await expect(page.getByLabel("Message", { exact: true })).toBeEditable();
 
   let bytes = 0;
