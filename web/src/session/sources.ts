@@ -1,8 +1,8 @@
 import { reins } from "../app/api.ts";
+import { takingTurns } from "./share.ts";
 import type { Source } from "./store.ts";
 
 const runsInPage = 25;
-const turnAtStream = 1500;
 
 export function sessionSource(id: string): Source {
   return {
@@ -15,28 +15,7 @@ export function sessionSource(id: string): Source {
   };
 }
 
-let queue = Promise.resolve();
-
 /** A browser has six connections to a host, so all the subagents that are on show take turns at one. */
-export function subagentSource(id: string): Source {
-  const source = sessionSource(id);
-  return {
-    ...source,
-    async *follow(after, signal, connected) {
-      while (!signal.aborted) {
-        const [ahead, mine] = [queue, Promise.withResolvers<void>()];
-        queue = mine.promise;
-        try {
-          await ahead;
-          const turn = AbortSignal.any([signal, AbortSignal.timeout(turnAtStream)]);
-          for await (const event of source.follow(after, turn, connected)) {
-            after = event.seq;
-            yield event;
-          }
-        } finally {
-          mine.resolve();
-        }
-      }
-    },
-  };
-}
+const shared = takingTurns();
+
+export const subagentSource = (id: string) => shared(sessionSource(id));

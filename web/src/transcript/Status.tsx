@@ -51,7 +51,9 @@ export function Ended({ turn, ending }: { turn: Turn; ending: Ending }) {
       <p className="run-status">
         <CircleStop />
         <strong>Stopped</strong>
-        <span className="truncate">{facts(oneLine(reason), unsent ? "The prompt was not sent" : summary)}</span>
+        <span className="truncate">
+          {facts(reason && `(${oneLine(reason)})`, unsent ? "The prompt was not sent" : summary)}
+        </span>
       </p>
     );
   }
