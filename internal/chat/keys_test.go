@@ -124,3 +124,12 @@ func TestARefusedPromptStaysInTheDraft(t *testing.T) {
 	tty.enter("/resume a\recho twice")
 	tty.shows("✗", `"other"`, "❯ echo twice")
 }
+
+func TestLeavingInMidRunCancelsIt(t *testing.T) {
+	u := newUser(t)
+	tty := u.chat("-s", "a", "pace 100000 50")
+	tty.shows("Enter steers")
+	tty.press("C-d", "C-d")
+	tty.exits(0)
+	counts(t, u.reins("events", "a"), 1, `"run.cancelled"`)
+}

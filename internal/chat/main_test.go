@@ -85,11 +85,11 @@ type terminal struct {
 // onTerminal starts reins in a shell that outlives it, and says how it left the terminal.
 func (u *user) onTerminal(args ...string) *terminal {
 	u.t.Helper()
-	command := console.Quote(testbed.Binary(u.t))
+	words := []string{console.Quote(testbed.Binary(u.t))}
 	for _, arg := range args {
-		command += " " + console.Quote(arg)
+		words = append(words, console.Quote(arg))
 	}
-	return u.shell(`trap : INT; before=$(stty -g); sh -c 'echo $$ >../pid; exec "$@"' sh ` + command +
+	return u.shell(`trap : INT; before=$(stty -g); sh -c 'echo $$ >../pid; exec "$@"' sh ` + strings.Join(words, " ") +
 		`; code=$?; [ "$before" = "$(stty -g)" ] && echo "exit $code, restored"; exec cat`)
 }
 

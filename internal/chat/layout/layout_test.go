@@ -60,14 +60,14 @@ func FuzzNoLetterIsLostOrDoubled(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string, columns, size int) {
 		source = clean(source)
 		m := Markdown{Columns: 1 + columns&63}
-		var got string
+		var rows []Line
 		for rest := []rune(source); len(rest) > 0; {
 			n := min(1+size&15, len(rest))
-			got += strings.Join(texts(m.Write(string(rest[:n]))), "")
+			rows = append(rows, m.Write(string(rest[:n]))...)
 			m.Open()
 			rest = rest[n:]
 		}
-		got += strings.Join(texts(m.Flush()), "")
+		got := strings.Join(texts(append(rows, m.Flush()...)), "")
 		for letter := 'a'; letter <= 'z'; letter++ {
 			if strings.Count(got, string(letter)) != strings.Count(source, string(letter)) {
 				t.Fatalf("%q became %q", source, got)

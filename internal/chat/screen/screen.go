@@ -65,6 +65,9 @@ func New(in, out *os.File, color bool) *Screen { return &Screen{in: in, out: out
 
 // Take has keys and pastes reported as they come. It asks the terminal nothing.
 func (s *Screen) Take() (err error) {
+	if s.Taken() {
+		return nil
+	}
 	if s.cooked, err = term.MakeRaw(int(s.in.Fd())); err != nil {
 		return err
 	}
