@@ -19,9 +19,7 @@ import (
 // what else a server might answer.
 func (r *rig) everyRoute() (lines []string) {
 	r.session(`"name":"1"`)
-	var doc struct{ Paths map[string]map[string]any }
-	must(r.t, description().Decode(&doc))
-	for path, methods := range doc.Paths {
+	for path, methods := range description().Paths {
 		for method := range methods {
 			lines = append(lines, strings.ToUpper(method)+" "+regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "1"))
 		}

@@ -178,7 +178,7 @@ func TestActivityTellsOfWhatAnyProcessDoes(t *testing.T) {
 	expect := func(path, want string) {
 		t.Helper()
 		for f, ok := next(); ok; f, ok = next() {
-			if fits(t, f.data, "components", "schemas", "Activity"); testbed.Message(f.data).Text(path) == want {
+			if fits(t, f.data, "Activity"); testbed.Message(f.data).Text(path) == want {
 				return
 			}
 		}

@@ -189,31 +189,48 @@ func ask[T any](r *rig, line, body string, headers ...string) T {
 	}
 	_, pattern := r.mux.Handler(r.request(line, ""))
 	method, path, _ := strings.Cut(pattern, " ")
-	fits(r.t, p.body, "paths", path, strings.ToLower(method), "responses", strconv.Itoa(p.status), "content", "application/json", "schema")
+	response := description().Paths[path][strings.ToLower(method)].Responses[strconv.Itoa(p.status)]
+	fits(r.t, p.body, strings.TrimPrefix(response.Content["application/json"].Schema.Ref, defs))
 	return decodeAs[T](r.t, p.body)
 }
 
-var description = sync.OnceValue(func() testbed.Message {
+// description is decoded once, as that is most of what a test would cost.
+var description = sync.OnceValue(func() (d struct {
+	Paths map[string]map[string]struct {
+		Responses map[string]struct {
+			Content map[string]struct {
+				Schema struct {
+					Ref string `json:"$ref"`
+				}
+			}
+		}
+	}
+	Components struct{ Schemas map[string]*jsonschema.Schema }
+}) {
 	text, _ := New(Options{}).description()
-	return bytes.ReplaceAll(text, []byte(schemaPrefix), []byte("#/$defs/"))
+	_ = json.Unmarshal(bytes.ReplaceAll(text, []byte(schemaPrefix), []byte(defs)), &d)
+	return d
 })
 
-var validators sync.Map // by path
+const defs = "#/$defs/"
 
-// fits validates JSON against the schema at a path in the description.
-func fits(t testing.TB, text string, path ...string) {
-	t.Helper()
-	at := strings.Join(path, ".")
-	validator, ok := validators.Load(at)
-	if !ok {
-		schema := decodeAs[jsonschema.Schema](t, string(description().Get(at)))
-		must(t, json.Unmarshal(description().Get("components.schemas"), &schema.Defs))
-		resolved, err := schema.Resolve(nil)
-		must(t, err)
-		validator, _ = validators.LoadOrStore(at, resolved)
+// validator takes an object with one field, whose name is that of a schema.
+var validator = sync.OnceValues(func() (*jsonschema.Resolved, error) {
+	root := jsonschema.Schema{Defs: description().Components.Schemas, Properties: map[string]*jsonschema.Schema{}}
+	for name := range root.Defs {
+		root.Properties[name] = &jsonschema.Schema{Ref: defs + name}
 	}
-	if err := validator.(*jsonschema.Resolved).Validate(decodeAs[any](t, text)); err != nil {
-		t.Errorf("%.300s does not fit %s: %v", text, at, err)
+	root.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	return root.Resolve(nil)
+})
+
+// fits validates JSON against a schema of the description.
+func fits(t testing.TB, text, schema string) {
+	t.Helper()
+	v, err := validator()
+	must(t, err)
+	if err := v.Validate(map[string]any{schema: decodeAs[any](t, text)}); err != nil {
+		t.Errorf("%.300s does not fit %q: %v", text, schema, err)
 	}
 }
 
@@ -271,7 +288,7 @@ func (r *rig) open(line string, headers ...string) iter.Seq[frame] {
 func (r *rig) until(typ, line string, headers ...string) (events []event.Event) {
 	r.t.Helper()
 	for f := range r.open(line, headers...) {
-		fits(r.t, f.data, "components", "schemas", "Event")
+		fits(r.t, f.data, "Event")
 		if events = append(events, decodeAs[event.Event](r.t, f.data)); events[len(events)-1].Type() == typ {
 			return events
 		}
