@@ -20,10 +20,9 @@ var sdk = driver.Package{Name: "@agentclientprotocol/sdk", Version: "2.12.1"}
 
 // An official schema checks messages by the types that it gives their methods.
 type official struct {
-	root *jsonschema.Schema
-
-	mu       sync.Mutex
-	resolved map[string]*jsonschema.Resolved
+	types map[string]*jsonschema.Schema
+	// byType takes an object whose keys name the types of its values.
+	byType *jsonschema.Resolved
 }
 
 var schemas struct {
@@ -64,13 +63,21 @@ func fits(t *testing.T, m testbed.Message, method string) {
 func readSchema(t *testing.T, path string) *official {
 	content, err := os.ReadFile(path)
 	must(t, err)
-	o := &official{root: new(jsonschema.Schema), resolved: map[string]*jsonschema.Resolved{}}
-	must(t, json.Unmarshal(content, o.root))
-	return o
+	var root jsonschema.Schema
+	must(t, json.Unmarshal(content, &root))
+	wrapper := &jsonschema.Schema{
+		Defs: root.Defs, Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: &jsonschema.Schema{Not: new(jsonschema.Schema)},
+	}
+	for name := range root.Defs {
+		wrapper.Properties[name] = &jsonschema.Schema{Ref: "#/$defs/" + name}
+	}
+	resolved, err := wrapper.Resolve(nil)
+	must(t, err)
+	return &official{root.Defs, resolved}
 }
 
 func (o *official) typeOf(method string, reply bool) string {
-	for name, def := range o.root.Defs {
+	for name, def := range o.types {
 		if def.Extra["x-method"] == method && strings.HasSuffix(name, "Response") == reply {
 			return name
 		}
@@ -78,16 +85,10 @@ func (o *official) typeOf(method string, reply bool) string {
 	return "a type for " + method
 }
 
-func (o *official) check(t *testing.T, name string, value []byte) (err error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.resolved[name] == nil {
-		o.resolved[name], err = (&jsonschema.Schema{Ref: "#/$defs/" + name, Defs: o.root.Defs}).Resolve(nil)
-		must(t, err)
-	}
+func (o *official) check(t *testing.T, name string, value []byte) error {
 	var instance any
 	must(t, json.Unmarshal(value, &instance))
-	return o.resolved[name].Validate(instance)
+	return o.byType.Validate(map[string]any{name: instance})
 }
 
 func TestTheSchemaHasTeeth(t *testing.T) {
@@ -99,5 +100,8 @@ func TestTheSchemaHasTeeth(t *testing.T) {
 		if schema.check(t, schema.typeOf("session/update", false), []byte(`{"sessionId":"s","update":`+update+`}`)) == nil {
 			t.Errorf("the schema accepts %s", update)
 		}
+	}
+	if schema.check(t, schema.typeOf("session/other", false), []byte(`{}`)) == nil {
+		t.Error("the schema accepts a method that it does not have")
 	}
 }
