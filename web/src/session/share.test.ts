@@ -21,7 +21,11 @@ test("sources that take turns hold one stream, and each gets every event once", 
   };
 
   const [share, stop] = [takingTurns(), new AbortController()];
-  const readers = [1, 2, 3].map(() => Array.fromAsync(share(oneInEachTurn).follow(0, stop.signal, () => {})));
+  const readers = [1, 2, 3].map(async () => {
+    const read = [];
+    for await (const event of share(oneInEachTurn).follow(0, stop.signal, () => {})) read.push(event);
+    return read;
+  });
   await vi.advanceTimersByTimeAsync(10_000);
   stop.abort();
   expect(await Promise.all(readers)).toEqual([events, events, events]);

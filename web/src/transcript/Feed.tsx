@@ -17,7 +17,7 @@ const loadAhead = 1500;
 export function Feed({ session, rows }: { session: Session; rows: Row[] }) {
   const { log, loadOlder, olderError } = session;
   const scroller = useRef<HTMLElement>(null);
-  const { stuck, away, toEnd } = useStickToEnd(scroller);
+  const { away, toEnd } = useStickToEnd(scroller, (top) => top < loadAhead && !olderError && loadOlder());
 
   const first = useRef(log.first);
   const prepended = log.first < first.current;
@@ -72,7 +72,6 @@ export function Feed({ session, rows }: { session: Session; rows: Row[] }) {
           itemSize={typicalRow}
           bufferSize={600}
           keepMounted={keepMounted}
-          onScroll={(offset) => offset < loadAhead && !stuck.current && !olderError && loadOlder()}
         >
           {({ key, ...row }, i) => (
             <article
@@ -85,6 +84,7 @@ export function Feed({ session, rows }: { session: Session; rows: Row[] }) {
               aria-busy={row.item.kind === "message" && row.item.streaming}
               tabIndex={-1}
               onFocus={() => setFocused(key)}
+              onBlur={() => setFocused(undefined)}
               onKeyDown={stepThroughRows}
             >
               <RowView {...row} />

@@ -1,4 +1,4 @@
-import { type RefObject, useCallback, useLayoutEffect, useRef, useState } from "react";
+import { type RefObject, useCallback, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 
 /** Within this many pixels of the end, a reader who is scrolling down has arrived. */
 const near = 48;
@@ -7,9 +7,11 @@ const leap = 1000;
 
 /**
  * Keeps a scroller at its end while its list grows, until the reader scrolls up or opens something, and again when
- * they come back. The list is the scroller's last child, and has its height in its style.
+ * they come back. In between, onBrowse hears of each scroll. The list is the scroller's last child, and has its
+ * height in its style.
  */
-export function useStickToEnd(scroller: RefObject<HTMLElement | null>) {
+export function useStickToEnd(scroller: RefObject<HTMLElement | null>, onBrowse: (top: number) => void) {
+  const browsed = useEffectEvent(onBrowse);
   const stuck = useRef(true);
   const [away, setAway] = useState(false);
 
@@ -36,6 +38,7 @@ export function useStickToEnd(scroller: RefObject<HTMLElement | null>) {
     const scrolled = () => {
       if (element.scrollTop < top && distance() > 1) stuck.current = false;
       if (element.scrollTop > top && distance() <= near) stuck.current = true;
+      if (!stuck.current) browsed(element.scrollTop);
       settle();
     };
     // A fast stream can undo a scroll before its event comes, so the wheel counts too.
@@ -70,5 +73,5 @@ export function useStickToEnd(scroller: RefObject<HTMLElement | null>) {
     scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   }, [scroller]);
 
-  return { stuck, away, toEnd };
+  return { away, toEnd };
 }
