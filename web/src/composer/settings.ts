@@ -4,6 +4,7 @@ import { useServer } from "../app/api.ts";
 import {
   type Feature,
   lack,
+  limitOf,
   states,
   useFeatures,
   useHarnesses,
@@ -130,9 +131,8 @@ export function useSettings({ settings, change }: Target) {
   function promised(label: string, key: "permission" | "mode", value: string, all: Promised[]): Setting {
     const choices = all.map(({ needs, strict, ...choice }) => {
       const entry = needs && feature(needs);
-      if (entry?.status === "degraded" && entry.evidence && entry.reason) {
-        return { ...choice, detail: `${choice.detail} One limit: ${entry.reason}.` };
-      }
+      const limit = entry?.status === "degraded" && limitOf(entry);
+      if (limit) return { ...choice, detail: `${choice.detail} One limit: ${limit}.` };
       const reason = lack(entry);
       if (!reason) return choice;
       const disabled = strict && !settings.best_effort;

@@ -44,7 +44,7 @@ export function HarnessRow({ harness, sheet }: { harness: Harness; sheet?: Sheet
           <p className="muted">
             {facts(
               name !== title && name,
-              version,
+              version && `version ${version}`,
               auth,
               !!supported && `${supported} of ${sheet?.features.length} features`,
             )}

@@ -4,7 +4,7 @@ import { facts } from "../transcript/format.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Prose, sentence } from "../ui/Prose.tsx";
 import { markOf, marks, nameOf } from "./marks.ts";
-import { type Entry, type Sheet, useHarnessTitle } from "./queries.ts";
+import { type Entry, limitOf, type Sheet, useHarnessTitle } from "./queries.ts";
 import "./matrix.css";
 
 type Cell = { sheet: Sheet; entry: Entry };
@@ -127,8 +127,9 @@ const sources = { shipped: "Reins's own tests", probe: "Your probe", live: "Your
 function Reason({ sheet, entry }: Cell) {
   const titleOf = useHarnessTitle();
   const { label, tone } = marks[markOf(entry)];
-  const { feature, reach, reason, evidence } = entry;
-  const texts = [reason, evidence?.violation, reach && reaches[reach]].filter((text) => text !== undefined);
+  const { feature, reach, evidence } = entry;
+  const origin = markOf(entry) === "pending" ? "No probe has seen it work yet." : reach && reaches[reach];
+  const texts = [origin, limitOf(entry), evidence?.violation].filter((text) => text !== undefined);
   return (
     <>
       <header>

@@ -68,6 +68,9 @@ export function lack(entry: Entry | undefined): string | undefined {
   return sentence(entry.reason ?? "this harness cannot do that");
 }
 
+/** Returns how a feature falls short, leaving aside that its evidence may be pending. */
+export const limitOf = (entry: Entry) => entry.reason?.replace(/^evidence pending(; )?/, "") || undefined;
+
 /** Asking starts the harness, so it waits until the models are wanted. */
 export function useModels(name: string, wanted: boolean) {
   return useQuery({

@@ -32,12 +32,16 @@ export function Meter({ session, harness, onCompact }: { session: Session; harne
 
   const trigger = (
     <Button variant="ghost" size="small" className="picker meter" data-tone={tone}>
-      <span className="sr-only">Context and usage </span>
-      <span className="wide-only">{facts(total !== undefined && `${tokens(total)} tokens`, cost(usages))}</span>
-      <svg viewBox="0 0 16 16" aria-hidden="true">
-        <circle cx={8} cy={8} r={6} pathLength={16} strokeDasharray={percent === undefined ? 1 : undefined} />
-        <circle cx={8} cy={8} r={6} pathLength={100} strokeDasharray={`${percent ?? 0} 100`} />
-      </svg>
+      <span className={share || total ? "sr-only" : undefined}>Context and usage </span>
+      <span className={share && "wide-only"}>
+        {facts(total !== undefined && `${tokens(total)} tokens`, cost(usages))}
+      </span>
+      {share && (
+        <svg viewBox="0 0 16 16" aria-hidden="true">
+          <circle cx={8} cy={8} r={6} />
+          <circle cx={8} cy={8} r={6} pathLength={100} strokeDasharray={`${percent} 100`} />
+        </svg>
+      )}
       {share}
     </Button>
   );

@@ -1,6 +1,6 @@
-import { Blocks, ChevronRight, GitFork, PanelLeft, Plus, Search, SquarePen } from "lucide-react";
-import { type KeyboardEvent, memo, useState } from "react";
-import { hasCode, useServer } from "../app/api.ts";
+import { Blocks, PanelLeft, Search, SquarePen } from "lucide-react";
+import { type KeyboardEvent, useState } from "react";
+import { hasCode } from "../app/api.ts";
 import { Preferences } from "../app/Preferences.tsx";
 import { Link, navigate, sessionOf, sessionPath, usePath } from "../app/router.tsx";
 import { hint, useShortcut } from "../app/shortcuts.tsx";
@@ -9,13 +9,15 @@ import { storedCell, useCell } from "../ui/cell.ts";
 import { Failure } from "../ui/Failure.tsx";
 import { useNow, useSettled } from "../ui/hooks.ts";
 import { Spinner } from "../ui/Spinner.tsx";
-import { SessionMenu } from "./actions.tsx";
-import { newChatIn } from "./NewChat.tsx";
-import { age, fromHome, type Project, projectsOf } from "./projects.ts";
-import { isBlank, type SessionInfo, titleOf, useSessions } from "./queries.ts";
+import { type Project, projectsOf } from "./projects.ts";
+import { isBlank, useSessions } from "./queries.ts";
+import { ProjectHeading, SessionRow } from "./rows.tsx";
 import "./sidebar.css";
 
 const folded = storedCell<string[]>("folded", []);
+
+/** How many sessions a project shows at first, so that a busy one leaves room for the others. */
+const firstFew = 8;
 
 export function Sidebar({ onHide }: { onHide: () => void }) {
   const path = usePath();
@@ -24,13 +26,24 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
   const search = useSettled(typed.trim(), 150);
   const list = useSessions(search);
   const foldedDirs = useCell(folded);
+  const [whole, setWhole] = useState<string[] | "all">([]);
   const now = useNow();
 
   const projects = projectsOf(list.data?.filter((session) => !isBlank(session) || session.id === current) ?? []);
   const isOpen = ({ dir }: Project) => search !== "" || !foldedDirs.includes(dir);
-  // Folding a project never hides what is open or what waits.
-  const shownOf = (project: Project) =>
-    project.sessions.filter(({ id, state }) => isOpen(project) || id === current || state === "waiting");
+  const toggle = ({ dir }: Project) =>
+    folded.set(foldedDirs.includes(dir) ? foldedDirs.filter((other) => other !== dir) : [...foldedDirs, dir]);
+  /** The session that is open, and those at work, are never hidden. */
+  function shownOf(project: Project) {
+    const all = search !== "" || whole === "all" || whole.includes(project.dir);
+    const room = isOpen(project) ? (all ? Infinity : firstFew) : 0;
+    return project.sessions.filter(({ id, state }, at) => at < room || id === current || state !== "idle");
+  }
+
+  function showOlder() {
+    setWhole("all");
+    void list.fetchNextPage({ cancelRefetch: false });
+  }
 
   function step(by: number) {
     const shown = projects.flatMap(shownOf);
@@ -69,12 +82,21 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
       <div className="sidebar-list" aria-busy={list.isPending || list.isPlaceholderData}>
         {projects.map((project) => (
           <section key={project.dir} aria-label={project.name}>
-            <ProjectHeading project={project} open={isOpen(project)} />
+            <ProjectHeading project={project} open={isOpen(project)} onToggle={() => toggle(project)} />
             <ul>
               {shownOf(project).map((session) => (
-                <Row key={session.id} session={session} current={session.id === current} now={now} />
+                <SessionRow key={session.id} session={session} current={session.id === current} now={now} />
               ))}
             </ul>
+            {isOpen(project) && shownOf(project).length < project.sessions.length && (
+              <button
+                type="button"
+                className="sidebar-row sidebar-more"
+                onClick={() => setWhole([...whole, project.dir])}
+              >
+                Show more
+              </button>
+            )}
           </section>
         ))}
         {list.isPending && <div className="sidebar-skeleton" />}
@@ -85,7 +107,7 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
         </p>
         {!(list.data && hasCode(list.error, "unreachable")) && <Failure error={list.error} retry={list.refetch} />}
         {list.hasNextPage && (
-          <Button variant="ghost" size="small" onClick={() => list.fetchNextPage({ cancelRefetch: false })}>
+          <Button variant="ghost" size="small" onClick={showOlder}>
             {list.isFetchingNextPage && <Spinner />}
             Show older sessions
           </Button>
@@ -114,45 +136,3 @@ function moveFocus(event: KeyboardEvent<HTMLElement>) {
   else return;
   event.preventDefault();
 }
-
-function ProjectHeading({ project: { dir, name }, open }: { project: Project; open: boolean }) {
-  const { home } = useServer();
-  const toggle = () => folded.set(open ? [...folded.get(), dir] : folded.get().filter((other) => other !== dir));
-  return (
-    <div className="project-heading">
-      <button type="button" aria-expanded={open} title={fromHome(dir, home)} onClick={toggle}>
-        <span className="truncate">{name}</span>
-        <ChevronRight />
-      </button>
-      <IconButton icon={Plus} size="small" label={`New chat in ${name}`} onClick={() => newChatIn(dir)} />
-    </div>
-  );
-}
-
-const Row = memo(function Row({ session, current, now }: { session: SessionInfo; current: boolean; now: number }) {
-  const title = titleOf(session);
-  return (
-    <li className="session-row">
-      <Link
-        to={sessionPath(session.id)}
-        className="sidebar-row"
-        aria-current={current ? "page" : undefined}
-        title={title}
-        data-stop
-      >
-        {session.forked_from && <GitFork role="img" aria-label="Fork:" />}
-        <span className="truncate">{title}</span>
-        <span className="session-state">
-          {session.state === "running" && <Spinner label="Running" />}
-          {session.state === "waiting" && <span className="session-waiting">Waiting</span>}
-          {session.state === "idle" && (
-            <time dateTime={session.updated} aria-hidden>
-              {age(session.updated, now)}
-            </time>
-          )}
-        </span>
-      </Link>
-      <SessionMenu session={session} size="small" label={`Actions for ${title}`} />
-    </li>
-  );
-});

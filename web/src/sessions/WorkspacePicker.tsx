@@ -6,7 +6,7 @@ import { Button, IconButton } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { closeDialog, openDialog } from "../ui/dialogs.tsx";
 import { Failure } from "../ui/Failure.tsx";
-import { useListbox } from "../ui/listbox.ts";
+import { isComposing, useListbox } from "../ui/listbox.ts";
 import { Menu, MenuChoices, MenuItem, MenuSeparator } from "../ui/Menu.tsx";
 import { folderName, fromHome } from "./projects.ts";
 import { useSessions } from "./queries.ts";
@@ -85,9 +85,11 @@ function FolderDialog({ dir, onChange }: Props) {
           autoCapitalize="off"
           {...list.field}
           onChange={(event) => setTyped(event.target.value)}
-          onKeyDown={(event) =>
-            list.handleKey(event) || (event.key === "Enter" && !event.nativeEvent.isComposing && choose())
-          }
+          onKeyDown={(event) => {
+            if (list.handleKey(event) || event.key !== "Enter" || isComposing(event)) return;
+            event.preventDefault(); // or it presses the button that gets the focus back
+            choose();
+          }}
         />
         <IconButton
           icon={CornerLeftUp}
