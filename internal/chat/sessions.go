@@ -97,14 +97,14 @@ func (m *model) rename(name string) {
 		m.hint = "Give the session a name"
 		return
 	}
-	s := m.talk.session
+	t := m.talk
 	m.do(func(ctx context.Context) (next, error) {
-		if err := s.Rename(ctx, name); err != nil {
+		if err := t.session.Rename(ctx, name); err != nil {
 			return nil, err
 		}
 		return func() {
+			t.info.Name = name
 			m.page.tell("Named " + name + ".")
-			m.refresh()
 		}, nil
 	})
 }
