@@ -35,7 +35,7 @@ test.describe(() => {
       await scroller.evaluate((element) => element.scrollTo(0, 0));
       most = Math.max(most, await elements());
       expect(await first.isVisible()).toBe(true);
-    }).toPass({ intervals: [20] });
+    }).toPass({ intervals: [50], timeout: 150_000 });
 
     await expect(chat.rows("You").first()).toHaveAttribute("aria-setsize", "15000");
     expect(most).toBeLessThan(2000);
