@@ -10,6 +10,7 @@ import { rowsOf } from "./rows.ts";
 import { type Remedies, RemediesContext } from "./Status.tsx";
 import { ScopeContext } from "./scope.ts";
 import "./transcript.css";
+import "./rows.css";
 import "./cards.css";
 
 interface Props extends Omit<Remedies, "run"> {
