@@ -1,10 +1,14 @@
 package claude
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
 )
 
 type command struct {
@@ -43,16 +47,30 @@ func listed(name string, h hub) bool {
 	return !strings.HasPrefix(name, "__")
 }
 
-// hasCommand reports whether line begins with one of Claude Code's commands.
-func (c *conn) hasCommand(line string) bool {
-	words := strings.Fields(line)
-	if len(words) == 0 {
-		return false
+// commandOf returns the name of the command of Claude Code's that a turn is, if any.
+func (c *conn) commandOf(t *driver.Turn) string {
+	if !t.Command {
+		return ""
 	}
-	name := strings.TrimPrefix(words[0], "/")
+	typed := strings.TrimPrefix(strings.Fields(t.Text)[0], "/")
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.ContainsFunc(c.commands, func(known command) bool {
-		return known.Name == name || slices.Contains(known.Aliases, name)
-	})
+	for _, known := range c.commands {
+		if known.Name == typed || slices.Contains(known.Aliases, typed) {
+			return known.Name
+		}
+	}
+	return ""
+}
+
+// authorizeCommand puts to the gate the one command that writes settings with no tool call.
+func authorizeCommand(ctx context.Context, t *driver.Turn, name string) error {
+	if name != "config" {
+		return nil
+	}
+	verdict := t.Authorize(ctx, driver.Action{Tool: event.Tool{ID: "command", Kind: event.Other, Name: "/config", Title: t.Text}})
+	if !verdict.Allow {
+		return cmp.Or[error](ctx.Err(), &driver.Error{Err: errors.New("may not run /config"), Fix: "Approve it, or change the setting in Claude Code itself."})
+	}
+	return nil
 }

@@ -323,3 +323,15 @@ func TestSafetyFilesInlinedByASkillAreDisclosed(t *testing.T) {
 		t.Errorf("want a notice that names the skill:\n%s", o)
 	}
 }
+
+func TestSafetyTheConfigCommandIsAskedAbout(t *testing.T) {
+	s := newSite(t, reins.Options{})
+	session := s.begin(reins.Settings{})
+	for _, text := range []string{"/config theme=light", "/settings theme=light"} {
+		if o := s.Do(session, reins.Prompt{Text: text}); o.Err == nil || strings.Contains(o.String(), "Set Theme") {
+			t.Errorf("%s ran unasked\n%s", text, o)
+		}
+	}
+	allowed := s.Do(session, reins.Prompt{Text: "/config theme=light", Settings: reins.Settings{Allow: []string{"other:/config"}}})
+	wantEqual(t, "the answer once allowed", allowed.Text, "Set Theme to light")
+}

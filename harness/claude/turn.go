@@ -34,10 +34,14 @@ func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
 	if err == nil {
 		err = c.choose(ctx, selection{t.Model, t.Effort})
 	}
+	command := c.commandOf(t)
+	if err == nil {
+		err = authorizeCommand(ctx, t, command)
+	}
 	if err != nil {
 		return errors.Join(err, driver.ErrNotKept)
 	}
-	if t.Command && c.hasCommand(t.Text) {
+	if command != "" {
 		c.selected = nil // as after /model
 		return c.run(ctx, newTurn(t.Sink), userMessage(compose(t), expanded))
 	}
