@@ -170,7 +170,7 @@ func TestSteerAndCancelReachARunThatOnlyWaits(t *testing.T) {
 	r, s := stageHub(t, reins.Options{}, nil, m)
 	run := r.Submit(s, reins.Prompt{Text: "go"})
 	rig.Await[event.Progress](r, run)
-	if queued := must(run.Steer(r.Ctx, "meanwhile")); queued != nil {
+	if queued := must(run.Steer(r.Ctx, reins.Prompt{Text: "meanwhile"})); queued != nil {
 		t.Error("the message was queued")
 	}
 	testbed.Await(t, "every prompt", func() bool { return len(m.sent()) == 4 })
@@ -233,7 +233,7 @@ func TestAPersonsQueuedMessageToASubagentIsTheirOwnRun(t *testing.T) {
 	r, s := stageHub(t, reins.Options{Approve: func(context.Context, event.RequestOpened) event.Decision { return event.AllowOnce }}, nil, m)
 	started := rig.Await[event.AgentStarted](r, r.Submit(s, reins.Prompt{Text: "go"}))
 	child := r.Find(started.Session).Run(started.Run)
-	queued := must(child.Steer(r.Ctx, "try"))
+	queued := must(child.Steer(r.Ctx, reins.Prompt{Text: "try"}))
 	must(0, child.Cancel(r.Ctx))
 
 	o := r.Finish(queued)

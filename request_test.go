@@ -197,17 +197,28 @@ func TestAQueuedSteerAsksOnlyThoseWhoWillAnswer(t *testing.T) {
 	deaf := rig.Open(t, r.Bed, reins.Options{Drivers: []driver.Driver{p}})
 
 	run := r.Submit(s, reins.Prompt{Text: "wait"})
-	queued := must(deaf.Find(s.ID()).Run(run.ID()).Steer(r.Ctx, "make"))
+	queued := must(deaf.Find(s.ID()).Run(run.ID()).Steer(r.Ctx, reins.Prompt{Text: "make"}))
 	must(0, run.Cancel(r.Ctx))
 	equal(t, "denied", deaf.Finish(queued).Denied, 1)
 
 	run = r.Submit(s, reins.Prompt{Text: "wait", Wait: true})
-	queued = must(deaf.Find(s.ID()).Run(run.ID()).Steer(r.Ctx, "make"))
+	queued = must(deaf.Find(s.ID()).Run(run.ID()).Steer(r.Ctx, reins.Prompt{Text: "make"}))
 	must(0, run.Cancel(r.Ctx))
 	must(0, s.Answer(r.Ctx, rig.Await[event.RequestOpened](r, queued).ID, reins.Reply{Decision: event.AllowOnce}))
 	equal(t, "answer", deaf.Finish(queued).Text, "true")
 
-	_, err := s.Run("run_none").Steer(r.Ctx, "make")
+	for _, ended := range []bool{true, false} { // neither waits by itself
+		steered := run
+		if !ended {
+			steered = r.Submit(s, reins.Prompt{Text: "wait"})
+		}
+		queued = must(deaf.Find(s.ID()).Run(steered.ID()).Steer(r.Ctx, reins.Prompt{Text: "make", Wait: true}))
+		must(0, steered.Cancel(r.Ctx))
+		must(0, s.Answer(r.Ctx, rig.Await[event.RequestOpened](r, queued).ID, reins.Reply{Decision: event.AllowOnce}))
+		equal(t, "answer", deaf.Finish(queued).Text, "true")
+	}
+
+	_, err := s.Run("run_none").Steer(r.Ctx, reins.Prompt{Text: "make"})
 	is(t, err, reins.ErrNotFound)
 }
 

@@ -150,20 +150,23 @@ func (r *Run) stop(ctx context.Context, how store.Stop) error {
 }
 
 // Steer adds a message to the run. If the harness takes it mid-turn, queued is
-// nil. Otherwise it becomes a run of its own, under the same permissions if
-// this one is still going, and queued is that run. Its requests go to this
-// runtime's callbacks.
-func (r *Run) Steer(ctx context.Context, text string) (queued *Run, err error) {
+// nil. Otherwise it becomes a run of its own, and queued is that run. That has
+// the settings of this one if it is still going, and else those of p. A prompt
+// with attachments or a schema is always submitted as it is.
+func (r *Run) Steer(ctx context.Context, p Prompt) (queued *Run, err error) {
 	s := r.session
-	if err := s.rt.Check(Prompt{Text: text}); err != nil {
+	if err := s.rt.Check(p); err != nil {
 		return nil, err
+	}
+	if p.Key != "" {
+		return nil, invalid("a message that steers takes no idempotency key; leave it out")
 	}
 	if _, _, err := r.locate(ctx); err != nil {
 		return nil, err
 	}
 	order, err := runner.ReadOrder(ctx, s.rt.store, s.id, r.id)
-	if errors.Is(err, ErrNotFound) {
-		return s.Submit(ctx, Prompt{Text: text})
+	if errors.Is(err, ErrNotFound) || len(p.Attachments)+len(p.Schema) > 0 {
+		return s.Submit(ctx, p)
 	} else if err != nil {
 		return nil, s.wrap(err)
 	}
@@ -171,7 +174,8 @@ func (r *Run) Steer(ctx context.Context, text string) (queued *Run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	order.Text, order.Fingerprint, order.Attachments, order.Compact = text, s.rt.fingerprint(h), nil, false
+	order.Text, order.Fingerprint, order.Attachments, order.Compact = p.Text, s.rt.fingerprint(h), nil, false
+	order.Wait = order.Wait || p.Wait
 	// Neither this run's submitter nor its parent will follow the new one.
 	order.Attended, order.Parent, order.Call, order.Root = s.rt.attended(order.Wait), event.Parent{}, "", ""
 	return r.steer(ctx, order)

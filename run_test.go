@@ -300,21 +300,21 @@ func TestSteer(t *testing.T) {
 	}
 	r, s := stage(t, reins.Options{}, p)
 	run := r.Submit(s, reins.Prompt{Text: "go", Settings: reins.Settings{Permission: reins.ReadOnly}})
-	refused := must(run.Steer(r.Ctx, "too late"))
-	equal(t, "joined", must(run.Steer(r.Ctx, "left")) == nil, true)
+	refused := must(run.Steer(r.Ctx, reins.Prompt{Text: "too late"}))
+	equal(t, "joined", must(run.Steer(r.Ctx, reins.Prompt{Text: "left"})) == nil, true)
 
 	o := r.Finish(run)
 	equal(t, "answer", o.Text, "and: left")
 	equal(t, "the second message", rig.All[event.MessageUser](o)[1].Text, "left")
 	equal(t, "permission", rig.Await[event.RunStarted](r, refused).Permission, "readonly")
 	equal(t, "queued answer", r.Finish(refused).Text, "re: too late")
-	equal(t, "after the end", r.Finish(must(run.Steer(r.Ctx, "more"))).Text, "re: more")
+	equal(t, "after the end", r.Finish(must(run.Steer(r.Ctx, reins.Prompt{Text: "more"}))).Text, "re: more")
 }
 
 func TestSteerIsQueuedWhereTheHarnessHasNone(t *testing.T) {
 	r, s := stage(t, reins.Options{}, &puppet{})
 	run := r.Submit(s, reins.Prompt{Text: "wait"})
-	queued := must(run.Steer(r.Ctx, "then this"))
+	queued := must(run.Steer(r.Ctx, reins.Prompt{Text: "then this"}))
 	is(t, run.Cancel(r.Ctx), nil)
 	equal(t, "answer", r.Finish(queued).Text, "re: then this")
 }

@@ -6,11 +6,15 @@ import (
 )
 
 // Warm starts the session's harness in the background, so that the next prompt
-// need not wait for it, and returns at once. It sends nothing to a model and
-// writes nothing to the log. It is only a hint: whatever stops the harness from
-// starting, the next run reports.
-func (s *Session) Warm(ctx context.Context) error {
-	order, err := s.order(ctx, Settings{})
+// need not wait for it, and returns at once. The settings count as that prompt's
+// would. It sends nothing to a model and writes nothing to the log. It is only a
+// hint: whatever stops the harness from starting, the next run reports.
+func (s *Session) Warm(ctx context.Context, settings Settings) error {
+	settings, err := s.rt.check(settings)
+	if err != nil {
+		return err
+	}
+	order, err := s.order(ctx, settings)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/rig"
@@ -20,7 +21,7 @@ func awaitHistory(t *testing.T, p *puppet, want ...string) {
 
 func warmOn(t *testing.T, r *rig.Rig, s *reins.Session, harness string) {
 	t.Helper()
-	equal(t, "error", errors.Join(s.Configure(r.Ctx, func(v *reins.Settings) { v.Harness = harness }), s.Warm(r.Ctx)), nil)
+	equal(t, "error", s.Warm(r.Ctx, reins.Settings{Harness: harness}), nil)
 }
 
 func neverReady(ctx context.Context, _ *conn, _ string) error {
@@ -77,6 +78,33 @@ func TestAWarmHarnessIsRestartedForOtherRights(t *testing.T) {
 	awaitHistory(t, p, "open new", "as ask")
 	r.Do(s, reins.Prompt{Text: "one", Settings: reins.Settings{Permission: reins.ReadOnly}})
 	equal(t, "history", p.history(), []string{"open new", "as ask", "release", "open new", "as readonly"})
+}
+
+func TestAWarmUpHasTheSettingsOfThePromptToCome(t *testing.T) {
+	p := &puppet{open: func(_ context.Context, c *conn, _ string) error {
+		c.record("without the user's config: %t", c.NoUserConfig)
+		return nil
+	}}
+	r, s := stage(t, reins.Options{}, p)
+	settings := reins.Settings{NoUserConfig: true}
+	equal(t, "error", s.Warm(r.Ctx, settings), nil)
+	awaitHistory(t, p, "open new", "without the user's config: true")
+	r.Do(s, reins.Prompt{Text: "one", Settings: settings})
+	equal(t, "history", len(p.history()), 2)
+}
+
+func TestLosingASessionThatHeldNothingIsNoNews(t *testing.T) {
+	p := &puppet{prompt: func(ctx context.Context, c *conn, t *driver.Turn) error {
+		if len(c.sent()) == 1 {
+			return driver.ErrSessionGone
+		}
+		return obey(ctx, c, t)
+	}}
+	r, s := stage(t, reins.Options{}, p)
+	warmOn(t, r, s, "a")
+	awaitHistory(t, p, "open new")
+	equal(t, "notices", r.Ask(s, "one").Notices("session_lost"), "")
+	equal(t, "history", p.history(), []string{"open new", "release", "open new"})
 }
 
 func TestAStuckWarmUpHoldsUpNothing(t *testing.T) {

@@ -88,7 +88,7 @@ func checkSteer(t *trial) {
 	release := make(chan struct{})
 	x := t.begin(c, reins.Prompt{}, reinstest.Say("not yet steered").HoldUntil(release))
 	t.awaitRequest(x)
-	queued, err := x.Steer(t.ctx, message)
+	queued, err := x.Steer(t.ctx, reins.Prompt{Text: message})
 	close(release)
 	t.must(err)
 	c.said = append(c.said, utterance{word: message})

@@ -284,7 +284,7 @@ func TestGeminiTakesItsSettingsAndChangesModel(t *testing.T) {
 func TestGeminiChangesEffortWithinASession(t *testing.T) {
 	g := openGemini(t, geminiBed(t), reins.Harness{})
 	s := g.begin(reins.Settings{Model: "gemini-2.5-pro", Effort: "low"})
-	if err := s.Warm(g.Ctx); err != nil {
+	if err := s.Warm(g.Ctx, reins.Settings{}); err != nil {
 		t.Fatal(err)
 	}
 	testbed.Await(t, "the warm harness's commands", func() bool {

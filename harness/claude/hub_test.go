@@ -257,7 +257,7 @@ func TestHubCallOutlastsSteeringButNotAnInterrupt(t *testing.T) {
 	s.Model.Script(look())
 	run = s.Submit(session, reins.Prompt{Text: "go"})
 	rig.Await[event.ToolStarted](s.Rig, run)
-	if _, err := run.Steer(s.Ctx, "also this"); err != nil {
+	if _, err := run.Steer(s.Ctx, reins.Prompt{Text: "also this"}); err != nil {
 		t.Fatal(err)
 	}
 	release <- struct{}{}

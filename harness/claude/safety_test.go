@@ -289,7 +289,7 @@ func TestSafetyHarmlessProjectCostsNothingUntilItChanges(t *testing.T) {
 	rig.Await[event.MessageDelta](s.Rig, run)
 	s.setUpProject()
 	s.awaitNative(run, "project_settings")
-	if _, err := run.Steer(s.Ctx, "a prompt for the hooks"); err != nil {
+	if _, err := run.Steer(s.Ctx, reins.Prompt{Text: "a prompt for the hooks"}); err != nil {
 		t.Fatal(err)
 	}
 	close(release)

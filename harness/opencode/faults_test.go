@@ -90,7 +90,7 @@ func TestSteeringThatTheTurnMissesIsAnswered(t *testing.T) {
 	}
 	run := f.Submit(f.begin(reins.Auto), reins.Prompt{Text: "go"})
 	testbed.Await(t, "the first answer", func() bool { return f.ids.Load() >= 3 })
-	queued, err := run.Steer(f.Ctx, "also this")
+	queued, err := run.Steer(f.Ctx, reins.Prompt{Text: "also this"})
 	close(steered)
 	if o := f.Finish(run); err != nil || queued != nil || o.Text != "heard" {
 		t.Errorf("Steer = %v, %v; want an answer in the same run:\n%s", queued, err, o)

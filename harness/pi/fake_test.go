@@ -132,7 +132,7 @@ func TestASteeringMessageThatMissesTheRunIsStillAnswered(t *testing.T) {
 	r, s := onFake(t, reins.Harness{Command: scenes}, reins.Settings{})
 	run := r.Submit(s, reins.Prompt{Text: "steer me"})
 	rig.Await[event.MessageCompleted](r, run)
-	if queued, err := run.Steer(r.Ctx, "/late"); queued != nil || err != nil {
+	if queued, err := run.Steer(r.Ctx, reins.Prompt{Text: "/late"}); queued != nil || err != nil {
 		t.Fatalf("steering gave %v, %v", queued, err)
 	}
 	wantEqual(t, "the answer", r.Finish(run).Text, "heard /late")

@@ -145,9 +145,8 @@ func (s *session) show(e event.Event, err error) error {
 
 // warm starts the harness ahead of a prompt, which reports whatever goes wrong.
 func (s *session) warm(ctx context.Context, harness string) {
-	// Warming knows only the session's settings, and would run the user's hooks.
-	if _, err := s.agent.Cast(ctx, harness); err == nil && !s.agent.Run.NoUserConfig {
-		s.agent.report("starting a harness", s.Warm(ctx))
+	if _, err := s.agent.Cast(ctx, harness); err == nil {
+		s.agent.report("starting a harness", s.Warm(ctx, s.agent.Run))
 	}
 }
 

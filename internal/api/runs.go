@@ -156,22 +156,11 @@ func (s *Server) steerRun(ctx context.Context, session *reins.Session, in *struc
 	if err := s.checkStart(ctx, session, ""); err != nil {
 		return steered, err
 	}
-	run := session.Run(in.Run)
-	view, err := describeRun(ctx, session, run)
-	if err != nil {
-		return steered, err
-	}
-	var queued *reins.Run
-	switch view.State {
-	case rest.Completed, rest.Failed, rest.Cancelled: // Steer would leave nobody to ask
-		queued, err = session.Submit(ctx, reins.Prompt{Text: in.Body.Text, Wait: true})
-	default:
-		queued, err = run.Steer(ctx, in.Body.Text)
-	}
+	queued, err := session.Run(in.Run).Steer(ctx, reins.Prompt{Text: in.Body.Text, Wait: true})
 	if queued == nil || err != nil {
 		return steered, err
 	}
-	view, err = describeRun(ctx, session, queued)
+	view, err := describeRun(ctx, session, queued)
 	return rest.Steered{Queued: &view}, err
 }
 

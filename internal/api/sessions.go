@@ -182,7 +182,7 @@ func (s *Server) warmSession(ctx context.Context, session *reins.Session, _ *Ses
 	if err := s.checkStart(ctx, session, ""); err != nil {
 		return err
 	}
-	return session.Warm(ctx)
+	return session.Warm(ctx, reins.Settings{})
 }
 
 func sessionUsage(ctx context.Context, session *reins.Session, _ *SessionRef) (usage rest.SessionUsage, err error) {

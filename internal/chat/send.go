@@ -41,7 +41,7 @@ func (m *model) send(text string, queue bool) {
 	m.do(func(ctx context.Context) (next, error) {
 		if steers {
 			if runs, _ := t.session.Pending(ctx); len(runs) > 0 { // Submit meets the same error
-				return func() { m.steer(runs[0], text) }, nil
+				return func() { m.steer(runs[0], p) }, nil
 			}
 		}
 		if _, err := t.session.Submit(ctx, p); err != nil {
@@ -55,8 +55,8 @@ func (m *model) send(text string, queue bool) {
 }
 
 // steer may wait long for the harness, so it holds up only later steering.
-func (m *model) steer(r *reins.Run, text string) {
-	t := m.talk
+func (m *model) steer(r *reins.Run, p reins.Prompt) {
+	t, text := m.talk, p.Text
 	earlier, done := t.steered, make(chan struct{})
 	t.steering, t.steered = append(t.steering, text), done
 	m.aside(func(ctx context.Context) (next, error) {
@@ -64,7 +64,7 @@ func (m *model) steer(r *reins.Run, text string) {
 		if earlier != nil {
 			<-earlier
 		}
-		_, err := r.Steer(ctx, text)
+		_, err := r.Steer(ctx, p)
 		return func() {
 			i := slices.Index(t.steering, text)
 			if t.steering = slices.Delete(t.steering, i, i+1); err != nil {

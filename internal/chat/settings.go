@@ -55,13 +55,13 @@ func (m *model) usable(harness string) error {
 
 // warm starts the harness, and says what to do if it could not run a turn.
 func (m *model) warm() {
-	t := m.talk
+	t, overlay := m.talk, m.overlay
 	harness := t.info.Settings.Harness
 	if m.usable(harness) != nil {
 		return
 	}
 	m.aside(func(context.Context) (next, error) {
-		_ = t.session.Warm(t.ctx) // a hint: the next run reports any fault
+		_ = t.session.Warm(t.ctx, overlay) // a hint: the next run reports any fault
 		statuses, err := m.rt.Probe(t.ctx, harness)
 		if err != nil || statuses[0].State == driver.Ready {
 			return nil, nil

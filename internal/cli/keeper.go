@@ -105,7 +105,7 @@ func (e errand) do(ctx context.Context, rt *reins.Runtime, send func(receipt)) e
 	}
 	var run *reins.Run
 	if e.Steers != "" {
-		run, err = s.Run(e.Steers).Steer(ctx, e.Prompt.Text)
+		run, err = s.Run(e.Steers).Steer(ctx, e.Prompt)
 	} else {
 		run, err = s.Submit(ctx, e.Prompt)
 	}

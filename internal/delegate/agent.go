@@ -70,7 +70,7 @@ func (s *server) message(ctx context.Context, a *agent, text string) (*job, erro
 		return s.submit(ctx, a, reins.Prompt{Text: text, Settings: a.settings})
 	}
 	// A run that is queued must be followed, whatever becomes of this call.
-	run, err := latest.run.Steer(s.open, text)
+	run, err := latest.run.Steer(s.open, reins.Prompt{Text: text})
 	if run == nil || err != nil {
 		return nil, err
 	}
