@@ -27,6 +27,8 @@ export async function audit(page: Page, screen: string): Promise<void> {
 
 /** Ends transitions, as colours half-way through one have any contrast. */
 async function settle(): Promise<void> {
+  // A popup begins to fade in a frame after it appears.
+  await new Promise(requestAnimationFrame);
   await new Promise(requestAnimationFrame);
   for (const animation of document.getAnimations()) {
     if (animation.effect?.getComputedTiming().endTime === Number.POSITIVE_INFINITY) animation.cancel();

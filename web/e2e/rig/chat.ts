@@ -55,7 +55,7 @@ export class Chat {
 
   async pick(picker: string, option: string): Promise<void> {
     await this.button(new RegExp(`^${picker}:`)).click();
-    await this.page.getByRole("menuitemradio", { name: option, exact: true }).click();
+    await this.page.getByRole("menuitemradio", { name: new RegExp(`^${option}`) }).click();
   }
 
   /** Chooses from the menu of the session on the screen. */
