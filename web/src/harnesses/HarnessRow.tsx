@@ -81,7 +81,7 @@ function Fix({ fix }: { fix: string }) {
   }
   return (
     <div className="harness-fix">
-      <span className="muted">In a terminal</span>
+      <span className="muted wide-only">In a terminal</span>
       <pre>{fix}</pre>
       <CopyButton text={fix} label="Copy the command" />
     </div>
