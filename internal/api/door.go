@@ -3,6 +3,7 @@ package api
 import (
 	"log/slog"
 	"net/http"
+	"path"
 	"strings"
 	"time"
 
@@ -52,14 +53,13 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	path := r.URL.Path
-	switch caller := s.Gate.Identify(r); {
-	case path == access.LoginPath:
+	switch caller, target := s.Gate.Identify(r), r.URL.Path; {
+	case target == access.LoginPath:
 		s.login(w, r, caller)
-	case path != metricsPath && !strings.HasPrefix(path+"/", "/v1/"):
+	case target != metricsPath && !strings.HasPrefix(target+"/", "/v1/"):
 		s.serveApp(w, r, caller)
 	case caller >= access.Browser, r.Method == http.MethodGet && r.URL.EscapedPath() == healthPath:
-		s.mux.ServeHTTP(w, r)
+		s.route(w, r)
 	default:
 		refuse(w, r, rest.Problemf(rest.Unauthorized,
 			"send the server's token as `Authorization: Bearer TOKEN`; in a browser, open a new link from `reins web`"))
@@ -77,6 +77,16 @@ func refuse(w http.ResponseWriter, r *http.Request, p *rest.Problem) {
 	w.Header().Set("Content-Type", rest.ProblemType)
 	w.WriteHeader(p.Status)
 	_ = encode(w, p) // the caller has gone
+}
+
+// route keeps the mux from redirecting a path with an empty part, as from an unset
+// variable: the caller would repeat its method on some other route.
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	if given := r.URL.EscapedPath(); given != path.Clean(given) {
+		refuse(w, r, rest.Problemf(rest.NotFound, "the path %s has an empty part, or one of dots; is an id missing?", given))
+		return
+	}
+	s.mux.ServeHTTP(w, r)
 }
 
 func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {

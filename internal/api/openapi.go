@@ -34,7 +34,7 @@ func newHuma(mux *http.ServeMux) huma.API {
 		},
 		RejectUnknownQueryParameters: true,
 	})
-	api.UseMiddleware(vetBody)
+	api.UseMiddleware(vet)
 	return api
 }
 

@@ -24,9 +24,9 @@ func (s *Server) problem(ctx context.Context, err error) *rest.Problem {
 	case errors.Is(err, reins.ErrInvalid):
 		code = rest.Invalid
 	case errors.Is(err, reins.ErrNotFound):
-		code = rest.NotFound
+		return rest.Problemf(rest.NotFound, "%v; it was deleted, or is spelt otherwise", err)
 	case errors.Is(err, reins.ErrNameTaken):
-		code = rest.NameTaken
+		return rest.Problemf(rest.NameTaken, "%v; choose another", err)
 	case errors.Is(err, reins.ErrBusy):
 		code = rest.Busy
 	case errors.Is(err, reins.ErrAnswered):

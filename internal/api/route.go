@@ -2,8 +2,6 @@ package api
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"iter"
 	"net/http"
 	"reflect"
@@ -13,12 +11,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/api/sse"
-	"github.com/reins/reins/internal/wire"
 )
 
 // The limits of a body, and of one that has a prompt.
@@ -135,36 +130,6 @@ func (f feed[T]) frames(s *Server) sse.Source {
 			}
 		}
 	}
-}
-
-// vetBody refuses a body by its declared length. It takes any other for JSON,
-// whatever curl has called it: no form can pass the door, which wants a header.
-func vetBody(ctx huma.Context, next func(huma.Context)) {
-	r, w := humago.Unwrap(ctx)
-	if r.ContentLength > ctx.Operation().MaxBodyBytes {
-		refuse(w, r, bodyTooLarge())
-		return
-	}
-	r.Header.Del("Content-Type")
-	next(ctx)
-}
-
-func encode(w io.Writer, v any) error {
-	text, err := wire.Marshal(v)
-	if err == nil {
-		_, err = w.Write(append(text, '\n'))
-	}
-	return err
-}
-
-// decode is strict about names. Huma lets "Permission" pass, which would then
-// restrict nothing.
-func decode(text []byte, v any) error {
-	if err := json.Unmarshal(text, v, jsontext.AllowInvalidUTF8(true), json.RejectUnknownMembers(true)); err != nil {
-		_, cause, _ := strings.Cut(err.Error(), ": ") // less the package's name
-		return fmt.Errorf("not the JSON that this route takes: %s", cause)
-	}
-	return nil
 }
 
 // Paging has the parameters of a list that may be long.

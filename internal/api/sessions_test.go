@@ -62,6 +62,16 @@ func TestAPatchThatFailsChangesNothing(t *testing.T) {
 	same(t, len(ask[rest.Session](r, "PATCH /v1/sessions/b", `{"mcp":{}}`).MCP), 0)
 }
 
+func TestOddButSoundInputIsTaken(t *testing.T) {
+	r := newRig(t)
+	const name = "a/b 語 100%?"
+	s := "/v1/sessions/" + url.PathEscape(name)
+	created := ask[rest.Session](r, "POST /v1/sessions", fmt.Sprintf("\ufeff"+`{"name":%q,"dir":%q,"model":null}`, name, r.Dir))
+	same(t, ask[rest.Session](r, "PATCH "+s, `{"name":null}`), created)
+	run := ask[rest.Run](r, "POST "+s+"/runs", `{"prompt":"echo cut\ud83d"}`)
+	same(t, r.await(s+"/runs/"+run.ID).Result.Text, "cut\ufffd")
+}
+
 // pages reads a list two at a time.
 func pages[T any](r *rig, path string) (all []T) {
 	for cursor := ""; ; {
