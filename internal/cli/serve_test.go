@@ -216,3 +216,42 @@ func TestWebKeepsItsPortWhileItCan(t *testing.T) {
 	u.reins("serve").exits(exitUsage, "--listen")
 	u.reins("web", "--listen", defaultAddress).exits(exitUsage, "--listen")
 }
+
+func TestAKilledServerLeavesNothingOpen(t *testing.T) {
+	u := newUser(t)
+	s := u.serve()
+	s.call("POST /v1/sessions", `{"name":"a"}`)
+	submit := func(prompt string) string {
+		return "/v1/sessions/a/runs/" + testbed.Message(s.call("POST /v1/sessions/a/runs", `{"prompt":"`+prompt+`"}`)).Text("id")
+	}
+	asking, queued := submit("permit execute"), submit("echo never")
+	holds(t, s.call("GET /v1/sessions/a/requests?wait=120", ""), "approval")
+	must(t, s.Process.Kill())
+	_ = s.Wait() // it was killed
+	u.AwaitNoProcesses()
+
+	s = u.serve()
+	holds(t, s.call("GET /v1/sessions", ""), `"state":"idle"`)
+	holds(t, s.call("GET /v1/sessions/a/requests", ""), `"items":[]`)
+	holds(t, s.call("GET "+asking, ""), `"code":"interrupted"`)
+	holds(t, s.call("GET "+queued, ""), `"state":"cancelled"`)
+	holds(t, s.call("GET "+submit("echo back")+"?wait=120", ""), `"text":"back"`)
+}
+
+func TestATreeHasItsSubagentsWhileItRunsAndAfter(t *testing.T) {
+	s := newUser(t).serve()
+	s.call("POST /v1/sessions", `{"name":"a","harness":"caller"}`)
+	prompt := handTo("review", "caller", handTo("tests", "load", "echo inner words"))
+	run := "GET /v1/sessions/a/runs/" + testbed.Message(s.call("POST /v1/sessions/a/runs", fmt.Sprintf(`{"prompt":%q}`, prompt))).Text("id")
+	for range 2 {
+		stream, ends := s.call(run+"/events?tree=true", ""), []string{}
+		lacks(t, stream, "\nid: ")
+		for line := range strings.Lines(stream) {
+			if data, ok := strings.CutPrefix(line, "data: "); ok && testbed.Message(data).Text("type") == "run.completed" {
+				ends = append(ends, testbed.Message(data).Text("path"))
+			}
+		}
+		equal(t, fmt.Sprintf("%q", ends), `["review/tests" "review" ""]`)
+	}
+	lacks(t, s.call(run+"/events", ""), `"parent_run"`)
+}
