@@ -1,6 +1,7 @@
 package acpagent
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -69,6 +70,7 @@ func taking[P any](handle func(context.Context, P) (any, error)) handler {
 }
 
 func (a *agent) dispatch(line []byte) error {
+	line = bytes.TrimPrefix(line, []byte("\ufeff")) // with which .NET begins a stream
 	switch err := a.rpc.Dispatch(line); {
 	case err == nil:
 	case wire.Valid(line):

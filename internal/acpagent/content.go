@@ -49,7 +49,7 @@ func compose(blocks []block) (p reins.Prompt, err error) {
 			if len(b.Data) == 0 {
 				return p, invalid("an image in the prompt has no data; attach it again")
 			}
-			name := fmt.Sprintf("image-%d.%s", len(p.Attachments)+1, path.Base(b.MediaType))
+			name := strings.TrimRight(fmt.Sprintf("image-%d.%s", len(p.Attachments)+1, path.Base(b.MediaType)), ".")
 			p.Attachments = append(p.Attachments, reins.Attachment{Name: name, MediaType: b.MediaType, Data: b.Data})
 		default:
 			return p, invalid("a prompt cannot hold a block of type %q; send text, images or files", b.Type)

@@ -33,6 +33,8 @@ func TestEveryKindOfBlockReachesTheHarness(t *testing.T) {
 	}, ","))
 	equal(t, e.ends(prompt, stopEndTurn), "compare `/w/a b.go` with `/w/c.go#L2:3`\n`zed://notes`|image-3.png image/png|c.go unsaved|context hi")
 	mentions(t, e.ends(e.send(methodPrompt, `{$S,"prompt":[%s]}`, image), stopEndTurn), "image-1.png")
+	untyped := strings.Replace(image, "image/png", "", 1)
+	mentions(t, e.ends(e.send(methodPrompt, `{$S,"prompt":[%s]}`, untyped), stopEndTurn), "image-1 image/png")
 
 	equal(t, e.serve().initialize(plain).load(e.id).updated("user_message_chunk", `"image"`).Text("content.data"), pixel)
 }

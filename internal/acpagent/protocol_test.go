@@ -5,6 +5,7 @@ package acpagent
 import (
 	"context"
 	"errors"
+	"io"
 	"os/exec"
 	"strings"
 	"sync/atomic"
@@ -77,6 +78,8 @@ func TestBadInputIsRefusedAndTheSessionGoesOn(t *testing.T) {
 	} {
 		e.refused(e.send(c.method, "%s", c.params), c.code, c.says)
 	}
+	_, err := io.WriteString(e.in, "\ufeff")
+	must(t, err)
 	equal(t, e.prompt("echo still here"), "still here")
 	equal(t, len(e.sessions()), 1)
 }
