@@ -137,6 +137,11 @@ func (a *app) run(ctx context.Context, rt *reins.Runtime, f *runFlags, args []st
 	if s, err = f.prepare(ctx, rt, s, p.Settings); err != nil {
 		return err
 	}
+	if usual := rt.Defaults().Permission; p.Settings.Permission == "" && s.info.Settings.Permission == reins.Auto && usual != reins.Auto {
+		// An editor or a browser chose it, and shows it before a prompt is sent. Here nothing does.
+		p.Settings.Permission = usual
+		a.warn("This session is on auto elsewhere, but this run uses " + string(usual) + ". Pass --permission auto to have it here.")
+	}
 
 	w := a.newWatcher(s, f.format, p.Schema != nil)
 	if f.onRequest != onRequestDeny && !f.detach {

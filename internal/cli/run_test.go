@@ -101,6 +101,20 @@ func TestSessionKeepsOnlyWhatIsSafeToKeep(t *testing.T) {
 	u.reins("run", "-s", "a", "-C", extra, "x").exits(exitUsage, "leave out --dir")
 }
 
+func TestSafetyARunDoesNotInheritAuto(t *testing.T) {
+	u := newUser(t)
+	s := u.serve()
+	s.play("a", "permit edit", "permission: allow")
+	u.reins("run", "-c", "permit edit").exits(exitDenied, "on auto elsewhere, but this run uses ask", "--permission auto")
+	lacks(t, u.reins("run", "-c", "-p", "auto", "permit edit").exits(0).stderr.String(), "elsewhere")
+	equal(t, u.info("a").Settings.Permission, reins.Auto)
+
+	u.configure(`permission = "auto"`)
+	lacks(t, u.reins("run", "-c", "permit edit").exits(0).stderr.String(), "elsewhere")
+	must(t, s.Process.Signal(os.Interrupt))
+	s.exits(0)
+}
+
 func TestContinueStaysInItsFolder(t *testing.T) {
 	u := newUser(t)
 	elsewhere := u.Mkdir("elsewhere")
