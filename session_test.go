@@ -29,6 +29,7 @@ func TestBadInputIsRefusedWithTheFix(t *testing.T) {
 		"shel":                   with(reins.Settings{Deny: []string{"shel:rm"}}),
 		"is not a folder":        with(reins.Settings{AddDirs: []string{r.Bed.Path("none")}}),
 		"not a JSON Schema":      {Text: "go", Schema: []byte("{")},
+		"a misplaced array":      {Text: "go", Schema: []byte("[]")},
 		"schema cannot be used":  {Text: "go", Schema: []byte(`{"$ref":"other.json"}`)},
 		"leave it zero for none": {Text: "go", Timeout: -1},
 	} {
@@ -76,6 +77,7 @@ func TestSessionsAreNamedListedAndSearched(t *testing.T) {
 		{Search: "THE"}:          both,
 		{Search: `mend "parser`}: both[1:],
 		{Search: "解析"}:           both[1:],
+		{Search: "mend\x00the"}:  both[1:],
 		{Search: "lexer mend"}:   nil,
 		{Search: "% OR *"}:       nil,
 	} {

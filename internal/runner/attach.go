@@ -45,13 +45,22 @@ func (j *Job) attach(ctx context.Context, turn *driver.Turn, earlier []event.Att
 // Describe returns the record of a file that is about to be stored, whatever
 // its name. An empty media type is worked out from the data.
 func Describe(name, mediaType string, data []byte) event.Attachment {
-	if name = filepath.Base(name); !filepath.IsLocal(name) || name == "." {
-		name = "attachment"
-	}
 	mediaType, _, _ = mime.ParseMediaType(cmp.Or(mediaType, http.DetectContentType(data)))
 	return event.Attachment{
-		Name: name, MediaType: cmp.Or(mediaType, "application/octet-stream"), Size: int64(len(data)), Blob: store.NewID("blob"),
+		Name: fileName(name), MediaType: cmp.Or(mediaType, "application/octet-stream"), Size: int64(len(data)), Blob: store.NewID("blob"),
 	}
+}
+
+// fileName returns one under which a file can be written. A long name keeps its
+// end, which has the extension.
+func fileName(name string) string {
+	const longest = 255
+	name = strings.ReplaceAll(filepath.Base(name), "\x00", "")
+	name = strings.ToValidUTF8(name[max(len(name)-longest, 0):], "")
+	if !filepath.IsLocal(name) || name == "." {
+		return "attachment"
+	}
+	return name
 }
 
 // keep stores an artifact.

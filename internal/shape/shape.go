@@ -17,6 +17,9 @@ type Schema struct{ resolved *jsonschema.Resolved }
 func Compile(text []byte) (*Schema, error) {
 	var schema jsonschema.Schema
 	if err := json.Unmarshal(text, &schema); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // which would spell out a type of Go's
+			err = fmt.Errorf(`it has a misplaced %s; a schema is an object such as {"type":"object"}`, wrong.Value)
+		}
 		return nil, fmt.Errorf("the schema is not a JSON Schema: %w", err)
 	}
 	resolved, err := schema.Resolve(nil)

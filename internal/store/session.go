@@ -112,7 +112,7 @@ func (s *Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
 		add(` AND (updated, id) < (?`, f.AfterUpdated)
 		add(`, ?)`, f.AfterID)
 	}
-	for word := range strings.FieldsSeq(f.Search) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(f.Search, "\x00", " ")) { // a NUL would end the query
 		add(` AND (instr(lower(name), lower(?))`, word)
 		if utf8.RuneCountInString(word) < 3 { // too short for a trigram
 			add(` OR id IN (SELECT session FROM texts WHERE instr(lower(text), lower(?))))`, word)
