@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/cli/render"
 )
 
 const commandCompact = "compact"
@@ -94,7 +95,7 @@ func (s *session) chooseAloud(ctx context.Context, id, value string) (string, er
 	if err := s.choose(ctx, id, value); err != nil {
 		return "", err
 	}
-	answer := fmt.Sprintf("The %s is now %s.", id, code(value))
+	answer := fmt.Sprintf("The %s is now %s.", id, render.Code(value))
 	if problem := trouble(s.agent.catalog.status(value)); id == optionHarness && problem != "" {
 		answer += " It was not ready when last checked: " + problem
 	}
@@ -113,9 +114,9 @@ func (s *session) listChoices(ctx context.Context, id string) (string, error) {
 		return "This model lists no levels of effort.", err
 	}
 	var list strings.Builder
-	fmt.Fprintf(&list, "The %s is %s. Choose with `/%[1]s NAME`:\n", id, code(options[i].Current))
+	fmt.Fprintf(&list, "The %s is %s. Choose with `/%[1]s NAME`:\n", id, render.Code(options[i].Current))
 	for _, c := range options[i].Choices {
-		list.WriteString("\n- " + code(c.Value))
+		list.WriteString("\n- " + render.Code(c.Value))
 		if c.Name != c.Value {
 			list.WriteString(" " + c.Name)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/cli/render"
 )
 
 // A block is a piece of a prompt.
@@ -40,9 +41,9 @@ func compose(blocks []block) (p reins.Prompt, err error) {
 		case "text":
 			words.WriteString(b.Text)
 		case "resource_link":
-			words.WriteString(code(cmp.Or(place(b.URI), b.Name)))
+			words.WriteString(render.Code(cmp.Or(place(b.URI), b.Name)))
 		case "resource":
-			words.WriteString(code(place(r.URI)))
+			words.WriteString(render.Code(place(r.URI)))
 			data := slices.Concat(r.Blob, []byte(r.Text)) // it has one or the other
 			p.Attachments = append(p.Attachments, reins.Attachment{Name: fileName(r.URI, "context"), MediaType: r.MediaType, Data: data})
 		case "image":
@@ -85,25 +86,3 @@ func fileName(uri, otherwise string) string {
 }
 
 func text(s string) object { return object{"type": "text", "text": s} }
-
-// code and fence keep text from being read as Markdown.
-func code(s string) string {
-	ticks := backticks(s, 1)
-	if len(ticks) > 1 {
-		s = " " + s + " "
-	}
-	return ticks + s + ticks
-}
-
-func fence(language, s string) string {
-	ticks := backticks(s, 3)
-	return ticks + language + "\n" + strings.TrimRight(s, "\r\n") + "\n" + ticks
-}
-
-// backticks returns at least that many, and more than s has in a row.
-func backticks(s string, least int) string {
-	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r != '`' }) {
-		least = max(least, len(run)+1)
-	}
-	return strings.Repeat("`", least)
-}

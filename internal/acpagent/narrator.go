@@ -193,7 +193,7 @@ func (n *narrator) userSaid(ctx context.Context, e event.Event, m event.MessageU
 	for _, file := range m.Attachments {
 		content := n.image(ctx, file)
 		if content == nil {
-			content = text("\n\nAttached: " + code(file.Name))
+			content = text("\n\nAttached: " + render.Code(file.Name))
 		}
 		n.update("user_message_chunk", object{"messageId": m.ID, "content": content})
 	}

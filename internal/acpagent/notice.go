@@ -58,7 +58,7 @@ func (n *narrator) remark(id, kind, status, words string) {
 func remark(id, kind, status, words string) object {
 	fields := object{"toolCallId": id, "kind": kind, "status": status, "title": oneLine(words)}
 	if oneLine(words) != words {
-		fields["content"] = []object{content(text(fence("", words)))}
+		fields["content"] = []object{content(text(render.Fence("", words)))}
 	}
 	return fields
 }
@@ -76,7 +76,7 @@ func (n *narrator) compacted(e event.Event) {
 func (n *narrator) artifact(ctx context.Context, e event.Event, file event.Attachment) {
 	shown := n.image(ctx, file)
 	if shown == nil {
-		shown = text("Save it with " + code(fmt.Sprintf("reins artifacts %s %s FILE", n.log.ID(), render.ArtifactID(file))) + ".")
+		shown = text("Save it with " + render.Code(fmt.Sprintf("reins artifacts %s %s FILE", n.log.ID(), render.ArtifactID(file))) + ".")
 	}
 	fields := remark(e.ID, kindOther, statusCompleted, n.attribute(e, fmt.Sprintf("Made %s (%s)", file.Name, render.Size(file.Size))))
 	fields["content"] = []object{content(shown)}

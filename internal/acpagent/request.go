@@ -79,10 +79,10 @@ func (n *narrator) approvalCard(e event.Event, r event.RequestOpened) object {
 	title, _ := fields["title"].(string)
 	whole := console.Reveal(strings.Join(render.Subjects(n.session.opened.Dir, r.Tool), "\n"))
 	if !strings.Contains(title, whole) || strings.ContainsAny(whole, markup) {
-		contents = append([]object{content(text(fence("", whole)))}, contents...)
+		contents = append([]object{content(text(render.Fence("", whole)))}, contents...)
 	}
 	if len(r.Grants) > 0 {
-		contents = append(contents, content(text("A lasting answer allows:\n"+fence("", console.Reveal(strings.Join(r.Grants, "\n"))))))
+		contents = append(contents, content(text("A lasting answer allows:\n"+render.Fence("", console.Reveal(strings.Join(r.Grants, "\n"))))))
 	}
 	fields["content"] = contents
 	return fields

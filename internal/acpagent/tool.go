@@ -82,7 +82,7 @@ func (n *narrator) toolOutput(e event.Event, d event.ToolDelta) {
 	id := cardID(e, d.ID)
 	if c := n.cards[id]; c != nil {
 		c.output = tail(c.output+d.Output, maxLiveOutput)
-		n.put(e, id, object{"content": []object{content(text(fence("", c.output)))}})
+		n.put(e, id, object{"content": []object{content(text(render.Fence("", c.output)))}})
 	}
 }
 
@@ -97,7 +97,7 @@ func (n *narrator) toolEnded(e event.Event, tool event.Tool, status string) {
 	}
 	contents, _ := fields["content"].([]object)
 	if tool.Output != "" && (tool.Diff == "" || status == statusFailed) {
-		contents = append(contents, content(text(fence("", tail(tool.Output, maxOutput)))))
+		contents = append(contents, content(text(render.Fence("", tail(tool.Output, maxOutput)))))
 	}
 	fields["content"] = contents
 	if tool.ExitCode != nil {
@@ -130,7 +130,7 @@ func (n *narrator) describe(e event.Event, tool event.Tool, status string) (fiel
 	if understood {
 		fields["content"] = diffs(hunks)
 	} else if tool.Diff != "" {
-		fields["content"] = []object{content(text(fence("diff", tool.Diff)))}
+		fields["content"] = []object{content(text(render.Fence("diff", tool.Diff)))}
 	}
 	return fields, worthShowing
 }

@@ -149,12 +149,19 @@ func quote(text string) string {
 }
 
 func fence(language, text string) string {
-	ticks := backticks(text, 3)
-	return ticks + language + "\n" + console.Clean(strings.TrimRight(text, "\r\n")) + "\n" + ticks
+	return Fence(language, console.Clean(strings.TrimRight(text, "\r\n")))
 }
 
-func code(text string) string {
-	text = console.OneLine(text)
+func code(text string) string { return Code(console.OneLine(text)) }
+
+// Fence returns a block of Markdown in which text is not read as Markdown.
+func Fence(language, text string) string {
+	ticks := backticks(text, 3)
+	return ticks + language + "\n" + strings.TrimRight(text, "\r\n") + "\n" + ticks
+}
+
+// Code is [Fence] within a line.
+func Code(text string) string {
 	ticks := backticks(text, 1)
 	if len(ticks) > 1 {
 		text = " " + text + " "
