@@ -83,6 +83,7 @@ func TestTheHubThroughClaudeCode(t *testing.T) {
 
 func TestAcpxDrivesTheCommand(t *testing.T) {
 	w := newWorld(t)
+	w.Setenv("NODE_COMPILE_CACHE=" + w.Mkdir("compiled")) // it starts many times
 	program := filepath.Join(testbed.Package(t, driver.Package{Name: "acpx", Version: "0.19.1"}), "dist", "cli.js")
 	command := func(args ...string) []string {
 		return slices.Concat([]string{program, "--agent", testbed.Binary(t) + " acp", "--format", "json", "--ttl", "300"}, args)
@@ -121,9 +122,9 @@ func TestAcpxDrivesTheCommand(t *testing.T) {
 		}
 		w.AwaitNoProcesses()
 	}
+	acpx("set", "harness", "twin")
 	// Once its agent has gone, acpx starts another and resumes the session there.
 	dismiss()
-	acpx("set", "harness", "twin")
 	mentions(t, acpx("prompt", "what was said?"), "session/resume", "Switched load → twin", "permission: allow")
 	dismiss()
 	equal(t, len(w.sessions()), 1)

@@ -35,8 +35,14 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Parallel()
 	w := &world{testbed.New(t), t, &puppet{}}
-	w.configure(fmt.Sprintf("default_harness = 'load'\n[harness.load]\n%s[harness.twin]\n%[1]s",
-		fmt.Sprintf("driver = 'acp'\ncommand = [%q]\n", testbed.Loadagent(t)[0])))
+	w.configure(fmt.Sprintf(`
+default_harness = "load"
+harness.load = { driver = "acp", command = [%q] }
+harness.twin = { driver = "acp", command = [%[1]q] }
+# Or each agent would start the real ones, to see whether they are ready.
+harness.claude = { driver = "acp", command = ["absent"] }
+harness.codex = { driver = "acp", command = ["absent"] }
+`, testbed.Loadagent(t)[0]))
 	return w
 }
 
