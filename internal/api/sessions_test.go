@@ -132,6 +132,7 @@ func TestSafetyARequestWaitsForItsFirstAnswer(t *testing.T) {
 	same(t, ask[rest.Run](r, "GET "+run+"?wait=0.01", "").State, rest.Waiting)
 	r.call("DELETE "+s, "").fails(rest.Busy)
 	r.call("POST "+request, `{"decision":"accept"}`).fails(rest.Invalid)
+	r.call("POST "+request, `{"decision":"expired"}`).fails(rest.Invalid)
 	r.call("POST "+request, `{"decision":"deny","reason":"no"}`).is(http.StatusNoContent)
 	r.call("POST "+request, `{"decision":"once"}`).fails(rest.Answered)
 	holds(t, r.await(run).Result.Text, "reject")
