@@ -42,7 +42,20 @@ func newAsk(r event.RequestOpened, call string) *ask {
 }
 
 // conceal has the request wait for quiet again.
-func (a *ask) conceal() { a.seen, a.ready, a.focused = time.Time{}, false, false }
+func (a *ask) conceal() {
+	a.seen, a.ready = time.Time{}, false
+	a.blur()
+}
+
+// blur gives up the keys and the choice, which a later Enter must not confirm.
+func (a *ask) blur() { a.focused, a.choices.at = false, -1 }
+
+// edited lets what has just been typed or pasted overrule an earlier choice.
+func (a *ask) edited() {
+	if !a.input.Empty() {
+		a.choices.at = -1
+	}
+}
 
 // field is the one that a question has come to.
 func (a *ask) field() event.Field {

@@ -78,7 +78,7 @@ func (m *model) pressInAsk(key tea.KeyPressMsg) {
 	a := m.talk.ask
 	switch name := key.Keystroke(); {
 	case name == "tab":
-		a.focused = false
+		a.blur()
 	case name == "esc":
 		m.stop((*reins.Run).Cancel)
 	case name == "shift+tab":
@@ -94,9 +94,8 @@ func (m *model) pressInAsk(key tea.KeyPressMsg) {
 			m.answer(a, *reply)
 		}
 	default:
-		if a.input.Press(key); !a.input.Empty() {
-			a.choices.at = -1
-		}
+		a.input.Press(key)
+		a.edited()
 	}
 }
 

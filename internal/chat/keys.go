@@ -29,7 +29,9 @@ func (m *model) focus() *editor.Editor {
 func (m *model) paste(text string) {
 	m.lastKey, m.hint, m.leaving = time.Now(), "", ""
 	m.recalled = false
-	m.focus().Insert(text)
+	if m.focus().Insert(text); m.answering() {
+		m.talk.ask.edited()
+	}
 	m.typed()
 }
 

@@ -81,9 +81,18 @@ func TestSafetyTypeAheadAnswersNothing(t *testing.T) {
 	tty.shows("❯ y\n\n")
 	waits()
 
-	tty.press("C-c", "Tab")
+	tty.press("C-c", "Down")
+	tty.shows("› y · Allow once")
+	tty.paste("neither") // which overrules the choice
+	tty.press("Enter")
+	tty.shows("❯ neither", "choose with ↑ ↓")
+	waits()
+
+	tty.press("C-c", "Down", "Tab")
 	tty.enter("no, echo this is a message")
 	tty.shows("Queued: no, echo this is a message", asking)
+	tty.press("Enter") // on the choice from before the message
+	tty.shows("choose with ↑ ↓")
 	waits()
 	tty.press("Down", "Enter")
 	tty.shows("✓ allowed once", "permission: allow_once")
