@@ -71,7 +71,7 @@ func TestForkNewAndResume(t *testing.T) {
 	tty.finishes(2)
 	counts(t, tty.all(), 1, "\nbegun", "Back to the original: /resume first")
 	tty.write("/new unused\r/rename first\r/resume nowhere\r/resume\r")
-	tty.shows("unused in", "✗", `no session "nowhere"`, "Session ❯", "› second", "first")
+	tty.shows("Session unused in", "✗", `no session "nowhere"`, "Session ❯", "› second", "first")
 	tty.press("Down", "Enter")
 	tty.shows("first in", "\nbegun", idle)
 	tty.quit()

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,8 +70,12 @@ func (m *model) greet(info reins.SessionInfo) {
 			dir = filepath.Join("~", rest)
 		}
 	}
+	title := "Reins"
+	if info.Name != "" {
+		title = "Session " + info.Name
+	}
 	m.page.Gap()
-	m.page.lines(layout.Wrap(console.Span{}, m.page.Width(), console.Bold(cmp.Or(info.Name, "Reins")), console.Dim(" in "+dir)))
+	m.page.lines(layout.Wrap(console.Span{}, m.page.Width(), console.Bold(title), console.Dim(" in "+dir)))
 	m.page.Gap()
 }
 

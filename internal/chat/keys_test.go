@@ -19,6 +19,7 @@ func TestBareReinsChatsOnlyOnATerminal(t *testing.T) {
 	tty.shows(idle, "load · ask · agent")
 	tty.press("C-c")
 	tty.shows("Press Ctrl+C again to leave")
+	counts(t, tty.tmux("capture-pane", "-p", "-e"), 1, "\x1b[39mPress") // yellow words are lost on a light background
 	tty.press("C-c")
 	tty.exits(0)
 	counts(t, tty.all(), 0, "Resume")

@@ -47,7 +47,7 @@ func (l *menu) lines(columns, height int) (lines []layout.Line) {
 	for i, it := range shown {
 		mark, label := console.Plain("  "), console.Plain(it.title())
 		if top+i == l.at {
-			mark, label = console.Cyan("› "), console.Cyan(it.title()).And(console.Bold(""))
+			mark, label = console.Cyan("› "), console.Bold(it.title())
 		}
 		if it.about == "" {
 			lines = append(lines, layout.Line{mark, label})

@@ -50,7 +50,7 @@ func (m *model) footer(columns int) layout.Line {
 	var keys []string
 	switch a := m.talk.ask; {
 	case m.hint != "":
-		return layout.Line{console.Yellow(m.hint)}
+		return layout.Line{console.Yellow("! "), console.Plain(m.hint)}
 	case m.picker != nil:
 		keys = []string{"↑ ↓ choose", "Enter select", "Esc close"}
 	case m.answering():
@@ -78,12 +78,15 @@ func (m *model) status() []part {
 	if s.Model == "" && t.source.Harness == s.Harness {
 		s.Model = t.source.Model
 	}
+	if s.Effort != "" {
+		s.Effort += " effort"
+	}
 	permission, mode := console.Dim(string(s.Permission)), console.Dim(string(s.Mode))
 	if s.Permission == reins.Auto {
 		permission = console.Red(permission.Text)
 	}
 	if s.Mode != reins.Agent {
-		mode = console.Yellow(mode.Text + " mode")
+		mode = console.Bold(mode.Text + " mode")
 	}
 	return []part{
 		{console.Cyan(s.Harness), 1}, {console.Dim(s.Model), 4}, {console.Dim(s.Effort), 6}, {permission, 0}, {mode, 2},
@@ -100,7 +103,7 @@ func (t *talk) contextUsed() console.Span {
 	case c.Window == 0:
 		return console.Dim("context " + render.Short(c.Used))
 	case percent >= crowded:
-		return console.Yellow(fmt.Sprintf("context %d%%, /compact", percent))
+		return console.Bold(fmt.Sprintf("context %d%%, /compact", percent))
 	default:
 		return console.Dim(fmt.Sprintf("context %d%%", percent))
 	}
