@@ -22,6 +22,11 @@ type completion struct {
 
 func (c *completion) showing() bool { return c != nil && !c.dismissed && len(c.items) > 0 }
 
+// outrun reports whether typing has got ahead of the menu, and no longer leads to its choice.
+func (c *completion) outrun() bool {
+	return c.found != c.word && !strings.Contains(strings.ToLower(c.items[c.at].value), strings.ToLower(c.word[1:]))
+}
+
 // complete opens, narrows or closes the menu for the draft as it is now.
 func (m *model) complete() {
 	word, last := m.draft.Word(), m.completion
@@ -85,7 +90,7 @@ func (m *model) slashItems(word string) []item {
 		items = append(items, item{value: "/" + c.name, label: c.name + " " + c.takes, about: c.about})
 	}
 	for _, c := range m.talk.commands {
-		if !slices.ContainsFunc(items, func(it item) bool { return it.value == "/"+c.Name }) {
+		if ours, _ := findCommand("/" + c.Name); ours == nil {
 			about := m.talk.info.Settings.Harness + ": " + strings.TrimSpace(c.Description+" "+c.Hint)
 			items = append(items, item{value: "/" + c.Name, label: c.Name, about: about})
 		}
@@ -105,7 +110,7 @@ func (m *model) slashItems(word string) []item {
 // pressInCompletion reports whether the menu has taken a key.
 func (m *model) pressInCompletion(key string) bool {
 	c := m.completion
-	switch {
+	switch ours, _ := findCommand(m.draft.Text()); {
 	case !c.showing():
 		return false
 	case key == "esc":
@@ -114,7 +119,9 @@ func (m *model) pressInCompletion(key string) bool {
 		c.move(direction(key))
 	case key != "tab" && key != "enter":
 		return false
-	case c.found != c.word: // the menu is for an earlier word
+	case key == "enter" && ours != nil && c.word[0] == '/' && c.at == 0: // the menu does not list aliases
+		return false
+	case c.outrun():
 		return key == "tab"
 	case key == "enter" && (c.word[0] == '/' || c.word == c.items[c.at].value):
 		m.draft.Complete(c.items[c.at].value)

@@ -21,7 +21,7 @@ var hostile = testbed.Fake("hostile", func(p *testbed.Peer) {
 	update := func(update string) { p.Notify("session/update", taint(`{"sessionId":"s","update":`+update+`}`)) }
 	p.Reply(p.Expect("initialize"), `{"protocolVersion":1}`)
 	p.Reply(p.Expect("session/new"), taint(`{"sessionId":"s","models":{"currentModelId":"model%","availableModels":[{"modelId":"model%","name":"name%"}]}}`))
-	update(`{"sessionUpdate":"available_commands_update","availableCommands":[{"name":"zap","description":"about%"}]}`)
+	update(`{"sessionUpdate":"available_commands_update","availableCommands":[{"name":"zap","description":"about%"},{"name":"exit-plan"}]}`)
 	prompt := p.Expect("session/prompt")
 	update(`{"sessionUpdate":"agent_thought_chunk","content":{"type":"text","text":"thought%"}}`)
 	update(`{"sessionUpdate":"plan","entries":[{"content":"step%","status":"pending","priority":"low"}]}`)
@@ -52,7 +52,10 @@ func TestSafetyEscapesStayInert(t *testing.T) {
 	tty.shows("Model ❯", "model"+inert, "name"+inert)
 	tty.press("C-c", "C-c")
 	tty.shows("■ Cancelled", idle)
-	tty.quit()
+	tty.write("/exit") // which is ours, whatever the menu has
+	tty.shows("› /exit-plan")
+	tty.press("Enter")
+	tty.exits(0)
 	counts(t, tty.tmux("display", "-p", "#{pane_title}"), 0, "pwned")
 	equal(t, tty.tmux("list-buffers"), "")
 	counts(t, tty.all(), 0, "\u202e")

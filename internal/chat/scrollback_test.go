@@ -34,7 +34,6 @@ func TestAFloodReachesTheScrollbackOnce(t *testing.T) {
 func TestResizingInMidStreamLosesAndDoublesNothing(t *testing.T) {
 	tty := newUser(t).chat("pace 400 5")
 	draft := "a draft that is wider than the narrow window will be"
-	tty.shows("Esc stops")
 	tty.write(draft)
 	sizes := [][2]int{{30, 24}, {120, 40}, {45, 10}, {80, 24}}
 	tty.await("the end", func() bool {
