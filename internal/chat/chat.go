@@ -12,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/chat/screen"
 )
 
@@ -25,6 +26,8 @@ type Options struct {
 	First reins.Prompt
 	// Scripted, unless nil, are the harnesses that have the scripted model. No other may be used.
 	Scripted []string
+	// Claims returns what a harness's driver says it can do.
+	Claims func(harness string) map[driver.Feature]driver.Claim
 	// History is the file that keeps what was typed.
 	History string
 	Color   bool

@@ -67,7 +67,7 @@ func (m *model) help(string) {
 	}
 	m.table(append(rows, [2]string{"/…", "Any other goes to the harness"}))
 	m.table([][2]string{
-		{"Enter", "Send; during a run, steer it"},
+		{"Enter", "Send; during a run, steer it if it can be"},
 		{"Tab", "Complete; during a run, queue the message"},
 		{"Alt+Enter, Ctrl+J", "New line; also Shift+Enter in most terminals"},
 		{"@", "Name a file"},
@@ -159,6 +159,9 @@ func (m *model) attach(path string) {
 		if err != nil {
 			return nil, err
 		}
-		return func() { m.attachments = attached }, nil
+		return func() {
+			m.attachments = attached
+			m.cautionAttachment(file)
+		}, nil
 	})
 }

@@ -52,7 +52,7 @@ func TestSettingsLastAsTheyDoForARun(t *testing.T) {
 	tty.press("Up", "Enter")
 	tty.shows("other · auto")
 	tty.enter("permit edit")
-	tty.shows("permission: allow_once", idle)
+	tty.shows("permission: allow_once", idle, "other · auto")
 	tty.press("BTab")
 	tty.shows("plan mode")
 	tty.write("/mode nonsense\r/model\r")
@@ -61,6 +61,43 @@ func TestSettingsLastAsTheyDoForARun(t *testing.T) {
 	tty.exits(0)
 	got := u.sessions()[0].Settings
 	equal(t, fmt.Sprintf("%s %q %s", got.Harness, got.Permission, got.Mode), `other "" `+string(reins.Plan))
+}
+
+func TestWhatAHarnessCannotHonourIsSaidAtOnce(t *testing.T) {
+	u := newUser(t)
+	u.WriteFile("notes.txt", "notes")
+	tty := u.chat("-s", "a")
+	tty.enter("/permission no-shell")
+	tty.shows("load cannot keep to no-shell")
+	tty.enter("/model grand")
+	tty.shows(`load does not list the model "grand"`, "load · grand")
+	tty.enter("/harness nanoclaw")
+	tty.shows("nanoclaw cannot keep to no-shell")
+	tty.enter("/effort high")
+	tty.shows("nanoclaw takes no choice of effort")
+	tty.enter("/attach notes.txt")
+	tty.shows("nanoclaw gets only the path of notes.txt")
+	equal(t, u.sessions()[0].Settings.Effort, "")
+}
+
+func TestAChangeOfSettingsElsewhereHoldsHere(t *testing.T) {
+	u := newUser(t)
+	tty := u.chat("-s", "a", "--permission", "auto", "pace 100000 50")
+	tty.shows("Enter queues", "load · auto")
+	u.withSession("a", func(s *reins.Session) error {
+		return s.Configure(t.Context(), func(s *reins.Settings) { s.Harness, s.Permission = "other", reins.Ask })
+	})
+	tty.shows("other · ask")
+	tty.enter("permit edit") // which must not take the harness and the permission of the run
+	tty.shows("Queued: permit edit")
+	u.withSession("a", func(s *reins.Session) error {
+		runs, err := s.Pending(t.Context())
+		if err != nil {
+			return err
+		}
+		return runs[0].Cancel(t.Context())
+	})
+	tty.shows("⇄ load → other", asking)
 }
 
 func TestForkNewAndResume(t *testing.T) {

@@ -157,10 +157,10 @@ func (m *model) take(readings []reading) {
 		switch _, starts := r.event.Data.(event.RunStarted); {
 		case errors.Is(r.err, reins.ErrNotFound), errors.Is(r.err, context.Canceled): // a refresh will tell
 		case r.err != nil:
-			m.fault = fmt.Errorf("reading the session: %w", r.err)
-			m.start(tea.Quit)
+			m.abandon(fmt.Errorf("reading the session: %w", r.err))
 		case starts:
 			t.queued = slices.DeleteFunc(t.queued, func(q reins.QueuedRun) bool { return q.ID == r.event.Run })
+			m.refresh() // its prompt may have changed the settings
 			fallthrough
 		default:
 			t.take(r.event)
@@ -195,7 +195,8 @@ func (m *model) refresh() {
 				spent, err = t.session.Usage(ctx)
 			}
 			return func() {
-				t.info, t.queued, t.spent, t.log.Session = info, queued, spent, m.opts.Reference(info)
+				t.queued, t.spent = queued, spent
+				m.adopt(info)
 			}, err
 		})
 	})

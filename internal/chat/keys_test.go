@@ -94,7 +94,7 @@ func TestOwnEditorAndSuspend(t *testing.T) {
 
 func TestMessagesWaitForTheRunAndEscStopsAll(t *testing.T) {
 	tty := newUser(t).chat("pace 100000 50")
-	tty.shows("Enter steers")
+	tty.shows("Enter queues")
 	tty.enter("echo first") // which loadagent cannot take in mid-turn
 	tty.write("echo second\t")
 	tty.shows("Queued: echo first", "Queued: echo second")
@@ -129,7 +129,7 @@ func TestARefusedPromptStaysInTheDraft(t *testing.T) {
 func TestLeavingInMidRunCancelsIt(t *testing.T) {
 	u := newUser(t)
 	tty := u.chat("-s", "a", "pace 100000 50")
-	tty.shows("Enter steers")
+	tty.shows("Enter queues")
 	tty.press("C-d", "C-d")
 	tty.exits(0)
 	counts(t, u.reins("events", "a"), 1, `"run.cancelled"`)

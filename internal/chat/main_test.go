@@ -4,6 +4,7 @@ package chat_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/harness"
 	"github.com/reins/reins/harness/claude"
 	"github.com/reins/reins/harness/codex"
 	"github.com/reins/reins/internal/cli/console"
@@ -74,6 +76,22 @@ func (u *user) sessions() (infos []reins.SessionInfo) {
 		u.t.Fatal(err)
 	}
 	return infos
+}
+
+// withSession acts on a session from another process, as the server does.
+func (u *user) withSession(name string, act func(*reins.Session) error) {
+	u.t.Helper()
+	rt, err := reins.Open(u.t.Context(), reins.Options{Drivers: harness.All(), Home: u.ReinsHome, Env: u.Env})
+	if err != nil {
+		u.t.Fatal(err)
+	}
+	s, err := rt.Session(u.t.Context(), name)
+	if err == nil {
+		err = act(s)
+	}
+	if err := errors.Join(err, rt.Close()); err != nil {
+		u.t.Fatal(err)
+	}
 }
 
 // A terminal is a tmux server with one window, in which reins runs.

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -76,7 +77,7 @@ func newModel(ctx context.Context, opts Options, s *screen.Screen) *model {
 }
 
 func (m *model) Init() tea.Cmd {
-	m.queue(func() { m.do(m.open(m.talk)) })
+	m.queue(func() { m.do(m.vital(m.open(m.talk))) })
 	if text := m.opts.First.Text; text != "" {
 		m.queue(func() { m.send(text, false) })
 	}
@@ -168,6 +169,23 @@ func (m *model) aside(w work) {
 	})
 }
 
+// vital has the chat end with the error of work that it cannot go on without.
+func (m *model) vital(w work) work {
+	return func(ctx context.Context) (next, error) {
+		then, err := w(ctx)
+		if err != nil {
+			return func() { m.abandon(fmt.Errorf("reading the session: %w", err)) }, nil
+		}
+		return then, nil
+	}
+}
+
+// abandon ends the chat with an error, and starts nothing that was waiting.
+func (m *model) abandon(err error) {
+	m.fault, m.tasks = err, nil
+	m.start(tea.Quit)
+}
+
 func (m *model) poll() {
 	m.after(lookAgain, func() {
 		m.refresh()
@@ -177,8 +195,8 @@ func (m *model) poll() {
 
 // retake has the terminal back from another program.
 func (m *model) retake() {
-	if m.fault = m.screen.Take(); m.fault != nil {
-		m.start(tea.Quit)
+	if err := m.screen.Take(); err != nil {
+		m.abandon(err)
 	}
 	if a := m.talk.ask; a != nil {
 		a.conceal()

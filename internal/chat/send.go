@@ -36,7 +36,7 @@ func (m *model) send(text string, queue bool) {
 		m.giveBack(text)
 		return
 	}
-	steers := t.run != nil && !t.run.stopped && !t.run.outdated && !queue && len(p.Attachments) == 0 && !strings.HasPrefix(text, "/")
+	steers := t.joinable() && !queue && len(p.Attachments) == 0 && !strings.HasPrefix(text, "/")
 	m.attachments = nil
 	m.do(func(ctx context.Context) (next, error) {
 		if steers {

@@ -11,9 +11,6 @@ import (
 	"github.com/reins/reins/driver"
 )
 
-// byDefault is the model or effort that leaves the choice to the harness.
-const byDefault = "default"
-
 // settings returns those that the next prompt would run under.
 func (m *model) settings() reins.Settings {
 	s, defaults := m.talk.info.Settings, m.rt.Defaults()
@@ -34,7 +31,7 @@ func (m *model) configure(change func(*reins.Settings), then next) {
 			return nil, err
 		}
 		return func() {
-			if t.info = info; t.run != nil {
+			if m.adopt(info); t.run != nil {
 				t.run.outdated = true
 				m.page.warn("The run in progress keeps its settings. Esc stops it.")
 			}
@@ -43,6 +40,22 @@ func (m *model) configure(change func(*reins.Settings), then next) {
 			}
 		}, nil
 	})
+}
+
+// adopt takes the session as it is now, which another process may have changed.
+func (m *model) adopt(info reins.SessionInfo) {
+	t, was, now := m.talk, m.talk.info.Settings, info.Settings
+	t.info, t.log.Session = info, m.opts.Reference(info)
+	if now.Model != was.Model {
+		t.source.Model = ""
+	}
+	if now.Permission != was.Permission { // the later choice holds
+		m.overlay.Permission = ""
+	}
+	if r := t.run; r != nil { // whose own prompt may have made the change
+		r.outdated = r.outdated || now.Permission != was.Permission && now.Permission != r.permission ||
+			now.Mode != was.Mode && now.Mode != r.mode && now.Mode != reins.Agent // as an accepted plan leaves it
+	}
 }
 
 // usable returns why a harness may not be used in this chat, if there is a reason.
@@ -92,7 +105,10 @@ func (m *model) setHarness(name string) {
 			m.page.fail(err)
 			return
 		}
-		m.configure(func(s *reins.Settings) { s.Harness = name }, m.warm)
+		m.configure(func(s *reins.Settings) { s.Harness = name }, func() {
+			m.warm()
+			m.cautionPermission()
+		})
 		return
 	}
 	current := m.settings().Harness
@@ -115,63 +131,6 @@ func (m *model) setHarness(name string) {
 	}, m.setHarness)
 }
 
-func (m *model) setModel(name string) {
-	if name != "" {
-		m.configure(func(s *reins.Settings) { s.Model = unlessDefault(name) }, nil)
-		return
-	}
-	s := m.settings()
-	m.pickFromModels("Model", s.Model, m.setModel, func(model driver.Model) []item {
-		return []item{{value: model.ID, about: model.Name}}
-	})
-}
-
-func (m *model) setEffort(level string) {
-	if level != "" {
-		m.configure(func(s *reins.Settings) { s.Effort = unlessDefault(level) }, nil)
-		return
-	}
-	s := m.settings()
-	m.pickFromModels("Effort", s.Effort, m.setEffort, func(model driver.Model) (items []item) {
-		for _, level := range model.Efforts {
-			if cmp.Or(s.Model, model.ID) == model.ID {
-				items = append(items, item{value: level})
-			}
-		}
-		return items
-	})
-}
-
-func unlessDefault(word string) string {
-	if word == byDefault {
-		return ""
-	}
-	return word
-}
-
-// pickFromModels offers the default, and what each of the harness's models adds.
-func (m *model) pickFromModels(title, current string, choose func(string), adds func(driver.Model) []item) {
-	harness := m.settings().Harness
-	m.pick(title, func(ctx context.Context) ([]item, error) {
-		if err := m.usable(harness); err != nil {
-			return nil, err
-		}
-		models, err := m.rt.Models(ctx, harness)
-		items := []item{{value: byDefault, about: "Leave it to " + harness}}
-		for _, model := range models {
-			for _, it := range adds(model) {
-				if !slices.ContainsFunc(items, func(known item) bool { return known.value == it.value }) {
-					items = append(items, it)
-				}
-			}
-		}
-		if word := strings.ToLower(title); err == nil && len(items) == 1 {
-			err = fmt.Errorf("%s lists no %ss; if it takes one, type it after /%[2]s", harness, word)
-		}
-		return marked(cmp.Or(current, byDefault), items...), err
-	}, choose)
-}
-
 func marked(current string, items ...item) []item {
 	for i := range items {
 		items[i].current = items[i].value == current
@@ -190,15 +149,21 @@ func (m *model) setPermission(word string) {
 			item{value: string(reins.Auto), about: "Do anything without asking, until you leave"},
 		)...), m.setPermission)
 	case reins.Auto:
-		m.configure(func(*reins.Settings) {}, func() { m.overlay.Permission = permission })
+		m.configure(func(*reins.Settings) {}, func() {
+			m.overlay.Permission = permission
+			m.cautionPermission()
+		})
 	default:
-		m.configure(func(s *reins.Settings) { s.Permission = permission }, func() { m.overlay.Permission = "" })
+		m.configure(func(s *reins.Settings) { s.Permission = permission }, func() {
+			m.overlay.Permission = ""
+			m.cautionPermission()
+		})
 	}
 }
 
 func (m *model) setMode(word string) {
 	if word != "" {
-		m.configure(func(s *reins.Settings) { s.Mode = reins.Mode(strings.ToLower(word)) }, nil)
+		m.configure(func(s *reins.Settings) { s.Mode = reins.Mode(strings.ToLower(word)) }, m.cautionPermission)
 		return
 	}
 	m.pick("Mode", these(marked(string(m.settings().Mode),

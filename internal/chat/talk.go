@@ -53,8 +53,11 @@ const (
 
 // A run is the one in progress.
 type run struct {
-	started time.Time
-	usage   event.Usage
+	started    time.Time
+	harness    string
+	permission reins.Permission
+	mode       reins.Mode
+	usage      event.Usage
 	// doing says what is going on, if no call is.
 	doing string
 	calls []call
@@ -80,6 +83,12 @@ func (t *talk) leave(ctx context.Context) *reins.SessionInfo {
 	return &info
 }
 
+// joinable reports whether there is a run that a message may become part of.
+func (t *talk) joinable() bool {
+	r := t.run
+	return r != nil && !r.stopped && !r.outdated && r.harness == t.info.Settings.Harness
+}
+
 // take shows an event of the session or of a subagent.
 func (t *talk) take(e event.Event) {
 	if e.Session != t.session.ID() {
@@ -97,7 +106,7 @@ func (t *talk) track(e event.Event) {
 	}
 	switch d := e.Data.(type) {
 	case event.RunStarted:
-		t.run = &run{started: e.Time}
+		t.run = &run{started: e.Time, harness: e.Source.Harness, permission: reins.Permission(d.Permission), mode: reins.Mode(d.Mode)}
 	case event.ContextUpdated:
 		t.context = event.ContextUpdated{Used: d.Used, Window: cmp.Or(d.Window, t.context.Window)}
 	case event.ContextCompacted:

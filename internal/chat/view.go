@@ -7,8 +7,7 @@ import (
 	"strings"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
+	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/chat/editor"
 	"github.com/reins/reins/internal/chat/layout"
 	"github.com/reins/reins/internal/chat/screen"
@@ -35,8 +34,7 @@ func (m *model) draw() {
 		finished += "\a"
 	}
 	if err := m.screen.Draw(finished, m.frame()); err != nil {
-		m.fault = err
-		m.start(tea.Quit)
+		m.abandon(err)
 	}
 	if unseen {
 		m.sighted(a)
@@ -109,8 +107,10 @@ func (m *model) placeholder() string {
 	switch t := m.talk; {
 	case t.ask != nil:
 		return ""
-	case t.run != nil:
+	case t.joinable() && len(m.attachments) == 0 && m.claim(driver.Steer).Reach == driver.Native:
 		return "Enter steers, Tab queues"
+	case t.run != nil:
+		return "Enter queues a message"
 	}
 	return "Message, / for commands, @ for files"
 }

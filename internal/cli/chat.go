@@ -12,7 +12,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/chat"
+	"github.com/reins/reins/internal/probe"
 )
 
 func (a *app) chatCommand() *cobra.Command {
@@ -80,6 +83,9 @@ func (a *app) chatOptions(ctx context.Context, rt *reins.Runtime, f *runFlags, t
 	if a.scripted {
 		opts.Scripted = scriptableNames()
 	}
+	if opts.Claims, err = a.claims(); err != nil {
+		return opts, err
+	}
 	data, err := dataDir()
 	if err != nil {
 		return opts, err
@@ -113,6 +119,18 @@ func (a *app) chatOptions(ctx context.Context, rt *reins.Runtime, f *runFlags, t
 	return opts, s.Configure(ctx, func(saved *reins.Settings) {
 		saved.Model, saved.Effort = cmp.Or(p.Settings.Model, saved.Model), cmp.Or(p.Settings.Effort, saved.Effort)
 	})
+}
+
+// claims returns a way to look up what a harness can do, which starts nothing.
+func (a *app) claims() (func(string) map[driver.Feature]driver.Claim, error) {
+	bench, err := probe.Open(a.drivers, harness.Evidence(), nil)
+	return func(name string) map[driver.Feature]driver.Claim {
+		subject, err := bench.Subject(name)
+		if err != nil { // a run says what is wrong with it
+			return nil
+		}
+		return subject.About.Claims
+	}, err
 }
 
 // passing returns the settings that no session keeps, and so hold until the chat ends.
