@@ -3,6 +3,7 @@ import { audit } from "./rig/audit.ts";
 import { claude, codex, expect, test } from "./rig/test.ts";
 
 test("the link works once, and logging out ends the login", async ({ chat, page, server, browser, tolerated }) => {
+  await chat.home();
   tolerated.push(/status of 401 /);
   await expect(chat.composer).toBeVisible();
   expect(page.url()).toBe(`${server.url}/`);
@@ -26,6 +27,7 @@ test("the link works once, and logging out ends the login", async ({ chat, page,
 });
 
 test("the keyboard alone picks, sends, approves, stops and finds", async ({ chat, page }) => {
+  await chat.home();
   const { keyboard } = page;
   async function reach(target: Locator, key: string) {
     await expect(target).toBeVisible();
@@ -79,6 +81,7 @@ test.describe(() => {
   test.use({ viewport: { width: 375, height: 700 }, isMobile: true, hasTouch: true });
 
   test("a phone chats, approves and finds its way", async ({ chat, page }) => {
+    await chat.home();
     await expect(chat.button(`Harness: ${claude.title}`)).toBeVisible();
     await chat.audit("phone-new-chat");
     await chat.composer.fill(`write a/long/way/down/to/a/file/of/wide/lines.txt ${"wide".repeat(40)}`);

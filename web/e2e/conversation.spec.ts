@@ -4,6 +4,7 @@ import { claude, codex, expect, harnesses, test } from "./rig/test.ts";
 for (const harness of harnesses) {
   test.describe(harness.title, () => {
     test("chat, from the first screen", async ({ chat }) => {
+      await chat.home();
       await chat.pick("Harness", harness.title);
       await chat.run("say Good morning.");
       await chat.run("count 40 5");

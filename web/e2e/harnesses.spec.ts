@@ -4,6 +4,7 @@ test.describe(() => {
   test.use({ scripted: false });
 
   test("the first run shows what is missing, and the fix", async ({ chat, page, server }) => {
+    await chat.home();
     await expect(page.getByRole("heading", { name: "Set up a harness to begin" })).toBeVisible();
     const codex = page.getByRole("listitem", { name: "Codex", exact: true });
     await chat.button("Install Codex").click();
@@ -18,6 +19,7 @@ test.describe(() => {
 });
 
 test("the harness page shows features, and a probe as it goes", async ({ chat, page }) => {
+  await chat.home();
   await page.getByRole("link", { name: "Harnesses" }).click();
   await page.getByRole("link", { name: "Features" }).click();
   await page.getByLabel("Installed only").check();

@@ -9,7 +9,6 @@ const pixelsInFrame = 60;
 test.use({ long: true });
 
 test("open and scroll a session of 10,000 messages", async ({ chat, page, server }) => {
-  await expect(chat.composer).toBeVisible();
   const { id } = await server.client.get("/v1/sessions/{id}", { path: { id: "long" } });
   await page.addInitScript(markLastAnswer);
   const opened: number[] = [];

@@ -111,7 +111,7 @@ test("a session begun in a terminal notifies, and is approved in the browser", a
       }
     };
   });
-  await page.reload();
+  await chat.home();
   await expect(chat.composer).toBeVisible();
   const flags = ["--scripted", "--harness", codex.name, "--session", "from-terminal", "--on-request", "wait"];
   const terminal = server.spawn("run", ...flags, "write seen.txt from afar");

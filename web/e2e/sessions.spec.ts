@@ -58,6 +58,7 @@ test("sessions are listed by project, found, renamed and deleted", async ({ chat
 });
 
 test("a new chat runs in the workspace that was picked", async ({ chat, page, server }) => {
+  await chat.home();
   server.write("nursery/seeds.txt", "sown");
   await expect(chat.button("Harness: Claude Code")).toBeVisible();
   await chat.audit("new-chat");

@@ -23,6 +23,7 @@ test.describe(() => {
   test.use({ long: true });
 
   test("a session of 10,000 messages opens at its end, scrolls to its start, and stays small", async ({ chat }) => {
+    await chat.home();
     const elements = () => chat.page.evaluate(() => document.querySelectorAll("*").length);
     await chat.page.getByRole("link", { name: /long/ }).click();
     await expect(chat.rows("Assistant").last()).toContainText("Answer 5000.");

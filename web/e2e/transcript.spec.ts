@@ -22,6 +22,7 @@ test.describe(() => {
   test.use({ long: true });
 
   test("an older page leaves the reader's place alone", async ({ chat, page }) => {
+    await chat.home();
     const release = await hold(page, /recap\?before=[1-9]/);
     await page.getByRole("link", { name: /long/ }).click();
     await expect(chat.feed.getByText("Answer 5000.")).toBeInViewport();

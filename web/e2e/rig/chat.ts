@@ -36,13 +36,21 @@ export class Chat {
     return this.feed.getByRole("group", { name: new RegExp(`^${kind}:`) });
   }
 
+  /** Follows the login link to the first screen. */
+  async home(): Promise<void> {
+    await this.page.goto(this.server.greeting);
+  }
+
   /** Opens a new session, made through the API. */
   async begin(settings: Body<"post", "/v1/sessions">): Promise<void> {
     await this.open((await this.server.client.post("/v1/sessions", { body: settings })).id);
   }
 
   async open(id: string): Promise<void> {
-    await this.page.goto(`${this.server.url}/sessions/${id}`);
+    // The link is followed by hand, to save loading the first screen.
+    const login = await this.page.request.get(this.server.greeting, { maxRedirects: 0 });
+    const { hash } = new URL(login.headers().location ?? "", this.server.url);
+    await this.page.goto(`${this.server.url}/sessions/${id}${hash}`);
     await expect(this.composer).toBeEditable();
   }
 

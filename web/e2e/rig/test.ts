@@ -18,7 +18,7 @@ interface Fixtures {
   server: Server;
   /** What Chromium itself may report in this test, such as a connection that the test has cut. */
   tolerated: RegExp[];
-  /** A page that has followed the login link. */
+  /** A blank tab. Its `home`, `begin` or `open` logs in. */
   chat: Chat;
 }
 
@@ -53,7 +53,6 @@ export const test = base.extend<Fixtures>({
   },
 
   chat: async ({ server, page, tolerated: _ }, use) => {
-    await page.goto(server.greeting);
     await use(new Chat(page, server));
   },
 });
