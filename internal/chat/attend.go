@@ -23,8 +23,11 @@ func (m *model) attend() {
 	if t.ask != nil && len(t.requests) > 0 && t.ask.ID == t.requests[0].ID {
 		return
 	}
-	if a := t.ask; a != nil && !a.sent && strings.Contains(strings.TrimSpace(a.input.Text()), " ") {
-		m.giveBack(a.input.Text()) // it was settled elsewhere in mid-sentence
+	if a := t.ask; a != nil && !a.sent {
+		t.overtaken = true
+		if strings.Contains(strings.TrimSpace(a.input.Text()), " ") { // in mid-sentence
+			m.giveBack(a.input.Text())
+		}
 	}
 	if t.ask = nil; len(t.requests) == 0 {
 		return
@@ -63,14 +66,22 @@ func (m *model) sighted(a *ask) {
 	m.after(quiet, look)
 }
 
-// refuseEarlyAnswer keeps a "y" that came too soon from being sent as a message.
-func (m *model) refuseEarlyAnswer() bool {
-	a, word := m.talk.ask, strings.TrimSpace(m.draft.Text())
-	if _, answers := parse.Verdict(word, true); a == nil || strings.Contains(word, " ") || !answers && len(word) != 1 {
+// refuseStrayAnswer keeps a "y" that came too soon or too late from being sent as a message.
+func (m *model) refuseStrayAnswer() bool {
+	t, word := m.talk, strings.TrimSpace(m.draft.Text())
+	_, verdict := parse.Verdict(word, true)
+	switch {
+	case strings.Contains(word, " ") || !verdict && len(word) != 1:
+		t.overtaken = t.overtaken && word == ""
+		return false
+	case t.ask != nil:
+		m.draft.Set("")
+		m.hint = "That was typed too soon to be an answer. Type it again."
+	case t.overtaken:
+		t.overtaken, m.hint = false, "The request is no longer open. Enter sends this as a message."
+	default:
 		return false
 	}
-	m.draft.Set("")
-	m.hint = "That was typed too soon to be an answer. Type it again."
 	return true
 }
 
@@ -78,6 +89,10 @@ func (m *model) pressInAsk(key tea.KeyPressMsg) {
 	a := m.talk.ask
 	switch name := key.Keystroke(); {
 	case name == "tab":
+		if _, verdict := parse.Verdict(a.input.Text(), true); a.Kind != event.Question && !verdict && m.draft.Empty() {
+			m.draft.Set(a.input.Text()) // it was a message all along
+			a.input.Set("")
+		}
 		a.blur()
 	case name == "esc":
 		m.stop((*reins.Run).Cancel)

@@ -63,7 +63,9 @@ func (m *model) run() error {
 	}()
 
 	_, err := program.Run()
-	m.talk.log.settle()
+	if m.talk.log.settle(); m.talk.run != nil { // which can take as long as the grace that a harness has
+		m.page.tell("Stopping any run that was sent from here.")
+	}
 	m.page.Gap()
 	if m.screen.Taken() {
 		_ = m.screen.Draw(m.page.take(), screen.Frame{}) // the terminal may have gone

@@ -26,6 +26,7 @@ func TestTheChatIsAViewOfTheLog(t *testing.T) {
 
 	second.enter("permit edit")
 	tty.shows(asking)
+	second.shows(asking)
 	third := u.chat("-s", "a") // which opens in mid-run
 	third.shows("› permit edit", asking)
 	third.enter("n not now")
@@ -33,6 +34,8 @@ func TestTheChatIsAViewOfTheLog(t *testing.T) {
 		each.shows("✗ denied: not now", "permission: reject_once", idle)
 		counts(t, each.all(), 1, "› permit edit")
 	}
+	second.enter("y") // as if it had lost the race
+	second.shows("❯ y", "no longer open")
 
 	u.reins("sessions", "delete", "a")
 	tty.shows("The session has been deleted")

@@ -74,7 +74,7 @@ func (m *model) pressInDraft(key tea.KeyPressMsg) {
 	m.recalled = false
 	switch name := key.Keystroke(); name {
 	case "enter":
-		if !m.refuseEarlyAnswer() {
+		if !m.refuseStrayAnswer() {
 			m.enter(false)
 		}
 	case "tab":
@@ -142,7 +142,7 @@ func (m *model) quitBy(key string, sure bool) {
 	}
 	m.leaving, m.hint = key, "Press Ctrl+"+strings.ToUpper(key[len(key)-1:])+" again to leave"
 	if m.talk.run != nil {
-		m.hint += ", which stops what is running here"
+		m.hint += ", which stops the runs that were sent from here"
 	}
 }
 

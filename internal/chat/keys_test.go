@@ -132,5 +132,6 @@ func TestLeavingInMidRunCancelsIt(t *testing.T) {
 	tty.shows("Enter queues")
 	tty.press("C-d", "C-d")
 	tty.exits(0)
+	counts(t, tty.all(), 1, "Stopping any run")
 	counts(t, u.reins("events", "a"), 1, `"run.cancelled"`)
 }

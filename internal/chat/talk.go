@@ -35,6 +35,8 @@ type talk struct {
 	requests []event.RequestOpened
 	// ask is for the first of the requests.
 	ask *ask
+	// overtaken is set from when a request is settled without an answer from here, until the next message.
+	overtaken bool
 	// steering are the messages that a harness has yet to take, and steered is
 	// closed when it has taken the last.
 	steering []string

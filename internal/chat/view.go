@@ -19,6 +19,8 @@ const (
 	draftRows, openRows = 10, 6
 	// waitingRows is how many of the messages that wait are listed.
 	waitingRows = 3
+	// cramped is the height up to which a blank row would push a request's title out of the window.
+	cramped = 10
 	// away is how long after the last key a request rings the bell.
 	away = 10 * time.Second
 )
@@ -74,8 +76,9 @@ func (m *model) frame() screen.Frame {
 	}
 	if asking && m.picker == nil {
 		c.add(t.ask.title(columns)...)
-		c.add(t.ask.choices.lines(columns, min(c.room, menuRows))...)
-		c.line()
+		if c.add(t.ask.choices.lines(columns, min(c.room, menuRows))...); height > cramped {
+			c.line()
+		}
 	}
 	switch p := m.picker; {
 	case p != nil:
