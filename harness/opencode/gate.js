@@ -35,7 +35,7 @@ async function send(path, body, signal) {
  * @param {Config} config
  * @param {Endpoint} endpoint
  */
-function useEndpoint(config, { provider, url, key, models }) {
+function applyEndpoint(config, { provider, url, key, models }) {
   const own = config.provider?.[provider] ?? {};
   const variants = Object.fromEntries(["low", "medium", "high"].map((effort) => [effort, { reasoningEffort: effort }]));
   const defaults = { modalities: { input: ["text", "image"], output: ["text"] }, variants };
@@ -86,7 +86,7 @@ export const Reins = async ({ directory }) => {
     tool: Object.fromEntries(Object.entries(tools).map(([name, about]) => [name, hubTool(name, about)])),
 
     async config(config) {
-      if (endpoint) useEndpoint(config, endpoint);
+      if (endpoint) applyEndpoint(config, endpoint);
       keepApart(config.mcp ?? {}, Object.keys(tools));
     },
 
