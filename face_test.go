@@ -44,7 +44,7 @@ func TestRecapPagesBackByWholeRuns(t *testing.T) {
 	running := r.Submit(s, reins.Prompt{Text: "wait"})
 	rig.Await[event.MessageDelta](r, running)
 	within := r.Submit(s, reins.Prompt{Text: "within"})
-	equal(t, "queue", must(s.Queued(r.Ctx)), []reins.QueuedRun{{ID: within.ID(), Text: "within", Harness: "a"}})
+	equal(t, "queue", must(s.Queued(r.Ctx)), []reins.QueuedRun{{ID: within.ID(), Prompt: "within", Harness: "a"}})
 	equal(t, "error", within.Cancel(r.Ctx), nil)
 	equal(t, "queue", must(s.Queued(r.Ctx)), nil)
 	r.Finish(within)

@@ -206,7 +206,7 @@ func TestCompact(t *testing.T) {
 			r, s := stage(t, reins.Options{}, tt.puppet)
 			r.Bed.WriteFile("AGENTS.md", "Use tabs.")
 			r.Ask(s, "apple")
-			o := r.Finish(must(s.Compact(r.Ctx)))
+			o := r.Finish(must(s.Compact(r.Ctx, reins.Settings{})))
 			equal(t, "compacted", rig.All[event.ContextCompacted](o), []event.ContextCompacted{tt.want})
 			r.Ask(s, "berry")
 			equal(t, "handed over", strings.Contains(tt.puppet.lastTurn().Context, ">apple<"), tt.want.ByHandover)

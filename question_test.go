@@ -56,7 +56,7 @@ func TestAHarnessesOwnQuestionIsTheSameRequest(t *testing.T) {
 	answer = "not on offer"
 	equal(t, "answer", r.Ask(s, "go").Text, "deny[]")
 
-	compaction := must(s.Compact(r.Ctx))
+	compaction := must(s.Compact(r.Ctx, reins.Settings{}))
 	r.Finish(compaction)
 	r.Ask(s, "go")
 	holds(t, p.lastTurn().Context, `Asked "Sure?", the user answered ["yes"].`)

@@ -42,8 +42,8 @@ func (s *Session) Pending(ctx context.Context) ([]*Run, error) {
 // A QueuedRun is one that waits for its turn.
 type QueuedRun struct {
 	ID string `json:"id"`
-	// Text is the prompt. A compaction has none.
-	Text    string `json:"text"`
+	// Prompt is empty for a compaction.
+	Prompt  string `json:"prompt"`
 	Harness string `json:"harness"`
 }
 

@@ -51,21 +51,16 @@ type Attachment struct {
 
 // Check returns the error with which any session would refuse p.
 func (rt *Runtime) Check(p Prompt) error {
-	_, err := rt.checkPrompt(p)
-	return err
-}
-
-func (rt *Runtime) checkPrompt(p Prompt) (Settings, error) {
-	tooLarge := func(format string, args ...any) (Settings, error) {
-		return Settings{}, &Error{event.CodeTooLarge, fmt.Sprintf(format, args...)}
+	tooLarge := func(format string, args ...any) error {
+		return &Error{event.CodeTooLarge, fmt.Sprintf(format, args...)}
 	}
 	switch {
 	case strings.TrimSpace(p.Text) == "":
-		return Settings{}, invalid("the prompt is empty; say what you want done")
+		return invalid("the prompt is empty; say what you want done")
 	case p.Timeout < 0:
-		return Settings{}, invalid("the timeout is negative; leave it zero for none")
+		return invalid("the timeout is negative; leave it zero for none")
 	case len(p.Key) > maxKeyBytes:
-		return Settings{}, invalid("the idempotency key is over %d bytes; use a shorter one, such as a UUID", maxKeyBytes)
+		return invalid("the idempotency key is over %d bytes; use a shorter one, such as a UUID", maxKeyBytes)
 	case len(p.Text) > MaxPromptBytes:
 		return tooLarge("The prompt is over the limit of %d MiB. Put the text in a file and name that.", MaxPromptBytes>>20)
 	case len(p.Attachments) > MaxAttachments:
@@ -78,24 +73,24 @@ func (rt *Runtime) checkPrompt(p Prompt) (Settings, error) {
 	}
 	if len(p.Schema) > 0 {
 		if _, err := shape.Compile(p.Schema); err != nil {
-			return Settings{}, invalidError{err}
+			return invalidError{err}
 		}
 	}
-	return rt.check(p.Settings)
+	_, err := rt.check(p.Settings)
+	return err
 }
 
 // Submit queues a prompt and returns at once. A session does one run at a time,
 // in order. The context bounds this call, not the run.
 func (s *Session) Submit(ctx context.Context, p Prompt) (*Run, error) {
-	settings, err := s.rt.checkPrompt(p)
-	if err != nil {
+	if err := s.rt.Check(p); err != nil {
 		return nil, err
 	}
 	parcel := store.Parcel{Blobs: map[string][]byte{}, Key: p.Key, Digest: p.digest()}
 	if run, err := s.earlier(ctx, parcel); !errors.Is(err, ErrNotFound) {
 		return run, err
 	}
-	order, err := s.order(ctx, settings)
+	order, err := s.order(ctx, p.Settings)
 	if err != nil {
 		return nil, err
 	}
@@ -116,9 +111,9 @@ func (s *Session) Submit(ctx context.Context, p Prompt) (*Run, error) {
 }
 
 // Compact queues a run that shortens what the session's harness remembers. The
-// log stays whole.
-func (s *Session) Compact(ctx context.Context) (*Run, error) {
-	order, err := s.order(ctx, Settings{})
+// log stays whole. The settings count as a prompt's would.
+func (s *Session) Compact(ctx context.Context, settings Settings) (*Run, error) {
+	order, err := s.order(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -128,6 +123,10 @@ func (s *Session) Compact(ctx context.Context) (*Run, error) {
 
 // order works out all that a run needs from its settings, the session's and the config.
 func (s *Session) order(ctx context.Context, settings Settings) (runner.Order, error) {
+	settings, err := s.rt.check(settings)
+	if err != nil {
+		return runner.Order{}, err
+	}
 	own, err := s.save(ctx, func(v *saved) error {
 		v.choose(settings)
 		return nil

@@ -10,10 +10,6 @@ import (
 // would. It sends nothing to a model and writes nothing to the log. It is only a
 // hint: whatever stops the harness from starting, the next run reports.
 func (s *Session) Warm(ctx context.Context, settings Settings) error {
-	settings, err := s.rt.check(settings)
-	if err != nil {
-		return err
-	}
 	order, err := s.order(ctx, settings)
 	if err != nil {
 		return err

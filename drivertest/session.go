@@ -85,7 +85,7 @@ func checkCompaction(t *trial) {
 	c := t.mainChat()
 	// A harness may refuse to compact a history that the model counts as tiny.
 	t.complete(t.submit(c, reins.Prompt{}, reinstest.Say("grown").WithInput(5000)))
-	x := t.complete(t.track(c, nil, func() (*reins.Run, error) { return t.session(c).Compact(t.ctx) }))
+	x := t.complete(t.track(c, nil, func() (*reins.Run, error) { return t.session(c).Compact(t.ctx, reins.Settings{}) }))
 	compacted := all[event.ContextCompacted](x)
 	t.require(len(compacted) == 1, "the run has %d context.compacted events, want one", len(compacted))
 	t.require(compacted[0].ByHandover != t.native(), "claimed as %s, but by_handover is %t", t.claim.Reach, compacted[0].ByHandover)

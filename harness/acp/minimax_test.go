@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp"
@@ -56,7 +57,7 @@ func TestMiniMaxCompactsByItself(t *testing.T) {
 	t.Parallel()
 	s := studyOf(t, acp.MiniMax(), miniMaxLikeness)
 	s.ask("mode")
-	run, err := s.session.Compact(s.Ctx)
+	run, err := s.session.Compact(s.Ctx, reins.Settings{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -129,7 +129,7 @@ func TestSafetyOnlyTheClearCommandClears(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantText(t, s.Ask(forked, "forked").Notices("shared"), "has one conversation")
-	compaction, err := second.Compact(s.Ctx)
+	compaction, err := second.Compact(s.Ctx, reins.Settings{})
 	if err != nil {
 		t.Fatal(err)
 	}

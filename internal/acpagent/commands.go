@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/cli/render"
 )
@@ -69,7 +70,7 @@ func (s *session) obey(ctx context.Context, name string, args []string) (any, er
 	var err error
 	switch {
 	case name == commandCompact && len(args) == 0:
-		return s.take(ctx, s.Compact)
+		return s.take(ctx, func(ctx context.Context) (*reins.Run, error) { return s.Compact(ctx, s.agent.Run) })
 	case name == commandCompact:
 		err = invalid("/%s takes nothing after it", name)
 	case len(args) > 1:

@@ -112,7 +112,7 @@ func TestWorkspacesCanBeBrowsedAndTrusted(t *testing.T) {
 	holds(t, r.call("GET /v1/folders?hidden=true&path="+r.Dir, "").is(http.StatusOK).body, ".hidden")
 	same(t, ask[rest.Folder](r, "GET /v1/folders?path=~", "").Path, os.Getenv("HOME"))
 	same(t, ask[rest.Folder](r, "GET /v1/folders?path=/", "").Parent, "")
-	same(t, ask[rest.List[string]](r, "GET /v1/files?query=notes&limit=1&dir="+r.Dir, "").Items, []string{"C/notes.md"})
+	same(t, ask[rest.List[string]](r, "GET /v1/files?search=notes&limit=1&dir="+r.Dir, "").Items, []string{"C/notes.md"})
 	if skills := ask[rest.Skills](r, "GET /v1/skills?dir="+r.Dir, "").Items; !slices.ContainsFunc(skills, func(s rest.Skill) bool { return s.Name == "tidy" }) {
 		t.Errorf("got %v, want the skill tidy", skills)
 	}

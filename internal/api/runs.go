@@ -63,7 +63,7 @@ func (s *Server) compact(ctx context.Context, session *reins.Session, _ *Session
 	if err := s.checkStart(ctx, session, ""); err != nil {
 		return rest.Run{}, err
 	}
-	run, err := session.Compact(ctx)
+	run, err := session.Compact(ctx, reins.Settings{})
 	if err != nil {
 		return rest.Run{}, err
 	}

@@ -44,7 +44,7 @@ func (s *Server) describeServer(context.Context, *struct{}) (rest.Server, error)
 	}
 	dir, _ := os.Getwd() // either may be gone, and the rest is still of use
 	home, _ := os.UserHomeDir()
-	return rest.Server{Version: s.Version, Dir: dir, Home: home, Scripted: s.Cast != nil, Defaults: wireSettings(defaults)}, nil
+	return rest.Server{Version: s.Version, Dir: dir, UserHome: home, Scripted: s.Cast != nil, Defaults: wireSettings(defaults)}, nil
 }
 
 func (s *Server) createLink(_ context.Context, in *exchange) (rest.Link, error) {

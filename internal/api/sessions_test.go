@@ -157,7 +157,7 @@ func TestRunsQueueAndStop(t *testing.T) {
 	dropped := r.submit(s, "echo never")
 	steered := ask[rest.Steered](r, "POST "+hung+"/steer", `{"text":"echo next"}`).Queued
 	same(t, steered.State, rest.Queued)
-	same(t, each(ask[rest.List[rest.QueuedRun]](r, "GET "+s+"/queue", "").Items, func(q rest.QueuedRun) string { return q.Text }),
+	same(t, each(ask[rest.List[rest.QueuedRun]](r, "GET "+s+"/queue", "").Items, func(q rest.QueuedRun) string { return q.Prompt }),
 		[]string{"echo never", "echo next"})
 
 	r.call("POST "+dropped+"/cancel", "").is(http.StatusNoContent)

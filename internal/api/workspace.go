@@ -100,14 +100,14 @@ func listFolders(_ context.Context, in *struct {
 
 func findFiles(ctx context.Context, in *struct {
 	Workspace
-	Query string `query:"query" maxLength:"1000"`
-	Limit int    `query:"limit" minimum:"1" maximum:"1000" default:"20"`
+	Search string `query:"search" maxLength:"1000"`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"20"`
 }) (rest.List[string], error) {
 	dir, err := folder(in.Dir)
 	if err != nil {
 		return rest.List[string]{}, err
 	}
-	return whole(workspace.Files(ctx, dir, in.Query, in.Limit))
+	return whole(workspace.Files(ctx, dir, in.Search, in.Limit))
 }
 
 func (s *Server) listSkills(_ context.Context, in *Workspace) (rest.Skills, error) {

@@ -96,13 +96,13 @@ func (m *model) table(rows [][2]string) {
 }
 
 func (m *model) compact(string) {
-	s := m.talk.session
+	s, overlay := m.talk.session, m.overlay
 	if err := m.usable(m.talk.info.Settings.Harness); err != nil {
 		m.page.fail(err)
 		return
 	}
 	m.do(func(ctx context.Context) (next, error) {
-		_, err := s.Compact(ctx)
+		_, err := s.Compact(ctx, overlay)
 		return m.refresh, err
 	})
 }

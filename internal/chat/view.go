@@ -130,8 +130,8 @@ func (m *model) waiting(c *canvas) {
 		add("Steering", text)
 	}
 	for _, q := range t.queued {
-		if t.run != nil && !slices.Contains(t.steering, q.Text) {
-			add("Queued", q.Text)
+		if t.run != nil && !slices.Contains(t.steering, q.Prompt) {
+			add("Queued", q.Prompt)
 		}
 	}
 	if more := len(lines) - waitingRows; more > 1 {

@@ -93,7 +93,7 @@ func (a *app) compactCommand() *cobra.Command {
 			if _, err := a.castHarness(ctx, "", s); err != nil {
 				return err
 			}
-			run, err := s.Compact(ctx)
+			run, err := s.Compact(ctx, reins.Settings{})
 			if err != nil {
 				return err
 			}

@@ -20,7 +20,7 @@ type Health struct {
 type Server struct {
 	Version  string   `json:"version"`
 	Dir      string   `json:"dir" doc:"The folder it was started in, which is the default workspace."`
-	Home     string   `json:"home" doc:"The user's home folder."`
+	UserHome string   `json:"user_home" doc:"What ~ stands for."`
 	Scripted bool     `json:"scripted" doc:"Whether the scripted model is behind its harnesses."`
 	Defaults Settings `json:"defaults" doc:"What a new session gets. Without a harness, it gets the first that is ready."`
 }

@@ -56,7 +56,7 @@ type RunError struct {
 // A QueuedRun has not started yet.
 type QueuedRun struct {
 	ID      string `json:"id"`
-	Text    string `json:"text"`
+	Prompt  string `json:"prompt" doc:"Empty for a compaction."`
 	Harness string `json:"harness"`
 }
 

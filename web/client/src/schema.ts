@@ -1358,7 +1358,8 @@ export interface components {
         QueuedRun: {
             harness: string;
             id: string;
-            text: string;
+            /** @description Empty for a compaction. */
+            prompt: string;
         };
         QueuedRunList: {
             items: components["schemas"]["QueuedRun"][];
@@ -1571,10 +1572,10 @@ export interface components {
             defaults: components["schemas"]["Settings"];
             /** @description The folder it was started in, which is the default workspace. */
             dir: string;
-            /** @description The user's home folder. */
-            home: string;
             /** @description Whether the scripted model is behind its harnesses. */
             scripted: boolean;
+            /** @description What ~ stands for. */
+            user_home: string;
             version: string;
         };
         Session: {
@@ -2062,7 +2063,7 @@ export interface operations {
             query?: {
                 /** @description The workspace. The default is the server's folder. */
                 dir?: string;
-                query?: string;
+                search?: string;
                 limit?: number;
             };
             header?: never;

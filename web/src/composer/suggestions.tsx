@@ -49,7 +49,8 @@ export function useSuggestions(text: string, caret: number, target: Target, own:
   });
   const files = useQuery({
     queryKey: ["files", dir, word?.query],
-    queryFn: async ({ signal }) => (await reins.get("/v1/files", { query: { dir, query: word?.query }, signal })).items,
+    queryFn: async ({ signal }) =>
+      (await reins.get("/v1/files", { query: { dir, search: word?.query }, signal })).items,
     enabled: word !== undefined,
     placeholderData: keepPreviousData,
     gcTime: 10_000,

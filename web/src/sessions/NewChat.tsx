@@ -94,7 +94,7 @@ export function NewChat() {
           <h2>
             What shall we do in <WorkspacePicker dir={dir} onChange={workspace.set} />
           </h2>
-          <p className="truncate muted">{fromHome(dir, server.home)}</p>
+          <p className="truncate muted">{fromHome(dir, server.user_home)}</p>
         </div>
         <Composer target={target} />
         {server.scripted && <Examples />}

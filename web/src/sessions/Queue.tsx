@@ -47,7 +47,7 @@ export function Queue({
       {queued.map((run) => (
         <li key={run.id}>
           <Clock />
-          <span className="truncate">{run.text.slice(0, 300) || "No text"}</span>
+          <span className="truncate">{run.prompt.slice(0, 300) || "No text"}</span>
           <small>{running && run.harness !== running.harness ? `Queued for ${titleOf(run.harness)}` : "Queued"}</small>
           <IconButton icon={X} size="small" label="Remove from the queue" onClick={() => remove(run.id)} />
         </li>

@@ -34,7 +34,7 @@ export function WorkspacePicker({ dir, onChange }: Props) {
           value,
           icon: Folder,
           label: folderName(value),
-          detail: fromHome(value, server.home),
+          detail: fromHome(value, server.user_home),
         }))}
         onChange={onChange}
       />
