@@ -48,7 +48,7 @@ export function SessionPage({ id }: { id: string }) {
 }
 
 function Conversation({ info, session }: { info: SessionInfo; session: Session }) {
-  const { home } = useServer();
+  const { user_home: home } = useServer();
   const { target, compact, retry } = useTarget(info, session);
   useEffect(() => noteWorkspace(info.dir), [info.dir]);
   const origin = info.parent ?? info.forked_from;

@@ -50,7 +50,7 @@ export function WorkspacePicker({ dir, onChange }: Props) {
 
 /** The field holds a folder, and after its last slash the start of a name in it. */
 function FolderDialog({ dir, onChange }: Props) {
-  const { home } = useServer();
+  const { user_home: home } = useServer();
   const slash = dir.startsWith("/") ? "/" : "\\";
   const inside = (path: string) => fromHome(path, home).replace(/[/\\]?$/, slash);
   const [typed, setTyped] = useState(inside(dir));

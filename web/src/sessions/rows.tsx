@@ -11,7 +11,7 @@ import { type SessionInfo, titleOf } from "./queries.ts";
 
 export function ProjectHeading(props: { project: Project; open: boolean; onToggle: () => void }) {
   const { dir, name } = props.project;
-  const { home } = useServer();
+  const { user_home: home } = useServer();
   return (
     <div className="project-heading">
       <button type="button" aria-expanded={props.open} title={fromHome(dir, home)} onClick={props.onToggle}>
