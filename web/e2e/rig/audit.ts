@@ -2,9 +2,11 @@ import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import axe from "axe-core";
 
+const phone = { width: 390, height: 844 };
+
 /**
  * Requires of a screen, in both themes, that axe finds nothing serious and that the page does not scroll sideways.
- * It saves a picture of each in the folder REINS_TEST_SHOTS, if that is set.
+ * It saves a picture of each, and of each at phone width, in the folder REINS_TEST_SHOTS, if that is set.
  */
 export async function audit(page: Page, screen: string): Promise<void> {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
@@ -12,7 +14,7 @@ export async function audit(page: Page, screen: string): Promise<void> {
     await page.emulateMedia({ colorScheme: theme });
     await page.evaluate(settle);
     const shots = process.env.REINS_TEST_SHOTS;
-    if (shots) await page.screenshot({ path: join(shots, `${screen}-${theme}.png`) });
+    if (shots) await photograph(page, join(shots, `${screen}-${theme}`));
 
     const options: axe.RunOptions = { resultTypes: ["violations"], preload: false };
     if (theme === "dark") options.runOnly = ["color-contrast", "link-in-text-block"]; // a theme changes only colours
@@ -23,6 +25,17 @@ export async function audit(page: Page, screen: string): Promise<void> {
   }
   const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   expect.soft(overflow, `pixels by which ${screen} is too wide`).toBeLessThanOrEqual(0);
+}
+
+async function photograph(page: Page, name: string): Promise<void> {
+  await page.screenshot({ path: `${name}.png` });
+  const size = page.viewportSize();
+  if (!size || size.width <= phone.width) return;
+  await page.setViewportSize(phone);
+  await page.evaluate(settle);
+  await page.screenshot({ path: `${name}-phone.png` });
+  await page.setViewportSize(size);
+  await page.evaluate(settle);
 }
 
 async function runAxe(options: axe.RunOptions): Promise<axe.Result[]> {
