@@ -27,7 +27,7 @@ func (b *batch) insert(e event.Event) {
 	case event.MessageUser:
 		b.exec(`UPDATE runs SET turn = TRUE WHERE session = $1 AND id = $2`, e.Session, e.Run)
 		b.exec(`UPDATE sessions SET updated = $2, title = COALESCE(NULLIF(title, ''), $3) WHERE id = $1`,
-			e.Session, e.Time.UnixMicro(), strings.Join(strings.Fields(clip(d.Text, titleBytes)), " "))
+			e.Session, e.Time.UnixMicro(), title(d.Text))
 		b.index(e.Session, d.Text)
 	case event.MessageCompleted:
 		b.index(e.Session, d.Text)
@@ -42,6 +42,16 @@ func (b *batch) insert(e event.Event) {
 	case event.RunCancelled:
 		b.end(e, d.Unsent)
 	}
+}
+
+// title returns the start of a prompt, on one line.
+func title(prompt string) string {
+	prompt = strings.TrimSpace(prompt)
+	line := strings.Join(strings.Fields(clip(prompt, titleBytes)), " ")
+	if len(prompt) > titleBytes {
+		line += "…"
+	}
+	return line
 }
 
 func (b *batch) end(e event.Event, unsent bool) {

@@ -199,3 +199,15 @@ func BenchmarkAppendDelta(b *testing.B) {
 	}
 	must(0, w.Flush())
 }
+
+func TestTitle(t *testing.T) {
+	for prompt, want := range map[string]string{
+		" fix\r\n  it\n":                      "fix it",
+		strings.Repeat("\n", 200) + "late":    "late",
+		"x" + strings.Repeat("é", titleBytes): "x" + strings.Repeat("é", titleBytes/2-1) + "…",
+	} {
+		if got := title(prompt); got != want {
+			t.Errorf("title(%q) = %q, want %q", prompt, got, want)
+		}
+	}
+}

@@ -94,6 +94,10 @@ test.describe(() => {
     await chat.button("Show the sidebar").tap();
     await expect(page.getByRole("navigation", { name: "Sessions" }).getByRole("listitem")).toHaveCount(1);
     await chat.audit("phone-sidebar");
+    await chat.button("Preferences").click();
+    await chat.audit("phone-preferences");
+    await page.keyboard.press("Escape");
+    await expect(page.getByRole("menu")).toBeHidden();
     await page.getByRole("link", { name: "Harnesses" }).tap();
     await expect(chat.button("Probe Codex")).toBeInViewport({ ratio: 1 });
     await chat.audit("phone-harnesses");

@@ -31,6 +31,7 @@ async function photograph(page: Page, name: string): Promise<void> {
   await page.screenshot({ path: `${name}.png` });
   const size = page.viewportSize();
   if (!size || size.width <= phone.width) return;
+  if (await page.getByRole("menu").isVisible()) return; // a resize would close it
   await page.setViewportSize(phone);
   await page.evaluate(settle);
   await page.screenshot({ path: `${name}-phone.png` });
