@@ -94,7 +94,10 @@ func TestAChoreReportsAndHasItsHarnessToItself(t *testing.T) {
 		}
 		got = append(got, step.Text)
 	}
-	for step := range steps(func(context.Context, func(rest.Step)) error { return nil }) {
+	for step, err := range steps(func(context.Context, func(rest.Step)) error { return nil }) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		got = append(got, step.Type)
 	}
 	same(t, got, []string{"busy", "one", "two", "error", rest.Done})

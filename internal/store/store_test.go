@@ -201,13 +201,13 @@ func BenchmarkAppendDelta(b *testing.B) {
 }
 
 func TestTitle(t *testing.T) {
-	for prompt, want := range map[string]string{
-		" fix\r\n  it\n":                      "fix it",
-		strings.Repeat("\n", 200) + "late":    "late",
-		"x" + strings.Repeat("é", titleBytes): "x" + strings.Repeat("é", titleBytes/2-1) + "…",
+	for _, c := range []struct{ prompt, want string }{
+		{" fix\r\n  it\n", "fix it"},
+		{strings.Repeat("\n", 200) + "late", "late"},
+		{"x" + strings.Repeat("é", titleBytes), "x" + strings.Repeat("é", titleBytes/2-1) + "…"},
 	} {
-		if got := title(prompt); got != want {
-			t.Errorf("title(%q) = %q, want %q", prompt, got, want)
+		if got := title(c.prompt); got != c.want {
+			t.Errorf("title(%q) = %q, want %q", c.prompt, got, c.want)
 		}
 	}
 }
