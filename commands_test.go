@@ -36,7 +36,7 @@ func TestCommandsAreThoseThatThePresentHarnessLastOffered(t *testing.T) {
 	equal(t, "before the start", len(must(s.Commands(r.Ctx))), 0)
 	r.Ask(s, "apple")
 	equal(t, "in another process", must(r.Another().Find(s.ID()).Commands(r.Ctx)), ofA)
-	equal(t, "in a fork", must(must(s.Fork(r.Ctx, "")).Commands(r.Ctx)), ofA)
+	equal(t, "in a fork", must(must(s.Fork(r.Ctx, reins.ForkOptions{})).Commands(r.Ctx)), ofA)
 
 	r.Do(s, on("b", "banana"))
 	equal(t, "after a switch", must(s.Commands(r.Ctx)), ofB)

@@ -157,7 +157,7 @@ func TestFork(t *testing.T) {
 			p := &puppet{extend: tt.extend}
 			r, s := stage(t, reins.Options{}, p)
 			r.Ask(s, "apple")
-			fork := must(s.Fork(r.Ctx, "branch"))
+			fork := must(s.Fork(r.Ctx, reins.ForkOptions{Name: "branch"}))
 			if tt.parentMoves {
 				r.Ask(s, "berry")
 			}
@@ -179,7 +179,7 @@ func TestForkLeavesOutTheRunningTurn(t *testing.T) {
 	r, s := stage(t, reins.Options{}, p)
 	r.Ask(s, "apple")
 	rig.Await[event.MessageDelta](r, r.Submit(s, reins.Prompt{Text: "wait"}))
-	r.Ask(must(s.Fork(r.Ctx, "")), "berry")
+	r.Ask(must(s.Fork(r.Ctx, reins.ForkOptions{})), "berry")
 	holds(t, p.lastTurn().Context, ">apple<")
 	lacks(t, p.lastTurn().Context, "wait")
 }

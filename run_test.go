@@ -270,7 +270,7 @@ func TestRunningTotalsAreChargedOnce(t *testing.T) {
 	equal(t, "first", r.Ask(s, "first").Usage, event.Usage{Input: new(int64(1000))})
 	s = r.Restart(s)
 	equal(t, "resumed", *r.Ask(s, "resumed").Usage.Input, 800)
-	equal(t, "forked", *r.Ask(must(s.Fork(r.Ctx, "")), "forked").Usage.Input, 300)
+	equal(t, "forked", *r.Ask(must(s.Fork(r.Ctx, reins.ForkOptions{})), "forked").Usage.Input, 300)
 	equal(t, "restarted", *r.Ask(s, "restarted").Usage.Input, 50)
 }
 

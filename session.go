@@ -11,7 +11,6 @@ import (
 
 	"github.com/reins/reins/internal/bell"
 	"github.com/reins/reins/internal/runner"
-	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -123,19 +122,6 @@ func (s *Session) Rename(ctx context.Context, name string) error {
 		return fmt.Errorf("renaming %s to %q: %w", s.id, name, err)
 	}
 	return nil
-}
-
-// Fork returns a new session that begins with a copy of this one's finished
-// runs, its settings and its grants. The name may be empty.
-func (s *Session) Fork(ctx context.Context, name string) (*Session, error) {
-	if err := checkName(name); err != nil {
-		return nil, err
-	}
-	id := store.NewID(sessionPrefix)
-	if err := s.rt.store.Fork(ctx, s.id, id, name); err != nil {
-		return nil, fmt.Errorf("forking %s as %q: %w", s.id, name, err)
-	}
-	return s.rt.handle(store.Session{ID: id, Dir: s.dir}), nil
 }
 
 // Delete removes the session and its log, with those of its subagents. It fails

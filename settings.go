@@ -2,6 +2,7 @@ package reins
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/reins/reins/driver"
@@ -37,6 +38,17 @@ type Settings struct {
 	Model  string `json:"model,omitzero"`
 	Effort string `json:"effort,omitzero"`
 
+	// Fallback are the harnesses that carry a run on, in order, when its own meets
+	// a rate limit, an overload or a lost login. An empty list that is not nil
+	// switches off those of config.
+	Fallback []string `json:"fallback,omitzero"`
+	// WaitForReset waits for the first harness to cool down when none is left.
+	WaitForReset bool `json:"wait_for_reset,omitzero"`
+	// MaxCost, in US dollars, and MaxTokens stop a run that has used as much,
+	// counting its subagents. Zero is no limit.
+	MaxCost   float64 `json:"max_cost_usd,omitzero"`
+	MaxTokens int64   `json:"max_tokens,omitzero"`
+
 	Permission Permission `json:"permission,omitzero"`
 	Mode       Mode       `json:"mode,omitzero"`
 	// Allow and Deny are rules of the form KIND or KIND:PATTERN. Deny wins.
@@ -70,9 +82,16 @@ func (rt *Runtime) Defaults() Settings {
 	}
 }
 
-// over lays s over base: values replace, and lists and switches add.
+// over lays s over base: values and fallbacks replace, and rules, folders and switches add.
 func (s Settings) over(base Settings) Settings {
+	if s.Fallback == nil {
+		s.Fallback = base.Fallback
+	}
 	return Settings{
+		Fallback:     s.Fallback,
+		WaitForReset: s.WaitForReset || base.WaitForReset,
+		MaxCost:      cmp.Or(s.MaxCost, base.MaxCost),
+		MaxTokens:    cmp.Or(s.MaxTokens, base.MaxTokens),
 		Harness:      cmp.Or(s.Harness, base.Harness),
 		Model:        cmp.Or(s.Model, base.Model),
 		Effort:       cmp.Or(s.Effort, base.Effort),
@@ -96,6 +115,9 @@ func (rt *Runtime) check(s Settings) (_ Settings, err error) {
 		if _, err := rt.harness(s.Harness); err != nil {
 			return s, err
 		}
+	}
+	if !(s.MaxCost >= 0 && s.MaxCost <= math.MaxFloat64) || s.MaxTokens < 0 {
+		return s, invalid("a limit on cost or tokens must be a number above zero, or zero for none")
 	}
 	if s.Permission != "" {
 		if s.Permission, err = policy.ParsePermission(string(s.Permission)); err != nil {

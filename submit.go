@@ -149,7 +149,7 @@ func (s *Session) order(ctx context.Context, settings Settings) (runner.Order, e
 			NoUserConfig: settings.NoUserConfig,
 		},
 		Mode: string(settings.Mode), Raw: settings.Raw, NativeTools: settings.NativeTools,
-		Instructions: settings.Instructions, MCP: own.MCP,
+		Instructions: settings.Instructions, MCP: own.MCP, MaxCost: settings.MaxCost, MaxTokens: settings.MaxTokens,
 	}, nil
 }
 

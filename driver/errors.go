@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/reins/reins/event"
 )
@@ -27,6 +28,8 @@ type Error struct {
 	// Fix is the next step, as a sentence. If it is empty, the core gives the
 	// usual one for Code.
 	Fix string
+	// Resets is when a rate limit or an overload ends, if the harness tells.
+	Resets time.Time
 }
 
 // Errorf returns an [*Error] with a formatted cause.

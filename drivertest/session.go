@@ -36,7 +36,7 @@ func checkResume(t *trial) {
 
 func checkFork(t *trial) {
 	parent := t.mainChat()
-	forked, err := t.session(parent).Fork(t.ctx, "")
+	forked, err := t.session(parent).Fork(t.ctx, reins.ForkOptions{})
 	t.must(err)
 	x := t.say(&chat{id: forked.ID(), said: slices.Clone(parent.said)})
 	t.requireCarriedOn(x, "in a fork")

@@ -166,6 +166,8 @@ func init() {
 	register[AgentStarted]()
 	register[AgentFinished]()
 	register[ArtifactCreated]()
+	register[FilesChanged]()
+	register[QuotaUpdated]()
 	register[Progress]()
 	register[Notice]()
 	register[Native]()

@@ -55,6 +55,7 @@ const (
 	CodeTimeout      Code = "timeout"
 	CodeInterrupted  Code = "interrupted" // the process that ran it died
 	CodeTooLarge     Code = "too_large"
+	CodeOverBudget   Code = "over_budget" // it reached its limit on cost or tokens
 	CodeError        Code = "error"
 )
 
@@ -62,6 +63,8 @@ const (
 type HarnessSwitched struct {
 	From string `json:"from"`
 	To   string `json:"to"`
+	// Cause is set for a failover: it is why From could not go on.
+	Cause Code `json:"cause,omitzero"`
 	// Resumed is set when To carried on a native session of its own.
 	Resumed bool `json:"resumed"`
 	// Turns counts the turns that To had not seen. Omitted of them did not fit

@@ -1,5 +1,7 @@
 package event
 
+import "time"
+
 // Usage counts tokens and cost. A nil field is unknown, which is not zero.
 type Usage struct {
 	// Input leaves out the tokens read from or written to the cache.
@@ -45,6 +47,19 @@ func combine[N int64 | float64](a, b *N, sign N) *N {
 // UsageUpdated is the run's usage so far. It replaces the one before.
 type UsageUpdated Usage
 
+// QuotaUpdated says how much of a subscription's limits the harness has used.
+type QuotaUpdated struct {
+	Windows []QuotaWindow `json:"windows"`
+}
+
+// A QuotaWindow is one limit of a subscription, such as that of a week.
+type QuotaWindow struct {
+	Name string `json:"name"`
+	// Used is a share from 0 to 1. It is nil if the harness does not tell.
+	Used   *float64  `json:"used,omitzero"`
+	Resets time.Time `json:"resets,omitzero"`
+}
+
 // ContextUpdated says how full the model's context is, in tokens.
 type ContextUpdated struct {
 	Used   int64 `json:"used,omitzero"`
@@ -61,5 +76,6 @@ type ContextCompacted struct {
 }
 
 func (UsageUpdated) Type() string     { return "usage.updated" }
+func (QuotaUpdated) Type() string     { return "quota.updated" }
 func (ContextUpdated) Type() string   { return "context.updated" }
 func (ContextCompacted) Type() string { return "context.compacted" }

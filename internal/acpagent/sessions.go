@@ -73,7 +73,7 @@ func (a *agent) forkSession(ctx context.Context, r setupRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	fork, err := stored.Fork(ctx, "")
+	fork, err := stored.Fork(ctx, reins.ForkOptions{})
 	if err != nil {
 		return nil, err
 	}

@@ -74,7 +74,7 @@ func TestListPagesThroughAFolder(t *testing.T) {
 	}
 	want := map[string]int{first.ID(): 1}
 	for range pageSize + 1 {
-		fork, err := first.Fork(t.Context(), "")
+		fork, err := first.Fork(t.Context(), reins.ForkOptions{})
 		must(t, err)
 		want[fork.ID()] = 1
 		create(w.Dir)

@@ -8,6 +8,7 @@ import (
 func wireSettings(s reins.Settings) rest.Settings {
 	return rest.Settings{
 		Harness: s.Harness, Model: s.Model, Effort: s.Effort, Permission: s.Permission, Mode: rest.Mode(s.Mode),
+		Fallback: s.Fallback, WaitForReset: s.WaitForReset, MaxCost: s.MaxCost, MaxTokens: s.MaxTokens,
 		Allow: s.Allow, Deny: s.Deny, AddDirs: s.AddDirs, Trust: s.Trust, BestEffort: s.BestEffort,
 		Instructions: s.Instructions, NoUserConfig: s.NoUserConfig, NativeTools: s.NativeTools, Raw: s.Raw,
 	}
@@ -16,6 +17,7 @@ func wireSettings(s reins.Settings) rest.Settings {
 func ownSettings(s rest.Settings) reins.Settings {
 	return reins.Settings{
 		Harness: s.Harness, Model: s.Model, Effort: s.Effort, Permission: s.Permission, Mode: reins.Mode(s.Mode),
+		Fallback: s.Fallback, WaitForReset: s.WaitForReset, MaxCost: s.MaxCost, MaxTokens: s.MaxTokens,
 		Allow: s.Allow, Deny: s.Deny, AddDirs: s.AddDirs, Trust: s.Trust, BestEffort: s.BestEffort,
 		Instructions: s.Instructions, NoUserConfig: s.NoUserConfig, NativeTools: s.NativeTools, Raw: s.Raw,
 	}
@@ -25,6 +27,10 @@ func patchSettings(s *reins.Settings, p rest.SessionPatch) {
 	patch(&s.Harness, p.Harness)
 	patch(&s.Model, p.Model)
 	patch(&s.Effort, p.Effort)
+	patch(&s.Fallback, p.Fallback)
+	patch(&s.WaitForReset, p.WaitForReset)
+	patch(&s.MaxCost, p.MaxCost)
+	patch(&s.MaxTokens, p.MaxTokens)
 	patch(&s.Permission, p.Permission)
 	patch(&s.Mode, (*reins.Mode)(p.Mode))
 	patch(&s.Allow, p.Allow)

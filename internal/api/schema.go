@@ -27,7 +27,7 @@ func payloads() []event.Data {
 		event.RequestOpened{}, event.RequestResolved{},
 		event.PlanUpdated{}, event.UsageUpdated{}, event.ContextUpdated{}, event.ContextCompacted{},
 		event.HarnessSwitched{}, event.AgentStarted{}, event.AgentFinished{}, event.ArtifactCreated{},
-		event.Progress{}, event.Notice{}, event.Native{},
+		event.FilesChanged{}, event.QuotaUpdated{}, event.Progress{}, event.Notice{}, event.Native{},
 	}
 }
 
@@ -64,13 +64,15 @@ func newSchemas() huma.Registry {
 	r := huma.NewMapRegistry(schemaPrefix, schemaName)
 	failures := []event.Code{
 		event.CodeNotInstalled, event.CodeNeedsLogin, event.CodeRateLimited, event.CodeOverloaded, event.CodeContextFull,
-		event.CodeUnsupported, event.CodeCrashed, event.CodeTimeout, event.CodeInterrupted, event.CodeTooLarge, event.CodeError,
+		event.CodeUnsupported, event.CodeCrashed, event.CodeTimeout, event.CodeInterrupted, event.CodeTooLarge,
+		event.CodeOverBudget, event.CodeError,
 	}
 	enum(r, failures...)
 	enum(r, append([]rest.Code{
 		rest.Invalid, rest.Unauthorized, rest.Forbidden, rest.NotFound, rest.NameTaken, rest.Busy, rest.Answered, rest.Internal, rest.Stopping,
 	}, each(failures, func(c event.Code) rest.Code { return rest.Code(c) })...)...)
 	enum(r, event.Read, event.Edit, event.Shell, event.Fetch, event.Other)
+	enum(r, event.FileAdded, event.FileModified, event.FileDeleted, event.FileRenamed)
 	enum(r, event.Approval, event.Question, event.Plan)
 	enum(r, event.AllowOnce, event.AllowSession, event.AllowAlways, event.Accept, event.Deny, event.Expired)
 	enum(r, reins.Ask, reins.Auto, reins.NoShell, reins.ReadOnly)

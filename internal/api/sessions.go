@@ -171,7 +171,7 @@ func forkSession(ctx context.Context, session *reins.Session, in *struct {
 }) (rest.Session, error) {
 	var body rest.NewFork
 	patch(&body, in.Body)
-	fork, err := session.Fork(ctx, body.Name)
+	fork, err := session.Fork(ctx, reins.ForkOptions{Name: body.Name})
 	if err != nil {
 		return rest.Session{}, err
 	}

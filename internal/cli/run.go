@@ -80,6 +80,8 @@ func (a *app) promptFlags(cmd *cobra.Command, f *runFlags, onRequest *string) {
 	flags.StringVarP(&f.dir, "dir", "C", "", "the `folder` to work in, instead of this one")
 	enumFlag(cmd, &s.Mode, "mode", "", "the `kind` of work", string(reins.Agent), string(reins.Plan), string(reins.Answer))
 	rightsFlags(cmd, s, onRequest)
+	a.failoverFlags(cmd, s)
+	budgetFlags(cmd, s)
 
 	flags.StringArrayVarP(&f.attach, "attach", "a", nil, "send an image or a `file` (repeatable)")
 	flags.StringVar(&s.Instructions, "instructions", "", "add `text`, or @FILE, to the agent's instructions")

@@ -61,7 +61,7 @@ func (a *app) forkCommand() *cobra.Command {
 		ValidArgsFunction: byPosition(a.completeSessions),
 		RunE: a.withSession(func(ctx context.Context, s *session, args []string) error {
 			name := strings.Join(args, "")
-			copied, err := s.Fork(ctx, name)
+			copied, err := s.Fork(ctx, reins.ForkOptions{Name: name})
 			if err != nil {
 				return explainName(err, name)
 			}

@@ -42,6 +42,9 @@ type Order struct {
 	Attachments  []event.Attachment `json:"attachments,omitzero"`
 	Schema       json.RawMessage    `json:"schema,omitzero"`
 	TimeoutNS    int64              `json:"timeout_ns,omitzero"`
+	// MaxCost and MaxTokens bound the run together with its subagents.
+	MaxCost   float64 `json:"max_cost,omitzero"`
+	MaxTokens int64   `json:"max_tokens,omitzero"`
 	// Compact is set for a run that has no prompt, and shortens the history.
 	Compact bool `json:"compact,omitzero"`
 

@@ -19,6 +19,10 @@ type Settings struct {
 	Harness      string            `json:"harness,omitzero"`
 	Model        string            `json:"model,omitzero" doc:"In the harness's own words."`
 	Effort       string            `json:"effort,omitzero" doc:"In the harness's own words."`
+	Fallback     []string          `json:"fallback,omitzero" doc:"The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config."`
+	WaitForReset bool              `json:"wait_for_reset,omitzero" doc:"With no harness left, wait for the first to cool down."`
+	MaxCost      float64           `json:"max_cost_usd,omitzero" minimum:"0" doc:"Stop a run that has cost as much, with its subagents."`
+	MaxTokens    int64             `json:"max_tokens,omitzero" minimum:"0" doc:"Stop a run that has used as many, with its subagents."`
 	Permission   driver.Permission `json:"permission,omitzero"`
 	Mode         Mode              `json:"mode,omitzero"`
 	Allow        []string          `json:"allow,omitzero" doc:"Rules of the form KIND or KIND:PATTERN."`
@@ -71,6 +75,10 @@ type SessionPatch struct {
 	Harness      *string              `json:"harness,omitzero" minLength:"1"`
 	Model        *string              `json:"model,omitzero"`
 	Effort       *string              `json:"effort,omitzero"`
+	Fallback     *[]string            `json:"fallback,omitzero"`
+	WaitForReset *bool                `json:"wait_for_reset,omitzero"`
+	MaxCost      *float64             `json:"max_cost_usd,omitzero" minimum:"0"`
+	MaxTokens    *int64               `json:"max_tokens,omitzero" minimum:"0"`
 	Permission   *driver.Permission   `json:"permission,omitzero"`
 	Mode         *Mode                `json:"mode,omitzero"`
 	Allow        *[]string            `json:"allow,omitzero"`

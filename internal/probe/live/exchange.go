@@ -76,7 +76,7 @@ func (t *trial) sessionFor(rt *reins.Runtime, x *exchange) (s *reins.Session, er
 		return rt.NewSession(t.ctx, reins.SessionOptions{Dir: t.work, Settings: reins.Settings{Harness: t.Name}})
 	}
 	if s, err = rt.Session(t.ctx, x.session); err == nil && x.fork {
-		return s.Fork(t.ctx, "")
+		return s.Fork(t.ctx, reins.ForkOptions{})
 	}
 	return s, err
 }

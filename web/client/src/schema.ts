@@ -861,7 +861,7 @@ export interface components {
              */
             type: "done";
         };
-        Event: components["schemas"]["RunStartedEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["MessageUserEvent"] | components["schemas"]["MessageDeltaEvent"] | components["schemas"]["MessageCompletedEvent"] | components["schemas"]["ThoughtDeltaEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolDeltaEvent"] | components["schemas"]["ToolCompletedEvent"] | components["schemas"]["ToolFailedEvent"] | components["schemas"]["RequestOpenedEvent"] | components["schemas"]["RequestResolvedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageUpdatedEvent"] | components["schemas"]["ContextUpdatedEvent"] | components["schemas"]["ContextCompactedEvent"] | components["schemas"]["HarnessSwitchedEvent"] | components["schemas"]["AgentStartedEvent"] | components["schemas"]["AgentFinishedEvent"] | components["schemas"]["ArtifactCreatedEvent"] | components["schemas"]["ProgressEvent"] | components["schemas"]["NoticeEvent"] | components["schemas"]["NativeEvent"];
+        Event: components["schemas"]["RunStartedEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["MessageUserEvent"] | components["schemas"]["MessageDeltaEvent"] | components["schemas"]["MessageCompletedEvent"] | components["schemas"]["ThoughtDeltaEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolDeltaEvent"] | components["schemas"]["ToolCompletedEvent"] | components["schemas"]["ToolFailedEvent"] | components["schemas"]["RequestOpenedEvent"] | components["schemas"]["RequestResolvedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageUpdatedEvent"] | components["schemas"]["ContextUpdatedEvent"] | components["schemas"]["ContextCompactedEvent"] | components["schemas"]["HarnessSwitchedEvent"] | components["schemas"]["AgentStartedEvent"] | components["schemas"]["AgentFinishedEvent"] | components["schemas"]["ArtifactCreatedEvent"] | components["schemas"]["FilesChangedEvent"] | components["schemas"]["QuotaUpdatedEvent"] | components["schemas"]["ProgressEvent"] | components["schemas"]["NoticeEvent"] | components["schemas"]["NativeEvent"];
         EventList: {
             items: components["schemas"]["Event"][];
             /** @description The cursor of the next page. Absent on the last. */
@@ -881,7 +881,7 @@ export interface components {
         /** @enum {string} */
         EvidenceSource: "shipped" | "probe" | "live";
         /** @enum {string} */
-        FailureCode: "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "error";
+        FailureCode: "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "over_budget" | "error";
         /** @enum {string} */
         Feature: "auth_status" | "model_list" | "model_select" | "reasoning_effort" | "endpoint" | "resume" | "fork" | "session_list" | "history_read" | "history_inject" | "instructions" | "text_stream" | "reasoning_stream" | "tool_events" | "interrupt" | "steer" | "structured_output" | "image_input" | "file_input" | "slash_commands" | "usage" | "cost" | "context_window" | "compaction" | "quota" | "permission_ask" | "permission_auto" | "permission_no_shell" | "permission_readonly" | "config_untouched" | "cleanup" | "mcp" | "parallel_tools" | "questions" | "plans" | "skills" | "tool_search" | "subagents" | "background_tasks" | "schedule";
         FeatureEntry: {
@@ -916,6 +916,42 @@ export interface components {
             multiple?: boolean;
             options?: components["schemas"]["Option"][];
             text: string;
+        };
+        FileChange: {
+            /** Format: int64 */
+            added: number;
+            binary?: boolean;
+            from?: string;
+            path: string;
+            /** Format: int64 */
+            removed: number;
+            status: components["schemas"]["FileStatus"];
+        };
+        /** @enum {string} */
+        FileStatus: "added" | "modified" | "deleted" | "renamed";
+        FilesChanged: {
+            /** @description Set if this is a preview of a large payload, which getEvent has whole. */
+            blob?: string;
+            files: components["schemas"]["FileChange"][];
+        };
+        FilesChangedEvent: {
+            data: components["schemas"]["FilesChanged"];
+            id: string;
+            parent_run?: string;
+            parent_session?: string;
+            path?: string;
+            run: string;
+            /** Format: int64 */
+            seq: number;
+            session: string;
+            source: components["schemas"]["Source"];
+            /** Format: date-time */
+            time: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "files.changed";
         };
         Finding: {
             date: string;
@@ -967,6 +1003,7 @@ export interface components {
         HarnessSwitched: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
             blob?: string;
+            cause?: components["schemas"]["FailureCode"];
             from: string;
             /** Format: int64 */
             omitted?: number;
@@ -1175,9 +1212,21 @@ export interface components {
             deny?: string[];
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
+            fallback?: string[];
             harness?: string;
             /** @description Added to the harness's own. */
             instructions?: string;
+            /**
+             * Format: double
+             * @description Stop a run that has cost as much, with its subagents.
+             */
+            max_cost_usd?: number;
+            /**
+             * Format: int64
+             * @description Stop a run that has used as many, with its subagents.
+             */
+            max_tokens?: number;
             mode?: components["schemas"]["Mode"];
             /** @description In the harness's own words. */
             model?: string;
@@ -1203,6 +1252,8 @@ export interface components {
             timeout?: number;
             /** @description Let the project's hooks, plugins and MCP commands run. */
             trust?: boolean;
+            /** @description With no harness left, wait for the first to cool down. */
+            wait_for_reset?: boolean;
         };
         NewSession: {
             /** @description Folders that widen the workspace. */
@@ -1217,9 +1268,21 @@ export interface components {
             dir?: string;
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
+            fallback?: string[];
             harness?: string;
             /** @description Added to the harness's own. */
             instructions?: string;
+            /**
+             * Format: double
+             * @description Stop a run that has cost as much, with its subagents.
+             */
+            max_cost_usd?: number;
+            /**
+             * Format: int64
+             * @description Stop a run that has used as many, with its subagents.
+             */
+            max_tokens?: number;
             /** @description Servers for this session alone, by name. */
             mcp?: {
                 [key: string]: components["schemas"]["MCPServer"];
@@ -1238,6 +1301,8 @@ export interface components {
             raw?: boolean;
             /** @description Let the project's hooks, plugins and MCP commands run. */
             trust?: boolean;
+            /** @description With no harness left, wait for the first to cool down. */
+            wait_for_reset?: boolean;
         };
         Notice: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
@@ -1322,7 +1387,7 @@ export interface components {
             title: string;
         };
         /** @enum {string} */
-        ProblemCode: "invalid" | "unauthorized" | "forbidden" | "not_found" | "name_taken" | "busy" | "answered" | "internal" | "stopping" | "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "error";
+        ProblemCode: "invalid" | "unauthorized" | "forbidden" | "not_found" | "name_taken" | "busy" | "answered" | "internal" | "stopping" | "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "over_budget" | "error";
         Progress: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
             blob?: string;
@@ -1365,6 +1430,37 @@ export interface components {
             items: components["schemas"]["QueuedRun"][];
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
+        };
+        QuotaUpdated: {
+            /** @description Set if this is a preview of a large payload, which getEvent has whole. */
+            blob?: string;
+            windows: components["schemas"]["QuotaWindow"][];
+        };
+        QuotaUpdatedEvent: {
+            data: components["schemas"]["QuotaUpdated"];
+            id: string;
+            parent_run?: string;
+            parent_session?: string;
+            path?: string;
+            run: string;
+            /** Format: int64 */
+            seq: number;
+            session: string;
+            source: components["schemas"]["Source"];
+            /** Format: date-time */
+            time: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "quota.updated";
+        };
+        QuotaWindow: {
+            name: string;
+            /** Format: date-time */
+            resets?: string;
+            /** Format: double */
+            used?: number;
         };
         /** @enum {string} */
         Reach: "native" | "runtime" | "stand_in";
@@ -1628,8 +1724,13 @@ export interface components {
             best_effort?: boolean;
             deny?: string[];
             effort?: string;
+            fallback?: string[];
             harness?: string;
             instructions?: string;
+            /** Format: double */
+            max_cost_usd?: number;
+            /** Format: int64 */
+            max_tokens?: number;
             mcp?: {
                 [key: string]: components["schemas"]["MCPServer"];
             };
@@ -1641,6 +1742,7 @@ export interface components {
             permission?: components["schemas"]["Permission"];
             raw?: boolean;
             trust?: boolean;
+            wait_for_reset?: boolean;
         };
         /** @enum {string} */
         SessionState: "idle" | "running" | "waiting";
@@ -1661,9 +1763,21 @@ export interface components {
             deny?: string[];
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
+            fallback?: string[];
             harness?: string;
             /** @description Added to the harness's own. */
             instructions?: string;
+            /**
+             * Format: double
+             * @description Stop a run that has cost as much, with its subagents.
+             */
+            max_cost_usd?: number;
+            /**
+             * Format: int64
+             * @description Stop a run that has used as many, with its subagents.
+             */
+            max_tokens?: number;
             mode?: components["schemas"]["Mode"];
             /** @description In the harness's own words. */
             model?: string;
@@ -1676,6 +1790,8 @@ export interface components {
             raw?: boolean;
             /** @description Let the project's hooks, plugins and MCP commands run. */
             trust?: boolean;
+            /** @description With no harness left, wait for the first to cool down. */
+            wait_for_reset?: boolean;
         };
         Skill: {
             description: string;

@@ -1,0 +1,51 @@
+// Package git runs the user's git.
+package git
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// A Repo is a folder in which git is run.
+type Repo struct {
+	Dir string
+	// Env is the user's environment, as KEY=VALUE.
+	Env []string
+	// own are variables of ours, which may point git elsewhere.
+	own []string
+}
+
+// With returns r with more variables, such as GIT_INDEX_FILE.
+func (r Repo) With(variables ...string) Repo {
+	r.own = slices.Concat(r.own, variables)
+	return r
+}
+
+// redirecting are set when Reins is started by a git hook, and would turn our
+// commands on the repository that ran it.
+var redirecting = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX",
+	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+}
+
+// Run runs git with that input, which may be nil, and returns what it printed.
+func (r Repo) Run(ctx context.Context, input io.Reader, args ...string) ([]byte, error) {
+	inherited := slices.DeleteFunc(slices.Clone(r.Env), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(redirecting, name)
+	})
+	var complaint bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Stdin, cmd.Stderr = r.Dir, input, &complaint
+	cmd.Env = slices.Concat(inherited, []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"}, r.own)
+	out, err := cmd.Output()
+	if err != nil {
+		return out, fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(complaint.Bytes()))
+	}
+	return out, nil
+}
