@@ -46,6 +46,10 @@ function begin(key: string, { run, source, time }: SessionEvent): Turn {
 function apply(turn: Turn, event: SessionEvent) {
   turn.model = event.source.model || turn.model;
   switch (event.type) {
+    case "harness.switched":
+      // A run that fails over changes harness midway.
+      [turn.harness, turn.model, turn.context] = [event.data.to, event.source.model ?? "", undefined];
+      break;
     case "progress":
       turn.progress = event.data.text;
       return;

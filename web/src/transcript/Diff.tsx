@@ -91,7 +91,7 @@ function FileHead({ file }: { file: FileDiff }) {
   );
 }
 
-export function DiffStat({ files }: { files: FileDiff[] }) {
+export function DiffStat({ files }: { files: { added: number; removed: number }[] }) {
   const sum = (side: "added" | "removed") => files.reduce((n, file) => n + file[side], 0);
   const [added, removed] = [sum("added"), sum("removed")];
   return (

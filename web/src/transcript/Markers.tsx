@@ -1,4 +1,4 @@
-import { ArrowLeftRight, FoldVertical, Info, TriangleAlert } from "lucide-react";
+import { ArrowLeftRight, FoldVertical, Info, LifeBuoy, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { useHarnessTitle } from "../harnesses/queries.ts";
 import { LongText, prose } from "../markdown/LongText.tsx";
@@ -19,12 +19,20 @@ function Divider({ icon, title, detail }: { icon: ReactNode; title: string; deta
   );
 }
 
+const causes = new Map<ItemOf<"switch">["move"]["cause"], string>([
+  ["rate_limited", "is rate limited"],
+  ["overloaded", "is overloaded"],
+  ["needs_login", "needs a login"],
+]);
+
 export function Switch({ item: { move } }: { item: ItemOf<"switch"> }) {
   const titleOf = useHarnessTitle();
+  const [from, to] = [titleOf(move.from), titleOf(move.to)];
+  const cause = move.cause && (causes.get(move.cause) ?? "cannot go on");
   return (
     <Divider
-      icon={<ArrowLeftRight />}
-      title={`Switched from ${titleOf(move.from)} to ${titleOf(move.to)}`}
+      icon={cause ? <LifeBuoy /> : <ArrowLeftRight />}
+      title={cause ? `${from} ${cause}, so ${to} carries on` : `Switched from ${from} to ${to}`}
       detail={facts(
         move.resumed && "Resumed its own session",
         move.turns ? `${count(move.turns, move.resumed ? "new turn" : "turn")} handed over` : "Nothing to hand over",

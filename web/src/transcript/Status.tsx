@@ -83,6 +83,7 @@ const headlines = new Map<Failed["code"], string>([
   ["timeout", "Timed out"],
   ["interrupted", "Interrupted"],
   ["too_large", "Too large"],
+  ["over_budget", "Over budget"],
 ]);
 
 function Failure({ turn, failure: { code, message } }: { turn: Turn; failure: Failed }) {

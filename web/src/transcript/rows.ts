@@ -37,7 +37,7 @@ function layOut(turn: Turn): Row[] {
   const rows: Row[] = [];
   for (const item of turn.items) {
     const { key } = item;
-    if (item.kind === "switch") {
+    if (item.kind === "switch" && !item.move.cause) {
       rows.unshift({ key, item }); // it is logged after the prompt, which went to the new harness
     } else if (item.kind === "tool") {
       const approval = approvals.get(item.tool.id);
