@@ -114,7 +114,9 @@ func (t *talk) track(e event.Event) {
 	case event.ContextCompacted:
 		t.context.Used = d.After
 	case event.HarnessSwitched:
-		t.context = event.ContextUpdated{}
+		if t.context = (event.ContextUpdated{}); t.run != nil {
+			t.run.harness = d.To
+		}
 	case event.RequestOpened:
 		t.requests = append(t.requests, d)
 	case event.RequestResolved:

@@ -109,6 +109,8 @@ func (t *Transcript) Show(e event.Event) {
 		t.agentFinished(e, d)
 	case event.ArtifactCreated:
 		t.artifact("", d.File)
+	case event.FilesChanged:
+		t.changed(d)
 	case event.HarnessSwitched:
 		t.remark(console.Cyan("⇄ "), console.Plain(switched(d)))
 	case event.ContextCompacted:
@@ -215,8 +217,17 @@ func (t *Transcript) plan(d event.PlanUpdated) {
 	}
 }
 
+var causes = map[event.Code]string{
+	event.CodeRateLimited: "is rate limited",
+	event.CodeOverloaded:  "is overloaded",
+	event.CodeNeedsLogin:  "needs a login",
+}
+
 func switched(d event.HarnessSwitched) string {
 	text := fmt.Sprintf("%s → %s: handed over %s", d.From, d.To, console.Count(d.Turns, "turn"))
+	if cause, ok := causes[d.Cause]; ok {
+		text = fmt.Sprintf("%s %s, so %s carries on: handed over %s", d.From, cause, d.To, console.Count(d.Turns, "turn"))
+	}
 	if d.Omitted > 0 {
 		text += fmt.Sprintf(", %d of them cut short", d.Omitted)
 	}

@@ -14,6 +14,7 @@ import { ownCommands, runCommand } from "./commands.tsx";
 import { type Draft, draftOf, without } from "./draft.ts";
 import { AttachButton, DropZone, FileList } from "./Files.tsx";
 import { focusMessage } from "./focus.ts";
+import { LimitsPicker } from "./Limits.tsx";
 import { MessageBox } from "./MessageBox.tsx";
 import { ModelPickers, RightsPickers } from "./Pickers.tsx";
 import { type AllSettings, useSettings } from "./settings.ts";
@@ -162,6 +163,7 @@ export function Composer({ target, meter, children }: { target: Target; meter?: 
       </div>
       <div className="composer-foot">
         <RightsPickers settings={settings} target={target} />
+        <LimitsPicker target={target} />
         {meter}
       </div>
       <DropZone onAdd={addFiles} />
