@@ -3,8 +3,10 @@ package reinstest
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
+	"time"
 )
 
 // gemini is the Gemini API.
@@ -150,5 +152,16 @@ func (gemini) errorBody(f failure) object {
 		http.StatusTooManyRequests:    "RESOURCE_EXHAUSTED",
 		http.StatusServiceUnavailable: "UNAVAILABLE",
 	}[f.status], "INTERNAL")
-	return object{"error": object{"code": f.status, "message": f.message, "status": status}}
+	body := object{"code": f.status, "message": f.message, "status": status}
+	if f.wait > 0 {
+		const rpc = "type.googleapis.com/google.rpc."
+		details := []object{{"@type": rpc + "RetryInfo", "retryDelay": fmt.Sprint(f.seconds(), "s")}}
+		body["message"] = fmt.Sprintf("%s. Please retry in %ds.", f.message, f.seconds())
+		if f.usageLimit {
+			details = append(details, object{"@type": rpc + "ErrorInfo", "reason": "QUOTA_EXHAUSTED", "domain": "cloudcode-pa.googleapis.com"})
+			body["message"] = fmt.Sprintf("You have exhausted your capacity on this model. Your quota will reset after %v.", time.Duration(f.seconds())*time.Second)
+		}
+		body["details"] = details
+	}
+	return object{"error": body}
 }

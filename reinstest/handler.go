@@ -62,6 +62,7 @@ func (s *Server) serve(w http.ResponseWriter, hr *http.Request) {
 	if step.hangs {
 		out.wait(nil)
 	}
+	step.setLimits(w.Header(), r.API)
 	reply := step.replyTo(r)
 	if !r.stream || reply.thought+reply.text == "" {
 		out.hold()

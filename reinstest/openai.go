@@ -2,6 +2,7 @@ package reinstest
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 )
 
@@ -53,8 +54,16 @@ func (openAI) errorBody(f failure) object {
 		body["message"] = "Your input exceeds the context window of this model."
 	case f.status == http.StatusUnauthorized:
 		body["code"] = "invalid_api_key"
+	case f.usageLimit:
+		body = object{
+			"type": "usage_limit_reached", "message": "The usage limit has been reached",
+			"plan_type": "plus", "resets_at": f.resets().Unix(), "resets_in_seconds": f.seconds(),
+		}
 	case f.status == http.StatusTooManyRequests:
 		body["type"], body["code"] = "requests", "rate_limit_exceeded"
+		if f.wait > 0 {
+			body["message"] = fmt.Sprintf("%s. Please try again in %ds.", f.message, f.seconds())
+		}
 	case f.status >= http.StatusInternalServerError:
 		body["type"] = "server_error"
 	}

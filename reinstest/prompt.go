@@ -11,7 +11,11 @@ func improvise(r *request) Step {
 	steps := follow(r)
 	switch {
 	case r.resultsSincePrompt < len(steps):
-		return steps[r.resultsSincePrompt]
+		step := steps[r.resultsSincePrompt]
+		if step.alone {
+			step.sequel = &sequel{r.Prompt, steps[r.resultsSincePrompt+1:]}
+		}
+		return step
 	case r.Schema != nil && !r.answered():
 		return Answer(marshal(parseSchema(r.Schema).sample()))
 	case r.resultsSincePrompt > 0:

@@ -38,6 +38,7 @@ type Server struct {
 	mu        sync.Mutex
 	script    queue
 	subagents []*subagent
+	outages   outages
 	requests  []Request
 	side      []Request
 	arrived   chan struct{} // closed and replaced when requests grows
@@ -83,7 +84,7 @@ func (s *Server) Script(steps ...Step) {
 func (s *Server) Reset() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.script, s.subagents = nil, nil
+	s.script, s.subagents, s.outages = nil, nil, nil
 }
 
 // Requests returns the requests of agents and subagents so far, oldest first.
@@ -134,9 +135,18 @@ func (s *Server) accept(r *request) Step {
 	close(s.arrived)
 	s.arrived = make(chan struct{})
 
-	step, ok := s.queueFor(r).next()
+	step, ok := s.outages.failing(r)
+	if ok {
+		return step
+	}
+	if step, ok = s.queueFor(r).next(); !ok {
+		step, ok = s.outages.takeOver(r)
+	}
 	if !ok {
 		step = improvise(r)
+	}
+	if step.alone {
+		s.outages.begin(r, step)
 	}
 	for _, sub := range step.subagents {
 		s.subagents = append(s.subagents, &sub)

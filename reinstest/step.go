@@ -17,6 +17,9 @@ type Step struct {
 	subagents     []subagent
 	failure       *failure
 	repeats       bool
+	alone         bool
+	sequel        *sequel // of a failure that is alone, if a prompt asked for it
+	quota         *quota
 	hangs         bool
 	side          bool
 	input         int // tokens, if not InputTokens
@@ -28,6 +31,8 @@ type failure struct {
 	status      int
 	message     string
 	contextFull bool
+	usageLimit  bool
+	wait        time.Duration // until it is over, if it says
 }
 
 // Say answers with text.
@@ -135,7 +140,7 @@ func Hang() Step { return Step{hangs: true} }
 
 // Once makes a failure answer one request only.
 func (s Step) Once() Step {
-	s.repeats = false
+	s.repeats, s.alone = false, false
 	return s
 }
 

@@ -12,7 +12,7 @@ const explanation = "This is a scripted model. Start a prompt with one of these:
 	"- `say TEXT`, `slowly TEXT`, `think TEXT`, `count 100`\n" +
 	"- `run COMMAND`, `read PATH`, `write PATH TEXT`, `edit PATH OLD => NEW`\n" +
 	"- `ask Which? | this | that`, `steps +done | >doing | to do`, `propose PLAN`\n" +
-	"- `delegate PROMPT`, `fail 429`, `hang`\n\n" +
+	"- `delegate PROMPT`, `fail 429`, `limit`, `hang`\n\n" +
 	"A line that starts with `then` adds a step."
 
 const (
@@ -21,14 +21,14 @@ const (
 )
 
 // follow returns the responses that the prompt asks for. Each but the last calls
-// one tool, since a response without a call ends the turn.
+// one tool or fails alone, since any other response ends the turn.
 func follow(r *request) (responses []Step) {
 	for i, order := range orders(r) {
 		step, ok := obey(r, order)
 		switch last := len(responses) - 1; {
 		case !ok:
 			return nil
-		case i > 0 && len(responses[last].intents) == 0:
+		case i > 0 && len(responses[last].intents) == 0 && !responses[last].alone:
 			responses[last] = responses[last].then(step)
 		default:
 			responses = append(responses, step)
@@ -72,6 +72,10 @@ func obey(r *request, order string) (Step, bool) {
 	verb, rest := cutWord(strings.TrimSpace(order))
 	first, others := cutWord(rest)
 	verb = strings.ToLower(verb)
+	if verb == "limit" {
+		resets, err := time.ParseDuration(cmp.Or(rest, "1h"))
+		return UsageLimit(resets), err == nil && resets > 0
+	}
 	if rest == "" {
 		return Hang(), verb == "hang"
 	}
@@ -109,11 +113,21 @@ func obey(r *request, order string) (Step, bool) {
 	case "call":
 		return Call(first, cmp.Or(others, "{}")), true
 	case "fail":
-		if status, err := strconv.Atoi(rest); err == nil && isErrorStatus(status) {
-			return Fail(status), true
-		}
+		return failing(first, others)
 	}
 	return Step{}, false
+}
+
+// failing obeys "fail STATUS [alone]".
+func failing(code, option string) (Step, bool) {
+	status, err := strconv.Atoi(code)
+	switch {
+	case err != nil || !isErrorStatus(status):
+		return Step{}, false
+	case strings.EqualFold(option, "alone"):
+		return Fail(status).Alone(), true
+	}
+	return Fail(status), option == ""
 }
 
 // counting obeys "count N [MS [FILE]]".
