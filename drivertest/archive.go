@@ -25,9 +25,9 @@ func checkHistoryRead(t *trial) {
 	id, requests := t.shelve(), len(t.model.Requests())
 	var read []utterance
 	var edits int
-	for data, err := range t.rt.NativeHistory(t.ctx, subject, t.work, id) {
+	for e, err := range t.rt.NativeHistory(t.ctx, subject, t.work, id) {
 		t.must(err)
-		switch data := data.(type) {
+		switch data := e.Data.(type) {
 		case event.MessageUser:
 			read = append(read, utterance{word: data.Text})
 		case event.MessageCompleted:

@@ -38,7 +38,8 @@ func (a lists) Sessions(ctx context.Context) (sessions []driver.NativeSession, e
 // replays is the ability of an agent whose session/load tells the whole history.
 type replays struct{ c *conn }
 
-func (a replays) History(ctx context.Context, nativeID string, emit func(event.Data)) error {
+func (a replays) History(ctx context.Context, nativeID string, tell func(event.Event)) error {
+	emit := func(data event.Data) { tell(event.Event{Data: data}) }
 	a.c.sessionID = nativeID
 	if err := a.c.start(ctx); err != nil {
 		return err

@@ -181,7 +181,7 @@ func hermesClassify(text string) event.Code {
 // hermesReplays tells a lost session, whose load succeeds with nothing, from an empty one.
 type hermesReplays replays
 
-func (a hermesReplays) History(ctx context.Context, nativeID string, emit func(event.Data)) error {
+func (a hermesReplays) History(ctx context.Context, nativeID string, emit func(event.Event)) error {
 	err := replays(a).History(ctx, nativeID, emit)
 	if _, found := a.c.settings.find(modeSetting); err == nil && !found {
 		return driver.ErrSessionGone

@@ -178,8 +178,8 @@ func TestDocumentedClaimsHoldOnTheLikeness(t *testing.T) {
 		}
 		if claims[driver.HistoryRead].Reach == driver.Native {
 			var got []event.Data
-			for data, err := range s.NativeHistory(s.Ctx, "it", s.Bed.Dir, "s") {
-				if got = append(got, data); err != nil {
+			for e, err := range s.NativeHistory(s.Ctx, "it", s.Bed.Dir, "s") {
+				if got = append(got, e.Data); err != nil {
 					t.Fatal(err)
 				}
 			}

@@ -95,7 +95,8 @@ func (c *conn) transcripts() (paths []string) {
 }
 
 // History implements [driver.HistoryReader].
-func (c *conn) History(ctx context.Context, nativeID string, emit func(event.Data)) error {
+func (c *conn) History(ctx context.Context, nativeID string, tell func(event.Event)) error {
+	emit := func(data event.Data) { tell(event.Event{Data: data}) }
 	paths := c.transcripts()
 	at := slices.IndexFunc(paths, func(path string) bool { return filepath.Base(path) == nativeID+".jsonl" })
 	if at < 0 {

@@ -32,8 +32,8 @@ func TestHistoryFollowsTheBranchThatWasKept(t *testing.T) {
 	in := func(dir string) *conn { return &conn{cfg: driver.Config{Dir: dir, Harness: bed.Harness("claude")}} }
 
 	var got []string
-	err := in("/my/work").History(t.Context(), id, func(data event.Data) {
-		switch data := data.(type) {
+	err := in("/my/work").History(t.Context(), id, func(e event.Event) {
+		switch data := e.Data.(type) {
 		case event.MessageUser:
 			got = append(got, "> "+data.Text)
 		case event.MessageCompleted:

@@ -35,7 +35,8 @@ func (c *conn) Sessions(ctx context.Context) (sessions []driver.NativeSession, e
 	return sessions, err
 }
 
-func (c *conn) History(ctx context.Context, id string, emit func(event.Data)) error {
+func (c *conn) History(ctx context.Context, id string, tell func(event.Event)) error {
+	emit := func(data event.Data) { tell(event.Event{Data: data}) }
 	if err := c.browse(ctx); err != nil {
 		return err
 	}

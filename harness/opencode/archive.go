@@ -61,7 +61,8 @@ func (c *conn) Sessions(ctx context.Context) (sessions []driver.NativeSession, e
 	return sessions, err
 }
 
-func (c *conn) History(ctx context.Context, id string, emit func(event.Data)) error {
+func (c *conn) History(ctx context.Context, id string, tell func(event.Event)) error {
+	emit := func(data event.Data) { tell(event.Event{Data: data}) }
 	found, skipped, dir := false, 0, realPath(c.cfg.Dir)
 	err := c.query(ctx, func(*sql.Rows) error { found = true; return nil },
 		`SELECT 1 FROM session WHERE id = ? AND directory IN (?, ?)`, id, dir, filepath.ToSlash(dir))

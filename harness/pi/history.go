@@ -11,7 +11,8 @@ import (
 
 // History implements [driver.HistoryReader]. A session is a tree, of which this
 // reads the branch that Pi would go on from.
-func (c *conn) History(ctx context.Context, nativeID string, emit func(event.Data)) error {
+func (c *conn) History(ctx context.Context, nativeID string, tell func(event.Event)) error {
+	emit := func(data event.Data) { tell(event.Event{Data: data}) }
 	path, err := c.locate(ctx, nativeID)
 	if err != nil {
 		return err

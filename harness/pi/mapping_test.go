@@ -214,7 +214,7 @@ func TestTheUsersOwnSessionsAreListedAndRead(t *testing.T) {
 
 	r := new(recorder)
 	for _, id := range []string{"old", "tree"} {
-		if err := c.History(t.Context(), id, r.Emit); err != nil {
+		if err := c.History(t.Context(), id, func(e event.Event) { r.Emit(e.Data) }); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -39,8 +39,8 @@ func (j *Job) settleDoubt(ctx context.Context, b store.Binding) store.Binding {
 	ctx, cancel := context.WithTimeout(ctx, j.harness.StartLimit(j.Limits.Start))
 	defer cancel()
 	var saved atomic.Bool
-	err := j.harness.History(ctx, j.Dir, b.NativeID, func(data event.Data) {
-		if m, ok := data.(event.MessageUser); ok && strings.Contains(m.Text, b.Doubt.Mark) {
+	err := j.harness.History(ctx, j.Dir, b.NativeID, func(e event.Event) {
+		if m, ok := e.Data.(event.MessageUser); ok && strings.Contains(m.Text, b.Doubt.Mark) {
 			saved.Store(true)
 		}
 	})

@@ -125,7 +125,8 @@ func (a Archive) files(ctx context.Context) (files []file, err error) {
 }
 
 // History implements [driver.HistoryReader].
-func (a Archive) History(ctx context.Context, nativeID string, emit func(event.Data)) error {
+func (a Archive) History(ctx context.Context, nativeID string, tell func(event.Event)) error {
+	emit := func(data event.Data) { tell(event.Event{Data: data}) }
 	files, err := a.files(ctx)
 	at := slices.IndexFunc(files, func(f file) bool { return f.ID == nativeID })
 	if err != nil || at < 0 {
