@@ -133,12 +133,12 @@ func (s *Server) nativeHistory(ctx context.Context, in *struct {
 	Workspace
 	Native string `path:"native"`
 }) (history rest.NativeHistory, _ error) {
-	for data, err := range s.Runtime.NativeHistory(ctx, in.Name, in.Dir, in.Native) {
+	for e, err := range s.Runtime.NativeHistory(ctx, in.Name, in.Dir, in.Native) {
 		if err != nil {
 			return history, err
 		}
-		m := reins.Message{Source: event.Source{Harness: in.Name}}
-		switch d := data.(type) {
+		m := reins.Message{Source: e.Source}
+		switch d := e.Data.(type) {
 		case event.MessageUser:
 			m.Role, m.Text = reins.RoleUser, d.Text
 		case event.MessageCompleted:

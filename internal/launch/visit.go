@@ -31,22 +31,6 @@ func (h *Harness) Models(ctx context.Context) (models []driver.Model, err error)
 	return models, err
 }
 
-// Sessions returns the harness's own sessions in a workspace.
-func (h *Harness) Sessions(ctx context.Context, dir string) (sessions []driver.NativeSession, err error) {
-	err = visit(ctx, h, dir, "does not list its sessions", func(conn driver.SessionLister) error {
-		sessions, err = conn.Sessions(ctx)
-		return err
-	})
-	return sessions, err
-}
-
-// History reads one of them.
-func (h *Harness) History(ctx context.Context, dir, nativeID string, emit func(event.Data)) error {
-	return visit(ctx, h, dir, "does not let its sessions be read", func(conn driver.HistoryReader) error {
-		return conn.History(ctx, nativeID, emit)
-	})
-}
-
 // visit lends use a Conn that will get no prompt, if it has the ability A.
 func visit[A any](ctx context.Context, h *Harness, dir, lack string, use func(A) error) error {
 	var instance Instance
