@@ -16,6 +16,16 @@ type Usage struct {
 	Notional bool `json:"notional,omitzero"`
 }
 
+// Tokens adds up the tokens that are known, those of the cache included.
+func (u Usage) Tokens() (sum int64) {
+	for _, n := range []*int64{u.Input, u.CacheRead, u.CacheWrite, u.Output} {
+		if n != nil {
+			sum += *n
+		}
+	}
+	return sum
+}
+
 // Add returns the sum of u and v. A field unknown in both stays unknown.
 func (u Usage) Add(v Usage) Usage { return u.combine(v, 1) }
 

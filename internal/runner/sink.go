@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,24 +23,24 @@ type sink struct {
 	spoke func()
 
 	mu sync.Mutex
-	// counted is the turn's usage as the harness counts it, and share as we
-	// work it out from totals.
-	counted, share event.Usage
-	structured     json.RawMessage
-	failingSince   time.Time
+	meter
+	structured   json.RawMessage
+	failingSince time.Time
 }
 
 func (s *sink) Emit(data event.Data) {
 	s.job.stirred.Store(true)
 	switch d := data.(type) {
-	case event.MessageDelta, event.MessageCompleted, event.ThoughtDelta,
-		event.ToolStarted, event.ToolDelta, event.ToolCompleted, event.ToolFailed, event.PlanUpdated:
+	case event.MessageDelta, event.MessageCompleted, event.ThoughtDelta, event.ToolStarted, event.ToolDelta, event.PlanUpdated:
 		s.output()
+	case event.ToolCompleted, event.ToolFailed:
+		s.output()
+		defer s.countCall()
 	case event.UsageUpdated:
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.counted = event.Usage(d)
-		data = s.usage()
+		s.count(event.Usage(d))
+		return
+	case event.QuotaUpdated:
+		s.job.Log.Quota(s.link.harness.Name, d.Windows)
 	case event.ContextUpdated:
 		if d.Window > 0 && d.Window != s.link.bound().Window {
 			s.link.update(func(b *store.Binding) { b.Window = d.Window })
@@ -57,8 +56,11 @@ func (s *sink) output() {
 	s.job.spoke.Store(true)
 	s.spoke()
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.failingSince = time.Time{}
-	s.mu.Unlock()
+	if s.began.IsZero() { // it has used something, whether or not it will say what
+		s.enter()
+	}
 }
 
 func (s *sink) Authorize(ctx context.Context, a driver.Action) driver.Verdict {
@@ -80,42 +82,6 @@ func (s *sink) Artifact(call string, f driver.File) {
 	s.output()
 	s.job.keep(call, f.Name, f.MediaType, f.Data)
 }
-
-func (s *sink) Total(total event.Usage) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.link.update(func(b *store.Binding) {
-		grown := total.Sub(b.Total)
-		if shrank(grown) { // the harness counts from zero again
-			grown = total
-		}
-		s.share, b.Total = s.share.Add(grown), overlay(b.Total, total)
-	})
-	s.job.out.Emit(s.usage())
-}
-
-func (s *sink) usage() event.UsageUpdated { return event.UsageUpdated(overlay(s.share, s.counted)) }
-
-// overlay returns base with each field that top knows replaced.
-func overlay(base, top event.Usage) event.Usage {
-	return event.Usage{
-		Input:      cmp.Or(top.Input, base.Input),
-		CacheRead:  cmp.Or(top.CacheRead, base.CacheRead),
-		CacheWrite: cmp.Or(top.CacheWrite, base.CacheWrite),
-		Output:     cmp.Or(top.Output, base.Output),
-		Reasoning:  cmp.Or(top.Reasoning, base.Reasoning),
-		CostUSD:    cmp.Or(top.CostUSD, base.CostUSD),
-		Notional:   top.Notional || base.Notional,
-	}
-}
-
-func shrank(u event.Usage) bool {
-	return negative(u.Input) || negative(u.CacheRead) || negative(u.CacheWrite) || negative(u.Output) || negative(u.CostUSD)
-}
-
-func negative[N int64 | float64](n *N) bool { return n != nil && *n < 0 }
-
-func (s *sink) Model(id string) { s.job.out.SetModel(id) }
 
 func (s *sink) Structured(value json.RawMessage) {
 	s.output()

@@ -1,0 +1,77 @@
+package runner
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+)
+
+// A limit bounds one measure of what a run uses.
+type limit struct {
+	most float64
+	// feature is what a harness needs for the limit to be kept.
+	feature    driver.Feature
+	noun, flag string
+	measure    func(event.Usage) float64
+	word       func(float64) string
+}
+
+func (j *Job) budget() (limits []limit) {
+	o := &j.order
+	if o.MaxCost > 0 {
+		limits = append(limits, limit{o.MaxCost, driver.Cost, "cost", "--max-cost", costOf, dollars})
+	}
+	if o.MaxTokens > 0 {
+		limits = append(limits, limit{float64(o.MaxTokens), driver.Usage, "tokens", "--max-tokens", tokensOf, tokens})
+	}
+	return limits
+}
+
+func costOf(u event.Usage) float64 {
+	if u.CostUSD == nil {
+		return 0
+	}
+	return *u.CostUSD
+}
+
+func tokensOf(u event.Usage) float64 { return float64(u.Tokens()) }
+func tokens(n float64) string        { return fmt.Sprintf("%.0f tokens", n) }
+
+// dollars keeps the fractions of a cent where they matter.
+func dollars(usd float64) string {
+	cents := fmt.Sprintf("%.2f", usd)
+	if rounded, _ := strconv.ParseFloat(cents, 64); usd >= 1 || rounded == usd {
+		return "$" + cents
+	}
+	return fmt.Sprintf("$%.4g", usd)
+}
+
+// admitBudget refuses a harness that is known not to report what a limit counts.
+func (j *Job) admitBudget() error {
+	for _, l := range j.budget() {
+		claim := j.harness.About.Claims[l.feature]
+		if claim.Reach == "" && claim.Limit != "" && !j.order.BestEffort {
+			return &driver.Error{
+				Code: event.CodeUnsupported,
+				Err:  fmt.Errorf("cannot keep a limit of %s: %s", l.word(l.most), claim.Limit),
+				Fix:  fmt.Sprintf("Leave out %s, choose another harness, or pass --best-effort to run anyway.", l.flag),
+			}
+		}
+	}
+	return nil
+}
+
+// keepBudget ends the run if it has reached a limit, with its subagents.
+func (j *Job) keepBudget() {
+	for _, l := range j.budget() {
+		if used := l.measure(j.out.Usage()); used >= l.most {
+			j.interrupt(&driver.Error{
+				Code: event.CodeOverBudget,
+				Err:  fmt.Errorf("was stopped at %s, because the run's limit is %s", l.word(used), l.word(l.most)),
+				Fix:  fmt.Sprintf("Send another prompt to carry on, with a higher %s if it needs more.", l.flag),
+			})
+		}
+	}
+}
