@@ -16,6 +16,13 @@ func (r *Run) Charge(more event.Usage) {
 	}
 }
 
+// Usage returns the run's usage so far, with that of its subagents.
+func (r *Run) Usage() event.Usage {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.earlier.Add(r.turn)
+}
+
 // finishAgent reports whether the subagent's run was open.
 func (r *Run) finishAgent(d event.AgentFinished) bool {
 	open := len(r.agents)

@@ -98,7 +98,7 @@ func (r *Run) emitLive(data event.Data) {
 	case event.UsageUpdated:
 		r.turn = event.Usage(d)
 		r.write(event.UsageUpdated(r.earlier.Add(r.turn)), "")
-	case event.PlanUpdated, event.ContextUpdated, event.ContextCompacted, event.Progress, event.Native:
+	case event.PlanUpdated, event.ContextUpdated, event.ContextCompacted, event.QuotaUpdated, event.Progress, event.Native:
 		r.write(data, "")
 	}
 }

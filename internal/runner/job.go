@@ -181,6 +181,9 @@ func (j *Job) attempt(ctx context.Context, binding store.Binding) (json.RawMessa
 	if j.order.Compact {
 		return nil, j.compact(ctx, binding)
 	}
+	if err := j.admitBudget(); err != nil {
+		return nil, err
+	}
 	l, err := j.connect(ctx, binding)
 	if err != nil {
 		return nil, err

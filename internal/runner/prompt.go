@@ -57,6 +57,7 @@ func (j *Job) prompt(ctx context.Context, l *link, b brief) (json.RawMessage, er
 
 // converse calls a method that runs a turn, with steering and the silence limit beside it.
 func (j *Job) converse(ctx context.Context, s *sink, method func(context.Context) error) error {
+	defer s.close()
 	var beside sync.WaitGroup
 	defer beside.Wait()
 	turning, end := context.WithCancel(ctx)
