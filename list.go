@@ -13,8 +13,10 @@ import (
 
 // A Query narrows a list of sessions. The zero value keeps them all.
 type Query struct {
-	// Dir keeps the sessions of that workspace.
+	// Dir keeps the sessions of that workspace, and of its copies in worktrees.
 	Dir string
+	// Worktrees keeps those that have one, and takes in those of subagents.
+	Worktrees bool
 	// Search keeps those that have every word of it in their name or messages.
 	Search string
 	// After keeps those that are listed after it, by its Updated and its ID.
@@ -42,6 +44,8 @@ type SessionInfo struct {
 	Dir      string   `json:"dir"`
 	State    State    `json:"state"`
 	Settings Settings `json:"settings"`
+	// Worktree is set if the session has its own, and Dir is then inside it.
+	Worktree *Worktree `json:"worktree,omitzero"`
 	// MCP names the session's own servers.
 	MCP        []string `json:"mcp,omitzero"`
 	ForkedFrom string   `json:"forked_from,omitzero"`
@@ -55,7 +59,7 @@ type SessionInfo struct {
 
 // Sessions lists sessions but those of subagents, the most recently used first.
 func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err error) {
-	filter := store.Filter{Search: q.Search, Limit: q.Limit}
+	filter := store.Filter{Search: q.Search, Limit: q.Limit, Worktrees: q.Worktrees}
 	if q.After != nil {
 		filter.AfterUpdated, filter.AfterID = q.After.Updated.UnixMicro(), q.After.ID
 	}
@@ -89,7 +93,7 @@ func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err 
 func describe(record store.Session) (SessionInfo, error) {
 	info := SessionInfo{
 		ID: record.ID, Name: record.Name, Title: record.Title, Dir: record.Dir, State: Idle,
-		ForkedFrom: record.ForkedFrom, Parent: record.Parent, LastSeq: record.LastSeq,
+		ForkedFrom: record.ForkedFrom, Parent: record.Parent, LastSeq: record.LastSeq, Worktree: describeWorktree(record.Worktree),
 		Created: time.UnixMicro(record.Created).UTC(), Updated: time.UnixMicro(record.Updated).UTC(),
 	}
 	switch {

@@ -124,11 +124,15 @@ func (s *Session) Rename(ctx context.Context, name string) error {
 	return nil
 }
 
-// Delete removes the session and its log, with those of its subagents. It fails
-// with [ErrBusy] until every run has ended. The harnesses' own copies stay, as
-// they are the user's.
+// Delete removes the session and its log, with those of its subagents and their
+// worktrees. It fails with [ErrBusy] until every run has ended, and with
+// [ErrUnmerged] until all work is merged or discarded. The harnesses' own copies
+// stay, as they are the user's.
 func (s *Session) Delete(ctx context.Context) error {
 	if err := s.reapTree(ctx); err != nil {
+		return err
+	}
+	if _, err := s.discard(ctx, DiscardOptions{}); err != nil {
 		return err
 	}
 	deleted, err := s.rt.store.Delete(ctx, s.id)

@@ -26,7 +26,10 @@ type SessionOptions struct {
 	// Name, if given, must be unique in the store.
 	Name string
 	// Dir is the workspace.
-	Dir      string
+	Dir string
+	// Worktree gives the session a copy of the git checkout that holds Dir, as
+	// it is now, to work in instead; see [Worktree].
+	Worktree bool
 	Settings Settings
 	// MCP are the session's own servers, by name; see [Session.Mount].
 	MCP map[string]MCPServer
@@ -58,8 +61,13 @@ func (rt *Runtime) NewSession(ctx context.Context, opts SessionOptions) (*Sessio
 		return nil, err
 	}
 	record := store.Session{ID: store.NewID(sessionPrefix), Name: opts.Name, Dir: dir, Settings: string(text)}
+	if opts.Worktree {
+		if err := rt.isolate(ctx, &record, settings.Trust); err != nil {
+			return nil, err
+		}
+	}
 	if err := rt.store.Create(ctx, record); err != nil {
-		return nil, fmt.Errorf("session %q: %w", opts.Name, err)
+		return nil, fmt.Errorf("session %q: %w", opts.Name, rt.retract(ctx, record, err))
 	}
 	return rt.handle(record), nil
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/policy"
+	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/workspace"
 )
 
@@ -18,7 +20,9 @@ type gate struct {
 	job     *Job
 	run     context.Context
 	project string
-	policy  atomic.Pointer[policy.Policy]
+	// worktree is the one that holds the workspace, if any does.
+	worktree store.Worktree
+	policy   atomic.Pointer[policy.Policy]
 	// asking is full while a person is asked.
 	asking chan struct{}
 	// accepted is the plan that ends plan mode, if the person's last word on one was yes.
@@ -26,7 +30,12 @@ type gate struct {
 }
 
 func (j *Job) newGate(ctx context.Context) (*gate, error) {
-	g := &gate{job: j, run: ctx, project: workspace.Root(j.Dir), asking: make(chan struct{}, 1)}
+	top := workspace.Root(j.Dir)
+	w, err := j.Store.WorktreeAt(ctx, top)
+	if err != nil {
+		return nil, err
+	}
+	g := &gate{job: j, run: ctx, project: cmp.Or(w.Project, top), worktree: w, asking: make(chan struct{}, 1)}
 	return g, g.load()
 }
 

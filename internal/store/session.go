@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/reins/reins/event"
 )
 
 var (
@@ -30,49 +32,68 @@ type Session struct {
 	LastSeq          int64
 	// Busy is set while a run is queued or running, and Asking while a request waits.
 	Busy, Asking bool
+	Worktree     Worktree
 }
 
 const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, forked_from, created, updated, last_seq,
 	COALESCE(parent, ''), agent,
 	EXISTS (SELECT 1 FROM queue WHERE session = s.id),
-	EXISTS (SELECT 1 FROM requests WHERE session = s.id AND decision = '')
-	FROM sessions s `
+	EXISTS (SELECT 1 FROM requests WHERE session = s.id AND decision = ''),
+	` + worktreeColumns + ` FROM sessions s LEFT JOIN worktrees w ON w.session = s.id `
 
 func (s *Session) fields() []any {
-	return []any{
+	return append([]any{
 		&s.ID, &s.Name, &s.Dir, &s.Title, &s.Settings, &s.ForkedFrom,
 		&s.Created, &s.Updated, &s.LastSeq, &s.Parent, &s.Agent, &s.Busy, &s.Asking,
-	}
+	}, s.Worktree.fields()...)
 }
 
-// Create adds an empty session with that ID, Name, Dir, Settings, Parent and Agent.
+// Create adds an empty session with that ID, Name, Dir, Settings, Parent, Agent and Worktree.
 func (s *Store) Create(ctx context.Context, session Session) error {
 	return s.write(ctx, func(tx *batch) {
 		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, settings, created, updated, parent, agent)
 			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5, NULLIF($6, ''), $7) ON CONFLICT DO NOTHING`,
 			session.ID, session.Name, session.Dir, session.Settings, time.Now().UnixMicro(), session.Parent, session.Agent) == 1, ErrNameTaken)
+		tx.setWorktree(session.ID, session.Worktree)
 	})
 }
 
-// Fork adds a session that is a copy of parent up to its last finished run.
-func (s *Store) Fork(ctx context.Context, parent, id, name string) error {
+// Finished returns the Seq up to which every run of a session has ended.
+func (s *Store) Finished(ctx context.Context, session string) (int64, error) {
+	return one[int64](ctx, s.db, `SELECT COALESCE(
+		(SELECT MIN(first_seq) - 1 FROM runs WHERE session = $1 AND last_seq = 0), last_seq)
+		FROM sessions WHERE id = $1`, session)
+}
+
+// Enclosing returns the Seq with which the last of the runs begun by seq ended.
+func (s *Store) Enclosing(ctx context.Context, session string, seq int64) (int64, error) {
+	return one[int64](ctx, s.db, `SELECT MAX(last_seq) FROM runs WHERE session = $1 AND first_seq <= $2`, session, seq)
+}
+
+// Fork adds a session with that ID, Name, Dir and Worktree, which is a copy of
+// the one it is ForkedFrom up to its LastSeq.
+func (s *Store) Fork(ctx context.Context, fork Session) error {
+	parent, id, end := fork.ForkedFrom, fork.ID, fork.LastSeq
 	return s.write(ctx, func(tx *batch) {
-		var end int64
-		end, tx.err = one[int64](ctx, tx.tx, `SELECT COALESCE(
-			(SELECT MIN(first_seq) - 1 FROM runs WHERE session = $1 AND last_seq = 0), last_seq)
-			FROM sessions WHERE id = $1`, parent)
+		var dir string
+		dir, tx.err = one[string](ctx, tx.tx, `SELECT dir FROM sessions WHERE id = $1`, parent)
 		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, title, settings, forked_from, created, updated, last_seq)
-			SELECT $2, NULLIF($3, ''), dir, title, settings, id, $4, $4, $5 FROM sessions WHERE id = $1
-			ON CONFLICT DO NOTHING`, parent, id, name, time.Now().UnixMicro(), end) == 1, ErrNameTaken)
+			SELECT $2, NULLIF($3, ''), $6, title, settings, id, $4, $4, $5 FROM sessions WHERE id = $1
+			ON CONFLICT DO NOTHING`, parent, id, fork.Name, time.Now().UnixMicro(), end, fork.Dir) == 1, ErrNameTaken)
+		tx.setWorktree(id, fork.Worktree)
 		tx.exec(`INSERT INTO events SELECT $2, seq, time, type, run, harness, model, blob, data, parent_session, parent_run, path
 			FROM events WHERE session = $1 AND seq <= $3`, parent, id, end)
 		tx.exec(`INSERT INTO runs SELECT $2, id, harness, first_seq, last_seq, turn
 			FROM runs WHERE session = $1 AND first_seq <= $3`, parent, id, end)
 		tx.exec(`INSERT INTO blobs SELECT $2, id, part, data FROM blobs WHERE session = $1`, parent, id)
 		tx.exec(`INSERT INTO grants SELECT $2, rule FROM grants WHERE holder = $1`, parent, id)
-		tx.exec(`INSERT INTO texts SELECT $2, text FROM texts WHERE session = $1`, parent, id)
+		tx.exec(`INSERT INTO texts SELECT $2, text FROM texts WHERE session = $1 ORDER BY rowid
+			LIMIT (SELECT COUNT(*) FROM events WHERE session = $2 AND type IN ($3, $4))`,
+			parent, id, event.MessageUser{}.Type(), event.MessageCompleted{}.Type())
 		tx.exec(`INSERT INTO commands SELECT $2, harness, list FROM commands WHERE session = $1`, parent, id)
-		tx.forkBindings(parent, id, end)
+		if fork.Dir == dir { // a native session belongs to its folder
+			tx.forkBindings(parent, id, end)
+		}
 	})
 }
 
@@ -88,7 +109,10 @@ func (s *Store) Children(ctx context.Context, parent string) ([]Session, error) 
 
 // A Filter narrows a list of sessions by each field that is not zero.
 type Filter struct {
+	// Dir is the workspace, or the folder that it is a copy of in a worktree.
 	Dir string
+	// Worktrees keeps those that have one, subagents' among them.
+	Worktrees bool
 	// Search is words, each of which must be in the name or in a message.
 	Search string
 	// AfterUpdated and AfterID are those of the last session of the page before.
@@ -100,13 +124,16 @@ type Filter struct {
 // Sessions lists sessions but those of subagents, the latest first.
 func (s *Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
 	query := selectSessions + `WHERE agent = ''`
+	if f.Worktrees {
+		query = selectSessions + `WHERE NOT w.discarded`
+	}
 	var args []any
 	add := func(clause string, arg any) {
 		args = append(args, arg)
 		query += strings.ReplaceAll(clause, "?", fmt.Sprint("$", len(args)))
 	}
 	if f.Dir != "" {
-		add(` AND dir = ?`, f.Dir)
+		add(` AND (dir = ? OR id IN (SELECT session FROM worktrees WHERE folder = ?))`, f.Dir)
 	}
 	if f.AfterID != "" {
 		add(` AND (updated, id) < (?`, f.AfterUpdated)

@@ -1,0 +1,285 @@
+package reins
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/internal/worktree"
+)
+
+// A Worktree is a session's own git worktree: a copy of a checkout, in Reins's
+// data folder, on a branch of its own. It begins with the checkout's uncommitted
+// and untracked files, and without those that git ignores.
+type Worktree struct {
+	// Path is its top.
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
+	// Checkout is the top of what it is a copy of, to which a merge goes.
+	Checkout string        `json:"checkout"`
+	State    WorktreeState `json:"state"`
+}
+
+// A WorktreeState says whether a worktree is there.
+type WorktreeState string
+
+// The states of a worktree. The next prompt brings back one that is missing,
+// and makes a new one after a discard.
+const (
+	WorktreePresent   WorktreeState = "present"
+	WorktreeMissing   WorktreeState = "missing" // its folder was deleted
+	WorktreeDiscarded WorktreeState = "discarded"
+)
+
+// ErrUnmerged means that work in a worktree would be lost. Nothing was removed.
+var ErrUnmerged = errors.New("unmerged work")
+
+// A MergeConflict is a merge that was not done, as both sides have changed the
+// same lines or files.
+type MergeConflict struct {
+	// Files are slash-separated, from the top of the repository.
+	Files []string
+}
+
+func (c *MergeConflict) Error() string {
+	return fmt.Sprintf("the worktree and the checkout conflict in %s, so nothing was changed; "+
+		"make the two agree there, and merge again", worktree.Names(c.Files))
+}
+
+func describeWorktree(w store.Worktree) *Worktree {
+	if w.Path == "" {
+		return nil
+	}
+	t := worktree.Tree{Path: w.Path, Checkout: w.Checkout, Project: w.Project}
+	described := &Worktree{Path: w.Path, Branch: w.Branch, Checkout: t.Target(), State: WorktreePresent}
+	if w.Discarded {
+		described.State = WorktreeDiscarded
+	} else if t.Missing() {
+		described.State = WorktreeMissing
+	}
+	return described
+}
+
+// DiffWorktree returns the work in the session's worktree that has not been
+// merged, committed or not.
+func (s *Session) DiffWorktree(ctx context.Context) (Diff, error) {
+	_, t, err := s.ownTree(ctx)
+	if err != nil {
+		return Diff{}, err
+	}
+	work, err := t.Capture(ctx)
+	if err != nil {
+		return Diff{}, s.wrap(err)
+	}
+	d, err := compareTrees(ctx, t, work.Base, work.Files)
+	return d, s.wrap(err)
+}
+
+func compareTrees(ctx context.Context, t worktree.Tree, from, to string) (d Diff, err error) {
+	d.Files, d.Patch, err = t.Compare(ctx, from, to)
+	return d, err
+}
+
+// MergeWorktree brings that work into the checkout as uncommitted changes, and
+// returns what it changed there. The worktree stays, and a later merge brings
+// only what is new. It fails with a [MergeConflict], or with [ErrBusy] during a
+// run, and changes nothing then.
+func (s *Session) MergeWorktree(ctx context.Context) (Diff, error) {
+	return s.merge(ctx, func(Diff) error { return nil })
+}
+
+// merge goes ahead if check agrees to what it would change.
+func (s *Session) merge(ctx context.Context, check func(Diff) error) (brought Diff, err error) {
+	if err := s.reapTree(ctx); err != nil {
+		return Diff{}, err
+	}
+	unlock, err := s.lockWorktree(ctx)
+	if err != nil {
+		return Diff{}, err
+	}
+	defer unlock()
+	record, t, err := s.ownTree(ctx)
+	if err != nil {
+		return Diff{}, err
+	}
+	if err := s.rt.checkIdle(ctx, record); err != nil {
+		return Diff{}, err
+	}
+	err = t.Merge(ctx, record.LastSeq, func(m worktree.Merge) (err error) {
+		if brought, err = describeMerge(ctx, t, m); err != nil {
+			return err
+		}
+		return check(brought)
+	})
+	if err != nil {
+		return Diff{}, unfit(err)
+	}
+	return brought, nil
+}
+
+func describeMerge(ctx context.Context, t worktree.Tree, m worktree.Merge) (Diff, error) {
+	if len(m.Conflicts) > 0 {
+		return Diff{}, &MergeConflict{m.Conflicts}
+	}
+	return compareTrees(ctx, t, m.Before, m.After)
+}
+
+// DiscardOptions describe a discard.
+type DiscardOptions struct {
+	// Force throws away work that has not been merged, and the branch's commits.
+	Force bool
+}
+
+// DiscardWorktree removes the session's worktree and those of its subagents. It
+// removes none if it fails with [ErrBusy] or [ErrUnmerged]. A branch that has
+// commits of its own stays, unless the discard is forced.
+func (s *Session) DiscardWorktree(ctx context.Context, opts DiscardOptions) error {
+	if err := s.reapTree(ctx); err != nil {
+		return err
+	}
+	removed, err := s.discard(ctx, opts)
+	if removed > 0 || err != nil {
+		return err
+	}
+	record, err := s.rt.store.Session(ctx, s.id)
+	if err == nil && record.Worktree.Path == "" {
+		return noWorktree(record)
+	}
+	return s.wrap(err)
+}
+
+func (s *Session) discard(ctx context.Context, opts DiscardOptions) (removed int, err error) {
+	family, err := s.rt.family(ctx, s.id)
+	if err != nil {
+		return 0, s.wrap(err)
+	}
+	var doomed []store.Session
+	for _, record := range family {
+		if record.Worktree.Path == "" {
+			continue
+		}
+		unlock, err := s.rt.handle(record).lockWorktree(ctx)
+		if err != nil {
+			return 0, err
+		}
+		defer unlock()
+		if record, err = s.rt.store.Session(ctx, record.ID); err != nil {
+			return 0, s.wrap(err)
+		} else if !record.Worktree.Discarded {
+			doomed = append(doomed, record)
+		}
+	}
+	if len(doomed) > 0 && family[0].Busy { // its subagents may be wanted again
+		return 0, stillRunning(family[0])
+	}
+	for _, record := range doomed {
+		if err := s.rt.checkIdle(ctx, record); err != nil {
+			return 0, err
+		}
+		if opts.Force {
+			continue
+		}
+		if err := s.rt.checkMerged(ctx, record); err != nil {
+			return 0, err
+		}
+	}
+	ctx = context.WithoutCancel(ctx)
+	for _, record := range doomed {
+		// A folder that is half removed must not be merged as so many deletions.
+		record.Worktree.Discarded = true
+		if err := s.rt.store.SetWorktree(ctx, record.ID, record.Worktree); err != nil {
+			return 0, s.wrap(err)
+		}
+		if err := s.rt.tree(record).Remove(ctx, opts.Force); err != nil {
+			return 0, s.wrap(err)
+		}
+	}
+	return len(doomed), nil
+}
+
+// family returns a session, and then every subagent below it.
+func (rt *Runtime) family(ctx context.Context, id string) ([]store.Session, error) {
+	top, err := rt.store.Session(ctx, id)
+	family := []store.Session{top}
+	for i := 0; i < len(family) && err == nil; i++ {
+		var children []store.Session
+		children, err = rt.store.Children(ctx, family[i].ID)
+		family = append(family, children...)
+	}
+	return family, err
+}
+
+// checkIdle fails while any session has a run in the record's worktree.
+func (rt *Runtime) checkIdle(ctx context.Context, record store.Session) error {
+	busy, err := rt.store.BusyIn(ctx, record.Worktree.Path)
+	if busy {
+		return stillRunning(record)
+	}
+	return err
+}
+
+func stillRunning(record store.Session) error {
+	return fmt.Errorf("%s: %w; wait for it, or cancel it first", who(record), ErrBusy)
+}
+
+func (rt *Runtime) checkMerged(ctx context.Context, record store.Session) error {
+	switch work, err := rt.tree(record).Unmerged(ctx); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return fmt.Errorf("%s may have %w in %s, which cannot be read: %w", who(record), ErrUnmerged, record.Worktree.Path, err)
+	case work != "":
+		return fmt.Errorf("%s has %w in its worktree: %s", who(record), ErrUnmerged, work)
+	}
+	return nil
+}
+
+// who names a session in a message.
+func who(record store.Session) string {
+	switch {
+	case record.Name != "":
+		return fmt.Sprintf("session %q", record.Name)
+	case record.Agent != "":
+		return fmt.Sprintf("subagent %s (%s)", record.Agent, record.ID)
+	}
+	return "session " + record.ID
+}
+
+func noWorktree(record store.Session) error {
+	return invalid("%s has no worktree of its own; it works in %s", who(record), record.Dir)
+}
+
+// ownTree returns the session's record and worktree, or why it has none.
+func (s *Session) ownTree(ctx context.Context) (record store.Session, t worktree.Tree, err error) {
+	record, err = s.rt.store.Session(ctx, s.id)
+	switch w := record.Worktree; {
+	case err != nil:
+		err = s.wrap(err)
+	case w.Path == "":
+		err = noWorktree(record)
+	case w.Discarded:
+		err = invalid("the worktree of %s was discarded; its next prompt makes a new one", who(record))
+	default:
+		if _, absent := os.Stat(w.Project); absent != nil {
+			err = invalid("%s, of which the worktree %s is a copy, is gone; put it back, or copy out the files that you need", w.Project, w.Path)
+		}
+	}
+	return record, s.rt.tree(record), err
+}
+
+// lockWorktree keeps a merge, a discard and the start of a run apart.
+func (s *Session) lockWorktree(ctx context.Context) (unlock func(), err error) {
+	unlock, err = worktree.Lock(ctx, filepath.Join(s.home(), "worktree.lock"))
+	return unlock, s.wrap(err)
+}
+
+// unfit marks as invalid an error that the user's setup is the cause of.
+func unfit(err error) error {
+	if _, ok := errors.AsType[worktree.Unfit](err); ok {
+		return invalidError{err}
+	}
+	return err
+}
