@@ -69,6 +69,7 @@ func New(opts Options) *Server {
 	s.eventRoutes()
 	s.harnessRoutes()
 	s.workspaceRoutes()
+	s.usageRoutes()
 	polish(s.huma.OpenAPI())
 	s.mux.HandleFunc("/", s.noRoute)
 	return s
