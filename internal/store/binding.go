@@ -39,6 +39,9 @@ type Knowledge struct {
 	// It holds the turns that began at or before Seen, and those that began at AlsoSeen.
 	Seen     int64   `json:"seen,omitzero"`
 	AlsoSeen []int64 `json:"also_seen,omitzero"`
+	// Until, if it is above Seen, is the Seq at which another harness took over the
+	// turn that began there.
+	Until int64 `json:"until,omitzero"`
 	// Told is the briefing that it has heard last.
 	Told Briefing `json:"told,omitzero"`
 }

@@ -55,8 +55,8 @@ func title(prompt string) string {
 }
 
 func (b *batch) end(e event.Event, unsent bool) {
-	b.exec(`UPDATE runs SET last_seq = $3, turn = turn AND NOT $4 WHERE session = $1 AND id = $2`,
-		e.Session, e.Run, e.Seq, unsent)
+	b.exec(`UPDATE runs SET last_seq = $3, turn = turn AND NOT $4, harness = $5 WHERE session = $1 AND id = $2`,
+		e.Session, e.Run, e.Seq, unsent, e.Source.Harness)
 	b.exec(`DELETE FROM queue WHERE session = $1 AND run = $2`, e.Session, e.Run)
 	b.exec(`UPDATE sessions SET updated = $2 WHERE id = $1`, e.Session, e.Time.UnixMicro())
 }
