@@ -2,6 +2,7 @@
 package git
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"fmt"
@@ -35,6 +36,34 @@ var redirecting = []string{
 
 // Run runs git with that input, which may be nil, and returns what it printed.
 func (r Repo) Run(ctx context.Context, input io.Reader, args ...string) ([]byte, error) {
+	cmd, explain := r.command(ctx, input, args)
+	out, err := cmd.Output()
+	return out, explain(err)
+}
+
+// Stream is like Run, but hands the output to read as it comes. Git is stopped
+// if read fails.
+func (r Repo) Stream(ctx context.Context, input io.Reader, read func(*bufio.Reader) error, args ...string) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd, explain := r.command(ctx, input, args)
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return explain(err)
+	}
+	if err := read(bufio.NewReader(out)); err != nil {
+		stop()
+		_ = cmd.Wait() // it was killed, or else has said why the output fell short
+		return explain(err)
+	}
+	return explain(cmd.Wait())
+}
+
+// command also returns a function that adds git's complaint to an error.
+func (r Repo) command(ctx context.Context, input io.Reader, args []string) (*exec.Cmd, func(error) error) {
 	inherited := slices.DeleteFunc(slices.Clone(r.Env), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(redirecting, name)
@@ -43,9 +72,14 @@ func (r Repo) Run(ctx context.Context, input io.Reader, args ...string) ([]byte,
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = r.Dir, input, &complaint
 	cmd.Env = slices.Concat(inherited, []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"}, r.own)
-	out, err := cmd.Output()
-	if err != nil {
-		return out, fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(complaint.Bytes()))
+	return cmd, func(err error) error {
+		switch said := bytes.TrimSpace(complaint.Bytes()); {
+		case err == nil:
+			return nil
+		case len(said) == 0:
+			return fmt.Errorf("git %s: %w", args[0], err)
+		default:
+			return fmt.Errorf("git %s: %w: %s", args[0], err, said)
+		}
 	}
-	return out, nil
 }
