@@ -24,6 +24,9 @@ type Turn struct {
 	Images, Files []File
 	// Model and Effort are empty for the harness's default.
 	Model, Effort string
+	// Budgeted is set when the run has a limit on cost or tokens. Report usage
+	// after each model request then, even if the harness must be asked for it.
+	Budgeted bool
 
 	// Scope is released when the run ends.
 	Scope *Scope
