@@ -28,6 +28,7 @@ func (j *Job) prompt(ctx context.Context, l *link, b brief) (json.RawMessage, er
 	})
 	s := &sink{job: j, link: l, spoke: learn}
 	b.turn.Model, b.turn.Effort, b.turn.Scope, b.turn.Sink = j.order.Model, j.order.Effort, &j.scope, s
+	b.turn.Budgeted = j.budget() != nil
 
 	j.sent = true
 	err := j.converse(ctx, s, func(ctx context.Context) error { return l.conn.Prompt(ctx, &b.turn) })
