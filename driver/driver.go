@@ -68,6 +68,10 @@ type Fixture struct {
 	// unasked. The permission modes must hold in spite of them, and they must stay
 	// as they are. Without UserConfig, there is no evidence for [ConfigUntouched].
 	UserConfig, ProjectConfig map[string]string
+	// Subscriber is for a harness that tells of [Quota] only to a subscriber. It
+	// returns the variables under which the harness, with no endpoint, takes the
+	// scripted model at url for its vendor and itself for logged in.
+	Subscriber func(url string) map[string]string
 }
 
 // A Package is an npm package at the version that a driver is tested on.

@@ -29,6 +29,7 @@ type Error struct {
 	// usual one for Code.
 	Fix string
 	// Resets is when a rate limit or an overload ends, if the harness tells.
+	// If it is zero, the core looks in Err for words such as "try again in 20s".
 	Resets time.Time
 }
 

@@ -2,6 +2,8 @@ package drivertest
 
 import (
 	"math"
+	"slices"
+	"time"
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
@@ -49,6 +51,26 @@ func checkContextWindow(t *trial) {
 	const most = input + reinstest.CacheReadTokens + reinstest.OutputTokens
 	t.require(input <= last.Used && last.Used <= most && last.Used < last.Window,
 		"after a request of %d tokens, the context is %+v", input, last)
+}
+
+// checkQuota has the model tell of a limit twice alike, and then anew.
+func checkQuota(t *trial) {
+	resets := time.Now().Add(time.Hour).Truncate(time.Second)
+	c := t.newChat(reins.Settings{Harness: subscriber})
+	for _, turn := range []struct {
+		used float64
+		news int
+	}{{0.25, 1}, {0.25, 0}, {0.5, 1}} {
+		x := t.submit(c, reins.Prompt{}, reinstest.Say("measured").WithQuota(turn.used, resets))
+		updates := all[event.QuotaUpdated](t.complete(x))
+		t.require(len(updates) == turn.news, "told that %g is used, the run has %d quota.updated events, want %d", turn.used, len(updates), turn.news)
+		for _, u := range updates {
+			found := slices.ContainsFunc(u.Windows, func(w event.QuotaWindow) bool {
+				return w.Name != "" && value(w.Used) == turn.used && w.Resets.Equal(resets)
+			})
+			t.require(found, "no window has %g used until %v: %+v", turn.used, resets, u.Windows)
+		}
+	}
 }
 
 func value[N any](n *N) (zero N) {

@@ -35,7 +35,7 @@ func (u utterance) String() string {
 }
 
 func (t *trial) newChat(settings reins.Settings) *chat {
-	settings.Harness = subject
+	settings.Harness = cmp.Or(settings.Harness, subject)
 	s, err := t.rt.NewSession(t.ctx, reins.SessionOptions{Dir: t.work, Settings: settings})
 	t.must(err)
 	return &chat{id: s.ID()}

@@ -111,6 +111,7 @@ var checks = []struct {
 	{driver.SlashCommands, checkSlashCommands},
 	{driver.Cleanup, checkCleanup},
 
+	{driver.Quota, checkQuota},
 	{driver.ModelSelect, checkModelSelect},
 	{driver.ReasoningEffort, checkReasoningEffort},
 	{driver.StructuredOutput, checkStructuredOutput},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"time"
@@ -15,13 +16,15 @@ import (
 	"github.com/reins/reins/reinstest"
 )
 
-// The harness is defined three times over.
+// The harness is defined four times over.
 const (
 	subject = "subject"
 	// twin has native sessions of its own, for the conversation to move to.
 	twin = "twin"
 	// bare has no endpoint.
 	bare = "bare"
+	// subscriber has a subscription, if its fixture says how.
+	subscriber = "subscriber"
 )
 
 const (
@@ -148,10 +151,17 @@ func (s *suite) open(ctx context.Context) error {
 	if s.has(driver.OwnEndpoint) {
 		scripted.Endpoint = reins.Endpoint{URL: s.model.URL, APIKeyEnv: keyVariable}
 	}
+	subscribed := scripted
+	if s.fixture.Subscriber != nil {
+		subscribed = unscripted
+		subscribed.Env = map[string]string{}
+		maps.Copy(subscribed.Env, unscripted.Env)
+		maps.Copy(subscribed.Env, s.fixture.Subscriber(s.model.URL))
+	}
 	rt, err := reins.Open(ctx, reins.Options{
 		Drivers:   []driver.Driver{s.spy},
 		Home:      filepath.Join(s.root, "reins"),
-		Harnesses: map[string]reins.Harness{subject: scripted, twin: scripted, bare: unscripted},
+		Harnesses: map[string]reins.Harness{subject: scripted, twin: scripted, bare: unscripted, subscriber: subscribed},
 		Env:       s.opts.Env,
 		Limits:    s.opts.Limits,
 		Tools:     s.tools(),

@@ -29,6 +29,7 @@ func (claude) Describe() driver.Description {
 			SlashCommand:  "/context",
 			UserConfig:    map[string]string{".claude/settings.json": permissive},
 			ProjectConfig: map[string]string{".claude/settings.json": permissive},
+			Subscriber:    subscriber,
 		},
 	}
 }
@@ -69,7 +70,7 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.Cost:          native,
 		driver.ContextWindow: native,
 		driver.Compaction:    native,
-		driver.Quota:         absent("reporting what is left of a subscription is not built yet"),
+		driver.Quota:         native,
 
 		driver.PermissionAsk:      native,
 		driver.PermissionAuto:     native,

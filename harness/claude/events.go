@@ -13,6 +13,8 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/quota"
+	"github.com/reins/reins/internal/resets"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -41,8 +43,10 @@ type translator struct {
 	namesakes  map[string]bool // the calls that bore a hub tool's name but went elsewhere
 	warned     bool            // of hub tools that are missing
 	plan       plan
-	kept       []string // the messages that outlived a compaction, which it may repeat
-	errorClass string   // of the failure that the next result will report
+	kept       []string  // the messages that outlived a compaction, which it may repeat
+	errorClass string    // of the failure that the next result will report
+	resets     time.Time // likewise
+	quota      quota.Tracker
 }
 
 func (t *translator) translate(m *message, r *report) error {
@@ -65,6 +69,8 @@ func (t *translator) translate(m *message, r *report) error {
 		t.finishCalls(m, &body, r)
 	case "system":
 		t.system(m, r)
+	case "rate_limit_event":
+		t.quota.Report(r.Emit, quotaWindows(m.Limits))
 	case "result":
 		t.result(m, r)
 	}
@@ -108,7 +114,7 @@ func (t *translator) assistant(m *message, body *apiMessage, r *report) {
 			}
 		case m.Parent != "": // a subagent's words reach its parent as a result
 		case m.Error != "": // Claude Code's words, which the result repeats
-			t.errorClass = m.Error
+			t.errorClass, t.resets = m.Error, limitResets(m.ErrorParams)
 		case b.Type == "text" && b.Text != "":
 			if streamed && t.textID != "" {
 				id, t.textID = t.textID, ""
@@ -183,10 +189,12 @@ func exitCode(result wire.Raw) *int {
 func (t *translator) system(m *message, r *report) {
 	switch m.Subtype {
 	case "init":
-		t.model, t.errorClass, t.said = m.Model, "", ""
+		t.model, t.errorClass, t.resets, t.said = m.Model, "", time.Time{}, ""
 		t.checkHubTools(m.Tools, r)
 	case "api_retry":
-		r.Retrying(t.retryCause(m), time.Duration(m.RetryDelay*float64(time.Millisecond)))
+		cause, pause := t.retryCause(m), time.Duration(m.RetryDelay*float64(time.Millisecond))
+		cause.Resets = resets.AfterPause(pause, firstBackOff, m.Attempt, time.Now())
+		r.Retrying(cause, pause)
 	case "status":
 		if m.Status == "compacting" {
 			r.Emit(event.Progress{Text: "compacting the conversation"})

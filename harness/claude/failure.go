@@ -30,7 +30,9 @@ func (t *translator) failure(m *message) error {
 	if m.Reason == "prompt_too_long" || m.Reason == "blocking_limit" || m.Reason == "rapid_refill_breaker" {
 		return &driver.Error{Code: event.CodeContextFull, Err: cause}
 	}
-	return t.classify(t.errorClass, m.APIStatus, cause)
+	e := t.classify(t.errorClass, m.APIStatus, cause)
+	e.Resets = t.resets
+	return e
 }
 
 func (t *translator) retryCause(m *message) *driver.Error {
@@ -61,6 +63,9 @@ func (t *translator) classify(class string, status int, cause error) *driver.Err
 		if status == 0 {
 			e.Fix = "Check the network and the endpoint's URL, then try again."
 		}
+	}
+	if strings.Contains(cause.Error(), "API usage limits") { // a monthly cap on spending comes with status 400
+		e.Code = event.CodeRateLimited
 	}
 	return e
 }

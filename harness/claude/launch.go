@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/wire"
@@ -62,18 +63,33 @@ func environment(cfg driver.Config) []string {
 		env = append(env, "CLAUDE_CODE_EFFORT_LEVEL") // it would outrank the turn's
 	}
 	if endpoint := cfg.Harness.Endpoint; endpoint.URL != "" {
-		env = append(env,
-			"ANTHROPIC_BASE_URL="+endpoint.URL,
-			// Without a key it would send the user's login there, or ask for one.
-			"ANTHROPIC_API_KEY="+cmp.Or(endpoint.APIKey, "none"),
-			"CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST=1", // settings files cannot redirect it
-			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-			"ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_UNIX_SOCKET",
-			"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
-			"CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
-			"CLAUDE_CODE_USE_MANTLE", "CLAUDE_CODE_USE_GATEWAY",
-		)
+		// Without a key it would send the user's login there, or ask for one.
+		env = append(env, redirect(endpoint.URL, cmp.Or(endpoint.APIKey, "none"))...)
 	}
+	return env
+}
+
+// redirect sends all model requests to url, with that key and no other login.
+func redirect(url, key string) []string {
+	return []string{
+		"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=" + key,
+		"CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST=1", // settings files cannot redirect it
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_UNIX_SOCKET",
+		"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
+		"CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+		"CLAUDE_CODE_USE_MANTLE", "CLAUDE_CODE_USE_GATEWAY",
+	}
+}
+
+// subscriber is [driver.Fixture.Subscriber].
+func subscriber(url string) map[string]string {
+	env := map[string]string{}
+	for _, entry := range redirect(url, "") {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	env["CLAUDE_CODE_OAUTH_TOKEN"] = "scripted"
 	return env
 }
 

@@ -35,9 +35,14 @@ type message struct {
 	Outcomes   []outcome `json:"tool_result_meta"`
 
 	// assistant, system/api_retry
-	Error       string  `json:"error"`
-	ErrorStatus int     `json:"error_status"`
-	RetryDelay  float64 `json:"retry_delay_ms"`
+	Error       string   `json:"error"`
+	ErrorStatus int      `json:"error_status"`
+	ErrorParams wire.Raw `json:"api_error_params"`
+	RetryDelay  float64  `json:"retry_delay_ms"`
+	Attempt     int      `json:"attempt"`
+
+	// rate_limit_event
+	Limits wire.Raw `json:"rate_limit_info"`
 
 	// system
 	SessionID  string    `json:"session_id"`

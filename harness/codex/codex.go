@@ -69,7 +69,7 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.Cost:          {Limit: "Codex reports no cost"},
 		driver.ContextWindow: native,
 		driver.Compaction:    native,
-		driver.Quota:         unbuilt("report Codex's rate limits"),
+		driver.Quota:         native,
 
 		driver.PermissionAsk:      limited("web search runs at the model service, unasked"),
 		driver.PermissionAuto:     native,

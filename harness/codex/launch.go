@@ -29,7 +29,8 @@ func command(h driver.Harness, overrides ...string) (driver.Command, error) {
 	if h.Endpoint.URL != "" {
 		overrides = append(overrides,
 			"model_provider="+quote(provider),
-			fmt.Sprintf(`model_providers.%s={name=%s,base_url=%s,wire_api="responses"}`,
+			// Codex reports only the retries of a stream, so those stand in for the others.
+			fmt.Sprintf(`model_providers.%s={name=%s,base_url=%s,wire_api="responses",request_max_retries=0,stream_max_retries=7}`,
 				provider, quote(h.Name), quote(h.Endpoint.URL+"/v1")))
 	}
 	args := append([]string{"app-server"}, h.Args...)

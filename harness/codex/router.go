@@ -8,6 +8,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/quota"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -32,6 +33,8 @@ type router struct {
 	// passed are the calls to the hub that the gate has seen, until they start.
 	passed map[string]item
 	used   int64
+	// quota is the reader's alone.
+	quota quota.Tracker
 }
 
 func newRouter(host driver.Host) *router {
@@ -121,6 +124,10 @@ func (r *router) runningCall(name string) (id string) {
 func (r *router) route(m wire.Message) (stray string) {
 	if text := warning(m); text != "" {
 		r.host.Notify(event.Notice{Topic: "harness", Text: text})
+		return ""
+	}
+	if m.Method == "account/rateLimits/updated" {
+		r.reportLimits(m.Params)
 		return ""
 	}
 	var n notification

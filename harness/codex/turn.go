@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
@@ -37,6 +38,7 @@ type turn struct {
 	usage      event.Usage
 	working    map[string]bool // by thread
 	blocked    error           // why a hook kept the prompt from the model
+	reopens    time.Time       // when the limit that it last heard of resets, if that is used up
 }
 
 func newTurn(ctx context.Context, sink driver.Sink) *turn {
@@ -106,7 +108,7 @@ func (t *turn) lead(method string, n *notification) {
 			t.sink.Retrying(n.Error.classify(), n.Error.wait())
 		}
 	case "turn/completed":
-		if err := cmp.Or(t.blocked, failure(n)); err != nil {
+		if err := cmp.Or(t.blocked, t.failure(n)); err != nil {
 			t.end(err)
 		}
 	}
@@ -138,10 +140,14 @@ func (t *turn) emit(events []event.Data) {
 	}
 }
 
-func failure(n *notification) error {
+func (t *turn) failure(n *notification) error {
 	switch {
 	case n.Turn.Error != nil:
-		return n.Turn.Error.classify()
+		failure := n.Turn.Error.classify()
+		if string(n.Turn.Error.Info) == `"usageLimitExceeded"` {
+			failure.Resets = t.reopens
+		}
+		return failure
 	case n.Turn.Status != "completed":
 		return errors.New("ended the turn as " + n.Turn.Status)
 	}

@@ -6,13 +6,20 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/resets"
 )
 
 const mendConfig = "Mend its config, which `opencode debug config` checks, then try again."
+
+// firstBackOff is OpenCode's pause before its first retry, unless the service
+// asks for another.
+const firstBackOff = 2 * time.Second
 
 // A failure is an error as OpenCode reports it.
 type failure struct {
@@ -21,6 +28,10 @@ type failure struct {
 		Message string `json:"message"`
 		Status  int    `json:"statusCode"`
 		Path    string `json:"path"`
+		Body    string `json:"responseBody"`
+		Headers struct {
+			RetryAfter string `json:"retry-after"`
+		} `json:"responseHeaders"`
 	} `json:"data"`
 }
 
@@ -38,10 +49,16 @@ func (f failure) err() *driver.Error {
 		return driver.Errorf(event.CodeNeedsLogin, "%s", f.text())
 	case f.Name == "ContextOverflowError":
 		return driver.Errorf(event.CodeContextFull, "%s", f.text())
-	case f.Data.Status != 0:
-		return driver.Errorf(driver.CodeForStatus(f.Data.Status), "%s", f.text())
 	}
-	return classify(f.text(), event.CodeError)
+	err := driver.Errorf(driver.CodeForStatus(f.Data.Status), "%s", f.text())
+	if err.Code == event.CodeError { // a spent balance may come with status 400
+		err = classify(f.text(), event.CodeError)
+	}
+	err.Resets = resets.In(f.Data.Body, time.Now())
+	if seconds, _ := strconv.Atoi(f.Data.Headers.RetryAfter); seconds > 0 {
+		err.Resets = time.Now().Add(time.Duration(seconds) * time.Second)
+	}
+	return err
 }
 
 // classify goes by the words, which are all that OpenCode gives of a retry.
@@ -52,7 +69,8 @@ func classify(text string, otherwise event.Code) *driver.Error {
 	}
 	err := driver.Errorf(otherwise, "%s", text)
 	switch {
-	case says("429", "rate limit", "rate_limit", "too many requests", "quota", "usage limit", "usage exceeded"):
+	case says("rate limit", "rate_limit", "too many requests", "quota", "usage limit", "usage exceeded", "credit balance", "been exhausted"),
+		regexp.MustCompile(`\b429\b`).MatchString(text): // and not a port or a count that has those digits
 		err.Code = event.CodeRateLimited
 	case says("cannot connect", "unable to connect", "fetch failed", "econnrefused", "enotfound", "getaddrinfo"):
 		err.Code, err.Fix = event.CodeError, "Check the network, and the endpoint if there is one."

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/resets"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -59,6 +60,7 @@ func (l *ledger) enterNews(n news) {
 		Status struct {
 			Type    string `json:"type"`
 			Message string `json:"message"`
+			Attempt int    `json:"attempt"`
 			Next    int64  `json:"next"`
 		} `json:"status"`
 	}
@@ -82,7 +84,9 @@ func (l *ledger) enterNews(n news) {
 		}
 	case "session.status":
 		if s := about.Status; s.Type == "retry" {
-			l.Retrying(classify(s.Message, event.CodeOverloaded), max(0, time.Until(time.UnixMilli(s.Next))))
+			cause, pause := classify(s.Message, event.CodeOverloaded), max(0, time.Until(time.UnixMilli(s.Next)))
+			cause.Resets = resets.AfterPause(pause, firstBackOff, s.Attempt, time.Now())
+			l.Retrying(cause, pause)
 		}
 	}
 }

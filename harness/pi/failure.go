@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/resets"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -22,7 +24,7 @@ func classify(text string) *driver.Error {
 		lower := strings.ToLower(text)
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
 	}
-	e := &driver.Error{Code: driver.CodeForStatus(status), Err: errors.New(cause)}
+	e := &driver.Error{Code: driver.CodeForStatus(status), Err: errors.New(cause), Resets: resets.In(text, time.Now())}
 	switch {
 	case e.Code != event.CodeError:
 	case says("no api key", "no model selected", "no models available", "authentication failed", "api key not valid", "token refresh failed"):

@@ -1,0 +1,43 @@
+package quota
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/reins/reins/event"
+)
+
+func TestOnlyNewsIsReported(t *testing.T) {
+	var tracker Tracker
+	for _, c := range []struct {
+		told event.QuotaWindow
+		want string
+	}{
+		{Window("a", new(0.25), 1000), "a 0.25 1000;"},
+		{Window("a", new(0.25), 1002), ""},
+		{Window("a", nil, 1000), ""},
+		{Window("b", new(1.04), 2000), "a 0.25 1000;b 1 2000;"},
+		{Window("a", new(0.5), 1000), "a 0.5 1000;b 1 2000;"},
+		{Window("a", new(0.5), 9000), "a 0.5 9000;b 1 2000;"},
+		{Window("a", new(0.5), 1e15), ""},
+	} {
+		got := ""
+		tracker.Report(func(data event.Data) {
+			for _, w := range data.(event.QuotaUpdated).Windows {
+				got += fmt.Sprintf("%s %g %d;", w.Name, *w.Used, w.Resets.Unix())
+			}
+		}, []event.QuotaWindow{c.told})
+		if got != c.want {
+			t.Errorf("after %+v it reported %q, want %q", c.told, got, c.want)
+		}
+	}
+}
+
+func TestName(t *testing.T) {
+	for minutes, want := range map[time.Duration]string{15: "15-minute", 300: "5-hour", 1440: "daily", 10080: "weekly", 43200: "30-day"} {
+		if got := Name(minutes * time.Minute); got != want {
+			t.Errorf("%d minutes are called %q, want %q", minutes, got, want)
+		}
+	}
+}
