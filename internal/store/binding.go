@@ -23,6 +23,8 @@ type Binding struct {
 
 	// Total is the usage already charged to runs.
 	Total event.Usage `json:"total,omitzero"`
+	// Unmetered is set while the harness's running total holds turns that were not ours.
+	Unmetered bool `json:"unmetered,omitzero"`
 	// Window is the size of the model's context in tokens, if known.
 	Window int64 `json:"window,omitzero"`
 
@@ -32,6 +34,8 @@ type Binding struct {
 	Primer   string   `json:"primer,omitzero"`
 	// Loaded are the instruction files that the harness read by itself then.
 	Loaded []string `json:"loaded,omitzero"`
+	// Adopted is set until an imported native session is first opened, and Loaded is known.
+	Adopted bool `json:"adopted,omitzero"`
 }
 
 // Knowledge is what a native session has had from us.
@@ -100,4 +104,5 @@ func (b *batch) bind(session string, binding Binding) {
 	b.require(err == nil, err)
 	b.exec(`INSERT INTO bindings VALUES ($1, $2, $3)
 		ON CONFLICT (session, harness) DO UPDATE SET state = excluded.state`, session, binding.Harness, string(state))
+	b.remember(session, binding)
 }

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wire"
+)
+
+// An Origin is another place that has turns of a session: a native session, or
+// with no Harness, the session that an export was made of.
+type Origin struct {
+	Harness, ID string
+	Session     string
+	// Name and Parent are those of the session.
+	Name, Parent string
+}
+
+const selectOrigins = `SELECT o.harness, o.id, s.id, COALESCE(s.name, ''), COALESCE(s.parent, '')
+	FROM sessions s JOIN origins o ON o.session = s.id `
+
+func (o *Origin) fields() []any { return []any{&o.Harness, &o.ID, &o.Session, &o.Name, &o.Parent} }
+
+// Origins returns those of the sessions in a workspace.
+func (s *Store) Origins(ctx context.Context, dir string) ([]Origin, error) {
+	return all(ctx, s.db, (*Origin).fields, selectOrigins+`WHERE s.dir = $1 ORDER BY s.created`, dir)
+}
+
+// OriginsOf returns those of one session.
+func (s *Store) OriginsOf(ctx context.Context, session string) ([]Origin, error) {
+	return all(ctx, s.db, (*Origin).fields, selectOrigins+`WHERE s.id = $1`, session)
+}
+
+// CreateFrom is [Store.Create] for a session with an origin. If the workspace has
+// one with that origin already, it returns that one's id, and creates nothing.
+func (s *Store) CreateFrom(ctx context.Context, session Session, o Origin) (id string, err error) {
+	err = s.write(ctx, func(tx *batch) {
+		id, tx.err = optional(one[string](ctx, tx.tx, `SELECT s.id FROM sessions s JOIN origins o ON o.session = s.id
+			WHERE s.dir = $1 AND o.harness = $2 AND o.id = $3`, session.Dir, o.Harness, o.ID))
+		if id != "" {
+			return
+		}
+		id = session.ID
+		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, settings, created, updated)
+			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5) ON CONFLICT DO NOTHING`,
+			id, session.Name, session.Dir, session.Settings, time.Now().UnixMicro()) == 1, ErrNameTaken)
+		tx.mark(id, o, Place{Begun: true})
+	})
+	return id, err
+}
+
+// A Place is how far a native history has been imported.
+type Place struct {
+	// Begun is unset for a native session that Reins began and has never read.
+	Begun bool `json:"begun,omitzero"`
+	// Items counts what has been read, and Mark identifies the last of that.
+	Items int64  `json:"items,omitzero"`
+	Mark  string `json:"mark,omitzero"`
+	// Logged is set if that item is of a turn that the log had by itself.
+	Logged bool `json:"logged,omitzero"`
+	// Bytes is the size of all that has been read.
+	Bytes int64 `json:"bytes,omitzero"`
+	// Seq is where the log ended, and Read the time, when it was last read to its end.
+	Seq  int64     `json:"seq,omitzero"`
+	Read time.Time `json:"read,omitzero"`
+}
+
+// Place returns that of an origin of o.Session.
+func (s *Store) Place(ctx context.Context, o Origin) (p Place, err error) {
+	text, err := one[[]byte](ctx, s.db, `SELECT place FROM origins WHERE session = $1 AND harness = $2 AND id = $3`,
+		o.Session, o.Harness, o.ID)
+	if err == nil {
+		err = wire.Unmarshal(text, &p)
+	}
+	return p, err
+}
+
+func (b *batch) mark(session string, o Origin, p Place) {
+	text, err := wire.Marshal(p)
+	b.require(err == nil, err)
+	b.exec(`INSERT INTO origins (session, harness, id, place) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (session, harness, id) DO UPDATE SET place = excluded.place`, session, o.Harness, o.ID, string(text))
+}
+
+// remember keeps a binding's native session as an origin, which outlasts the binding.
+func (b *batch) remember(session string, binding Binding) {
+	if binding.NativeID != "" && binding.Parent == "" {
+		b.exec(`INSERT INTO origins (session, harness, id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+			session, binding.Harness, binding.NativeID)
+	}
+}
+
+// A Span is a run that has ended, and when it was.
+type Span struct {
+	Run
+	// Start and End are in Unix microseconds.
+	Start, End int64
+	// Died is set if End is only when the run was found dead, and Moved if it
+	// began on another harness than it ended on.
+	Died, Moved bool
+}
+
+// Spans returns those of a session's runs that began after a Seq, in order.
+func (s *Store) Spans(ctx context.Context, session string, after int64) ([]Span, error) {
+	var (
+		spans     []Span
+		span      Span
+		failure   []byte
+		decodeErr error
+	)
+	err := each(ctx, s.db, append(span.fields(), &span.Start, &span.End, &span.Moved, &failure), func() bool {
+		var failed event.RunFailed
+		decodeErr = wire.Unmarshal(failure, &failed)
+		span.Died = failed.Code == event.CodeInterrupted
+		spans = append(spans, span)
+		return decodeErr == nil
+	}, `SELECT r.id, r.harness, r.first_seq, r.last_seq, a.time, z.time, a.harness <> z.harness,
+		CASE z.type WHEN 'run.failed' THEN z.data ELSE '{}' END
+		FROM runs r JOIN events a ON a.session = r.session AND a.seq = r.first_seq
+		JOIN events z ON z.session = r.session AND z.seq = r.last_seq
+		WHERE r.session = $1 AND r.first_seq > $2 ORDER BY r.first_seq`, session, after)
+	return spans, errors.Join(err, decodeErr)
+}
