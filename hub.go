@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/checkpoint"
 	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/launch"
 	"github.com/reins/reins/internal/runner"
@@ -26,6 +27,7 @@ func (rt *Runtime) newCommons(opts Options) (*runner.Commons, error) {
 	}
 	return &runner.Commons{
 		Tools: slices.Clone(opts.Tools), MCP: rt.config.MCP, Subagents: rt.config.Subagents, Env: opts.Env, Skills: rt.findSkills,
+		Checkpoints: checkpoint.Store{Data: rt.dataDir, Env: opts.Env},
 	}, nil
 }
 

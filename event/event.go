@@ -167,6 +167,7 @@ func init() {
 	register[AgentFinished]()
 	register[ArtifactCreated]()
 	register[FilesChanged]()
+	register[FilesRestored]()
 	register[QuotaUpdated]()
 	register[Progress]()
 	register[Notice]()

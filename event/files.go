@@ -5,6 +5,16 @@ type FilesChanged struct {
 	Files []FileChange `json:"files"`
 }
 
+// FilesRestored records an undo. It belongs to no run.
+type FilesRestored struct {
+	// Files are what the undo did: one that a run had added is deleted here.
+	Files []FileChange `json:"files"`
+	// Runs are those whose changes it took back. Redone are those whose changes
+	// it brought back, by undoing an undo.
+	Runs   []string `json:"runs,omitzero"`
+	Redone []string `json:"redone,omitzero"`
+}
+
 // A FileChange is one file that differs between two states of a repository.
 type FileChange struct {
 	// Path is slash-separated, from the top of the repository. From is the
@@ -29,4 +39,5 @@ const (
 	FileRenamed  FileStatus = "renamed"
 )
 
-func (FilesChanged) Type() string { return "files.changed" }
+func (FilesChanged) Type() string  { return "files.changed" }
+func (FilesRestored) Type() string { return "files.restored" }

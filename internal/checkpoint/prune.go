@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
 // Prune removes all of a repository's checkpoints but the states that keep
@@ -21,7 +20,7 @@ func (s Store) Prune(ctx context.Context, name string, keep func() ([]State, err
 			return os.RemoveAll(home)
 		}
 		o, live := objects{dir: filepath.Join(home, "objects")}, map[string]bool{}
-		for _, state := range slices.Compact(states) {
+		for _, state := range states {
 			if err := o.mark(string(state), live); err != nil {
 				return err
 			}

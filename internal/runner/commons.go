@@ -6,6 +6,7 @@ import (
 	"maps"
 	"sync"
 
+	"github.com/reins/reins/internal/checkpoint"
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/mount"
@@ -19,6 +20,9 @@ type Commons struct {
 	Tools     []tool.Tool
 	MCP       map[string]config.MCP
 	Subagents config.Subagents
+	// Checkpoints can be read even if NoCheckpoints says to take no more.
+	Checkpoints   checkpoint.Store
+	NoCheckpoints bool
 	// Env is what MCP servers inherit.
 	Env []string
 	// Skills finds those of a workspace, and the user's own unless told not to.

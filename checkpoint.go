@@ -1,0 +1,141 @@
+package reins
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/reins/reins/internal/checkpoint"
+	"github.com/reins/reins/internal/store"
+)
+
+// ErrNoCheckpoints means that there is nothing to compare or to undo: the
+// workspace is not in git, checkpoints are switched off, or no run changed a file.
+var ErrNoCheckpoints = errors.New("reins: no checkpoints")
+
+// noCheckpoints is [ErrNoCheckpoints] in the words of its cause.
+type noCheckpoints string
+
+func (e noCheckpoints) Error() string { return string(e) }
+func (e noCheckpoints) Unwrap() error { return ErrNoCheckpoints }
+
+func (rt *Runtime) checkpoints() checkpoint.Store { return rt.commons.Checkpoints }
+
+// A history is a session's checkpoints in the repository that it is in, or some of them.
+type history struct {
+	*Session
+	repo    *checkpoint.Repo
+	entries []store.Checkpoint
+}
+
+// withHistory calls work while no snapshot is taken in the repository.
+func (s *Session) withHistory(ctx context.Context, work func(history) error) error {
+	info, err := s.Info(ctx) // which ends a run that has died
+	if err != nil {
+		return err
+	}
+	repo, err := s.rt.checkpoints().Open(info.Dir)
+	switch {
+	case errors.Is(err, checkpoint.ErrNoRepository):
+		return noCheckpoints(fmt.Sprintf("there are no checkpoints, as %v; after git init, runs will have them", err))
+	case errors.Is(err, fs.ErrNotExist):
+		return noCheckpoints(fmt.Sprintf("there are no checkpoints, as the workspace %s is gone", info.Dir))
+	case err != nil:
+		return s.wrap(err)
+	}
+	return repo.Hold(ctx, func(repo *checkpoint.Repo) error {
+		entries, err := s.rt.store.Checkpoints(ctx, s.id)
+		entries = slices.DeleteFunc(entries, func(c store.Checkpoint) bool { return c.Repo != repo.Name })
+		switch {
+		case err != nil:
+			return s.wrap(err)
+		case len(entries) == 0 && s.rt.commons.NoCheckpoints:
+			return noCheckpoints("there are no checkpoints, as config.toml has checkpoints = false")
+		case len(entries) == 0 && s.subagent:
+			return noCheckpoints("a subagent has no checkpoints; its changes are among those of the run that started it")
+		}
+		return work(history{s, repo, entries})
+	})
+}
+
+// since narrows h to a run and all that came after it.
+func (h history) since(ctx context.Context, run string) (history, error) {
+	r, err := h.rt.store.Run(ctx, h.id, run)
+	if err != nil {
+		return h, h.wrap(fmt.Errorf("run %q: %w", run, err))
+	}
+	if r.LastSeq == 0 {
+		return h, fmt.Errorf("%w; its changes are known once it has", h.wrap(ErrBusy))
+	}
+	h.entries = slices.DeleteFunc(slices.Clone(h.entries), func(c store.Checkpoint) bool { return 0 < c.Seq && c.Seq < r.FirstSeq })
+	return h, nil
+}
+
+// only narrows h to a run.
+func (h history) only(ctx context.Context, run string) (history, error) {
+	h, err := h.since(ctx, run)
+	if err != nil {
+		return h, err
+	}
+	h.entries = slices.DeleteFunc(h.entries, func(c store.Checkpoint) bool { return c.Run != run })
+	if len(h.entries) == 0 || h.entries[0].All.After == "" {
+		return h, noCheckpoints(fmt.Sprintf("%s has no checkpoint: it could not change files, or none was taken", run))
+	}
+	return h, nil
+}
+
+// sum returns what all of h's changes come to.
+func (h history) sum(ctx context.Context) (checkpoint.Changes, error) {
+	series := make([]checkpoint.Changes, len(h.entries))
+	for i, c := range h.entries {
+		var err error
+		if series[i], err = h.repo.Changes(ctx, c.Changed.Before, c.Changed.After); err != nil {
+			return nil, h.wrap(fmt.Errorf("reading a checkpoint: %w", err))
+		}
+	}
+	return checkpoint.Sum(series...), nil
+}
+
+// filesAfter returns the checkout as a run left it. For a run with no
+// checkpoint, that is the nearest state on record.
+func (s *Session) filesAfter(ctx context.Context, run string) (state checkpoint.State, err error) {
+	err = s.withHistory(ctx, func(h history) error {
+		later, err := h.since(ctx, run)
+		if err != nil {
+			return err
+		}
+		earlier := h.entries[:len(h.entries)-len(later.entries)]
+		if len(later.entries) > 0 && later.entries[0].Run == run {
+			state = later.entries[0].All.After
+		} else if len(earlier) > 0 {
+			state = earlier[len(earlier)-1].All.After
+		}
+		for _, c := range later.entries {
+			if c.Run != run {
+				state = cmp.Or(state, c.All.Before)
+			}
+		}
+		if state == "" {
+			return noCheckpoints("there is no checkpoint of the files after " + run)
+		}
+		return nil
+	})
+	return state, err
+}
+
+// checkpointPruner must be called before the session is deleted. What it returns
+// then removes the checkpoints that no other session holds.
+func (s *Session) checkpointPruner(ctx context.Context) func() error {
+	repos, err := s.rt.store.CheckpointRepos(ctx, s.id)
+	return func() error {
+		for _, repo := range repos {
+			err = errors.Join(err, s.rt.checkpoints().Prune(ctx, repo, func() ([]checkpoint.State, error) {
+				return s.rt.store.States(ctx, repo)
+			}))
+		}
+		return err
+	}
+}
