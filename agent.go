@@ -25,7 +25,7 @@ func (k kin) LeavePlan(ctx context.Context) error {
 	return err
 }
 
-func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Order) (runner.Child, error) {
+func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Order, worktree bool) (runner.Child, error) {
 	if err := k.rt.Check(Prompt{Text: order.Text, Schema: order.Schema}); err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Ord
 	order.Model, order.Effort = cmp.Or(order.Model, h.Definition.Model), cmp.Or(order.Effort, h.Definition.Effort)
 	order.Fingerprint = k.rt.fingerprint(h)
 	if agent.ID == "" {
-		if agent, err = k.adopt(ctx, agent.Agent, order); err != nil {
+		if agent, err = k.adopt(ctx, agent.Agent, order, worktree); err != nil {
 			return nil, err
 		}
 	}
@@ -77,7 +77,7 @@ func (r *Run) givenBy(ctx context.Context, parent event.Parent) bool {
 }
 
 // adopt creates a subagent's session, with settings that let a person carry it on.
-func (k kin) adopt(ctx context.Context, name string, order runner.Order) (store.Session, error) {
+func (k kin) adopt(ctx context.Context, name string, order runner.Order, worktree bool) (store.Session, error) {
 	settings := Settings{Harness: order.Harness, Model: order.Model, Effort: order.Effort, Instructions: order.Instructions}
 	if order.Permission != Auto {
 		settings.Permission = order.Permission
@@ -88,7 +88,15 @@ func (k kin) adopt(ctx context.Context, name string, order runner.Order) (store.
 		return store.Session{}, err
 	}
 	record := store.Session{ID: store.NewID(sessionPrefix), Dir: k.dir, Settings: string(text), Parent: k.id, Agent: name}
-	return record, k.rt.store.Create(ctx, record)
+	if worktree && order.Permission != ReadOnly { // which promises that the repository gets no branch
+		if err := k.rt.isolate(ctx, &record, order.Trust); err != nil {
+			return store.Session{}, err
+		}
+	}
+	if err := k.rt.store.Create(ctx, record); err != nil {
+		return store.Session{}, k.rt.retract(ctx, record, err)
+	}
+	return record, nil
 }
 
 // A child is a subagent's run as its parent's needs it.

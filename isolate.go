@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
+	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/workspace"
 	"github.com/reins/reins/internal/worktree"
@@ -96,4 +98,60 @@ func (rt *Runtime) retract(ctx context.Context, record store.Session, err error)
 		return err
 	}
 	return errors.Join(err, rt.tree(record).Remove(context.WithoutCancel(ctx), false))
+}
+
+func (k kin) MendWorktree(ctx context.Context, trust bool) (news string, err error) {
+	record, err := k.rt.store.Session(ctx, k.id)
+	if err != nil || record.Worktree.Path == "" {
+		return "", err
+	}
+	unlock, err := k.lockWorktree(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if record, err = k.rt.store.Session(ctx, k.id); err != nil {
+		return "", err
+	}
+	switch t := k.rt.tree(record); {
+	case record.Worktree.Discarded:
+		news = fmt.Sprintf("The worktree was discarded. This run has a new one, a copy of %s as it is now.", t.Target())
+		err = k.renew(ctx, record, trust)
+	case t.Missing():
+		news, err = k.restore(ctx, record)
+	}
+	if err != nil {
+		return "", &driver.Error{
+			Err: fmt.Errorf("its worktree is gone, and cannot be made again: %w", err),
+			Fix: "Put " + record.Worktree.Project + " back, or start a new session.",
+		}
+	}
+	return news, nil
+}
+
+// renew makes a worktree in the place of one that was discarded.
+func (s *Session) renew(ctx context.Context, record store.Session, trust bool) error {
+	t := s.rt.tree(record)
+	start, err := t.Host.Capture(ctx, t.Target())
+	if err != nil {
+		return err
+	}
+	// A harness that was still in the folder may have put some of it back.
+	if err := t.Remove(ctx, false); err != nil {
+		return err
+	}
+	if err := s.rt.plant(ctx, &record, start, trust); err != nil {
+		return err
+	}
+	record.Worktree.Discarded, record.Worktree.Renewed = false, time.Now().UnixMicro()
+	return s.rt.store.SetWorktree(context.WithoutCancel(ctx), s.id, record.Worktree)
+}
+
+// restore brings back a worktree whose folder was deleted.
+func (s *Session) restore(ctx context.Context, record store.Session) (news string, err error) {
+	t := s.rt.tree(record)
+	if err := t.Restore(ctx); err != nil {
+		return "", err
+	}
+	return "The worktree's folder was gone. It is back, with what was committed or merged.", os.MkdirAll(record.Dir, 0o777)
 }

@@ -18,6 +18,7 @@ func (s *Server) problem(ctx context.Context, err error) *rest.Problem {
 		return p
 	}
 	code := rest.Internal
+	_, unmergeable := errors.AsType[*reins.MergeConflict](err)
 	switch failure, failed := errors.AsType[*reins.Error](err); {
 	case failed:
 		code = rest.Code(failure.Code)
@@ -29,6 +30,10 @@ func (s *Server) problem(ctx context.Context, err error) *rest.Problem {
 		return rest.Problemf(rest.NameTaken, "%v; choose another", err)
 	case errors.Is(err, reins.ErrBusy):
 		code = rest.Busy
+	case unmergeable:
+		code = rest.Conflict
+	case errors.Is(err, reins.ErrUnmerged):
+		return rest.Problemf(rest.Unmerged, "%v; merge it, or force this to throw it away", err)
 	case errors.Is(err, reins.ErrAnswered):
 		code = rest.Answered
 	case s.serving.Err() != nil, errors.Is(err, reins.ErrClosed):

@@ -28,9 +28,10 @@ func (s *Server) sessionRoutes() {
 	answer(g, route{id: "updateSession", pattern: "PATCH " + sessionPath, summary: "Change a session's name, settings or MCP servers"},
 		inSession(s, s.updateSession))
 	act(g, route{id: "deleteSession", pattern: "DELETE " + sessionPath, summary: "Delete a session whose runs have ended"},
-		toSession(s, func(ctx context.Context, session *reins.Session, _ *SessionRef) error { return session.Delete(ctx) }))
+		toSession(s, deleteSession))
 	answer(g, route{id: "forkSession", pattern: "POST " + sessionPath + "/fork", summary: "Copy a session's finished runs to a new one", status: http.StatusCreated},
 		inSession(s, forkSession))
+	s.worktreeRoutes(g)
 	act(g, route{id: "warmSession", pattern: "POST " + sessionPath + "/warm", summary: "Start a session's harness in the background"},
 		toSession(s, s.warmSession))
 	answer(g, route{id: "getUsage", pattern: "GET " + sessionPath + "/usage", summary: "Count the tokens and cost of a session's ended runs"},
@@ -85,11 +86,12 @@ func describe(ctx context.Context, session *reins.Session) (rest.Session, error)
 }
 
 func (s *Server) listSessions(ctx context.Context, in *struct {
-	Dir    string `query:"dir" doc:"Keep those of this workspace."`
-	Search string `query:"search" doc:"Keep those whose messages hold every word of this."`
+	Dir       string `query:"dir" doc:"Keep those of this workspace, and of its copies in worktrees."`
+	Worktrees bool   `query:"worktrees" doc:"Keep those that have a worktree, and take in those of subagents."`
+	Search    string `query:"search" doc:"Keep those whose messages hold every word of this."`
 	Paging
 }) (list rest.List[rest.Session], err error) {
-	q := reins.Query{Dir: in.Dir, Search: in.Search, Limit: in.Limit + 1}
+	q := reins.Query{Dir: in.Dir, Worktrees: in.Worktrees, Search: in.Search, Limit: in.Limit + 1}
 	if in.Cursor != "" {
 		updated, id, _ := strings.Cut(in.Cursor, ".")
 		micros, err := strconv.ParseInt(updated, 10, 64)
@@ -121,7 +123,7 @@ func (s *Server) createSession(ctx context.Context, in *struct{ Body *rest.NewSe
 		return rest.Session{}, err
 	}
 	session, err := s.Runtime.NewSession(ctx, reins.SessionOptions{
-		Name: body.Name, Dir: body.Dir, Settings: ownSettings(body.Settings), MCP: ownServers(body.MCP),
+		Name: body.Name, Dir: body.Dir, Worktree: body.Worktree, Settings: ownSettings(body.Settings), MCP: ownServers(body.MCP),
 	})
 	if err != nil {
 		return rest.Session{}, err
@@ -165,13 +167,23 @@ func (s *Server) updateSession(ctx context.Context, session *reins.Session, in *
 	return describe(ctx, session)
 }
 
+func deleteSession(ctx context.Context, session *reins.Session, in *removal) error {
+	err := session.Delete(ctx)
+	if in.Force && errors.Is(err, reins.ErrUnmerged) {
+		if err = session.DiscardWorktree(ctx, reins.DiscardOptions{Force: true}); err == nil {
+			err = session.Delete(ctx)
+		}
+	}
+	return err
+}
+
 func forkSession(ctx context.Context, session *reins.Session, in *struct {
 	SessionRef
 	Body *rest.NewFork
 }) (rest.Session, error) {
 	var body rest.NewFork
 	patch(&body, in.Body)
-	fork, err := session.Fork(ctx, reins.ForkOptions{Name: body.Name})
+	fork, err := session.Fork(ctx, reins.ForkOptions(body))
 	if err != nil {
 		return rest.Session{}, err
 	}

@@ -78,6 +78,7 @@ func (a *app) promptFlags(cmd *cobra.Command, f *runFlags, onRequest *string) {
 	flags.StringVarP(&s.Model, "model", "m", "", "the model's `name`, as reins models lists it")
 	flags.StringVar(&s.Effort, "effort", "", "the reasoning `level`, in the harness's own words")
 	flags.StringVarP(&f.dir, "dir", "C", "", "the `folder` to work in, instead of this one")
+	flags.BoolVarP(&f.worktree, "worktree", "w", false, "give a new session its own git worktree and branch")
 	enumFlag(cmd, &s.Mode, "mode", "", "the `kind` of work", string(reins.Agent), string(reins.Plan), string(reins.Answer))
 	rightsFlags(cmd, s, onRequest)
 	a.failoverFlags(cmd, s)
@@ -151,6 +152,7 @@ func (a *app) run(ctx context.Context, rt *reins.Runtime, f *runFlags, args []st
 	}
 	p.Wait = w.decide != nil || f.onRequest == onRequestWait || f.detach && f.onRequest == ""
 	w.waits = p.Wait
+	defer a.worktreeHint(s)
 	if !f.detach && f.keep == 0 {
 		run, err := s.Submit(ctx, p)
 		if err != nil {

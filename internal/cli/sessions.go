@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins"
-	"github.com/reins/reins/internal/cli/console"
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
@@ -50,37 +48,6 @@ func explainName(err error, name string) error {
 	return err
 }
 
-func (a *app) forkCommand() *cobra.Command {
-	var format string
-	cmd := &cobra.Command{
-		Use:               "fork SESSION [NAME]",
-		Short:             "Copy a session, to take it another way",
-		Long:              "Copy a session's finished runs, settings and approvals, and print the copy's id.\nBoth work on the same files.",
-		Example:           "  reins sessions fork fix other-way",
-		Args:              arguments,
-		ValidArgsFunction: byPosition(a.completeSessions),
-		RunE: a.withSession(func(ctx context.Context, s *session, args []string) error {
-			name := strings.Join(args, "")
-			copied, err := s.Fork(ctx, reins.ForkOptions{Name: name})
-			if err != nil {
-				return explainName(err, name)
-			}
-			fork, err := describe(ctx, s.rt, copied)
-			if err != nil {
-				return err
-			}
-			if format == formatJSON {
-				return a.printJSON(fork.info)
-			}
-			a.Out.Line(console.Plain(fork.ID()))
-			a.hint(a.continueHint(fork))
-			return nil
-		}),
-	}
-	formatFlag(cmd, &format, formatText, formatJSON)
-	return cmd
-}
-
 func (a *app) compactCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{
@@ -106,10 +73,11 @@ func (a *app) compactCommand() *cobra.Command {
 }
 
 func (a *app) deleteCommand() *cobra.Command {
-	return &cobra.Command{
+	var force bool
+	cmd := &cobra.Command{
 		Use:               "delete SESSION...",
 		Short:             "Delete sessions and their logs",
-		Long:              "Delete sessions and their logs, for good. The agents' own copies stay.",
+		Long:              "Delete sessions with their logs and worktrees, for good. Unmerged work in a\nworktree stops it. The agents' own copies stay.",
 		Example:           "  reins sessions delete fix other-way",
 		Args:              arguments,
 		ValidArgsFunction: a.completeSessions,
@@ -128,12 +96,24 @@ func (a *app) deleteCommand() *cobra.Command {
 				}
 			}
 			for _, s := range doomed {
-				if err := s.Delete(ctx); err != nil {
-					return err
+				if err := s.delete(ctx, force); err != nil {
+					return explainUnmerged(err)
 				}
 				a.tell("Deleted %s.", s.ref())
 			}
 			return nil
 		}),
 	}
+	cmd.Flags().BoolVar(&force, "force", false, "throw away unmerged work in worktrees")
+	return cmd
+}
+
+func (s *session) delete(ctx context.Context, force bool) error {
+	err := s.Delete(ctx)
+	if force && errors.Is(err, reins.ErrUnmerged) {
+		if err = s.DiscardWorktree(ctx, reins.DiscardOptions{Force: true}); err == nil {
+			err = s.Delete(ctx)
+		}
+	}
+	return err
 }

@@ -7,14 +7,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/reins/reins"
 )
 
 // A target says which session a prompt goes to.
 type target struct {
-	name, dir string
-	latest    bool
+	name, dir        string
+	latest, worktree bool
 }
 
 // find returns the session, or nil if it is yet to be created.
@@ -50,9 +51,9 @@ func latestUsed(ctx context.Context, rt *reins.Runtime, dir string) (*session, e
 // prepare creates the session if s is nil, and saves those of a run's settings that last.
 func (t target) prepare(ctx context.Context, rt *reins.Runtime, s *session, run reins.Settings) (*session, error) {
 	if s == nil {
-		opts := reins.SessionOptions{Name: t.name, Dir: t.dir, Settings: reins.Settings{Harness: run.Harness}}
+		opts := reins.SessionOptions{Name: t.name, Dir: t.dir, Worktree: t.worktree, Settings: reins.Settings{Harness: run.Harness}}
 		keepLasting(&opts.Settings, run)
-		created, err := rt.NewSession(ctx, opts)
+		created, err := create(ctx, rt, opts, run.Trust)
 		if err == nil {
 			return describe(ctx, rt, created)
 		} else if !errors.Is(err, reins.ErrNameTaken) {
@@ -62,13 +63,34 @@ func (t target) prepare(ctx context.Context, rt *reins.Runtime, s *session, run 
 			return nil, err
 		}
 	}
-	if t.dir != "" && !sameFolder(t.dir, s.info.Dir) {
+	if t.worktree && s.info.Worktree == nil {
+		return nil, usagef("session %s has no worktree, and cannot move; carry on in one with `reins sessions fork --worktree %[1]s`", s.ref())
+	}
+	if t.dir != "" && !sameFolder(t.dir, s.info.Dir) && !sameFolder(t.dir, s.original()) {
 		return nil, usagef("session %s works in %s; leave out --dir, or start another session", s.ref(), s.info.Dir)
 	}
 	if !keepLasting(new(s.info.Settings), run) {
 		return s, nil
 	}
 	return s, s.Configure(ctx, func(saved *reins.Settings) { keepLasting(saved, run) })
+}
+
+// create lets --trust count for the hook of a new worktree, though no session keeps it.
+func create(ctx context.Context, rt *reins.Runtime, opts reins.SessionOptions, trust bool) (*reins.Session, error) {
+	opts.Settings.Trust = trust && opts.Worktree
+	s, err := rt.NewSession(ctx, opts)
+	if err == nil && opts.Settings.Trust {
+		err = s.Configure(ctx, func(saved *reins.Settings) { saved.Trust = false })
+	}
+	return s, err
+}
+
+// original returns the folder that the workspace is a copy of, or else the workspace.
+func (s *session) original() string {
+	if w := s.info.Worktree; w != nil {
+		return filepath.Join(w.Checkout, strings.TrimPrefix(s.info.Dir, w.Path))
+	}
+	return s.info.Dir
 }
 
 // keepLasting copies the settings that a session keeps, and reports whether

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/event"
 	"github.com/reins/reins/tool"
 )
 
@@ -17,11 +18,11 @@ type Task struct {
 	// Call is the id of the tool call that gives it.
 	Call string
 	// FollowUp is set if the subagent exists. Otherwise Name is only a wish.
-	FollowUp               bool
-	Name, Prompt           string
-	Harness, Model, Effort string
-	ReadOnly, Background   bool
-	Schema                 json.RawMessage
+	FollowUp                       bool
+	Name, Prompt                   string
+	Harness, Model, Effort         string
+	ReadOnly, Background, Worktree bool
+	Schema                         json.RawMessage
 }
 
 // A Delegation is a task that a subagent has been given.
@@ -39,6 +40,7 @@ type startArgs struct {
 	Model      string         `json:"model,omitzero"`
 	Effort     string         `json:"effort,omitzero"`
 	ReadOnly   bool           `json:"readonly,omitzero" jsonschema:"keep it from changing anything"`
+	Worktree   bool           `json:"worktree,omitzero" jsonschema:"give it its own copy of the git repository; take its changes with agent_merge"`
 	Background bool           `json:"background,omitzero" jsonschema:"return at once; the answer comes by agent_wait, or after your turn"`
 	Schema     map[string]any `json:"schema,omitzero" jsonschema:"a JSON Schema for the answer"`
 }
@@ -46,7 +48,7 @@ type startArgs struct {
 func agentStart(ctx context.Context, c *call, in startArgs) (_ tool.Result, err error) {
 	task := Task{
 		Name: in.Name, Prompt: in.Prompt, Harness: in.Harness, Model: in.Model, Effort: in.Effort,
-		ReadOnly: in.ReadOnly, Background: in.Background,
+		ReadOnly: in.ReadOnly, Background: in.Background, Worktree: in.Worktree,
 	}
 	if len(in.Schema) > 0 {
 		if task.Schema, err = json.Marshal(in.Schema); err != nil {
@@ -124,6 +126,11 @@ func agentCancel(ctx context.Context, c *call, in agentArgs) (tool.Result, error
 	}
 	finished, _ := c.collect(ctx, agentsNamed(in.Name), true)
 	return say(cmp.Or(reports(finished), "It has been told to stop."))
+}
+
+func agentMerge(ctx context.Context, c *call, in agentArgs) (tool.Result, error) {
+	text, err := c.Host.Merge(ctx, event.Tool{ID: c.ID, Name: "agent_merge", Input: c.Args}, in.Name)
+	return tool.Result{Text: text}, err
 }
 
 func agentsNamed(names ...string) func(*errand) bool {

@@ -79,6 +79,8 @@ func defineBuiltins() []*entry {
 			"It shares your workspace and permissions, and sees nothing of this conversation.", agentStart, inert, waits),
 		define("agent_message", "Send a subagent a follow-up message, or more instructions while it runs.", agentMessage, inert, waits),
 		define("agent_wait", "Wait for background subagents to finish, and get their answers.", agentWait, readOnly, waits),
+		// The gate decides on the merge as an edit, once its files are known.
+		define("agent_merge", "Merge the changes that a subagent has made in its own worktree into your workspace.", agentMerge, inert),
 		define("agent_cancel", "Stop a running subagent.", agentCancel, inert),
 
 		define("history_search", "Search the earlier turns of this conversation, including those left out of your context.", historySearch, readOnly),

@@ -26,6 +26,8 @@ type Host interface {
 	Keep(call string, f tool.File) tool.File
 	// Delegate starts a subagent's run, or adds to the one that it has.
 	Delegate(context.Context, Task) (Delegation, error)
+	// Merge brings in the work of a subagent, if the gate allows the call that edit.
+	Merge(ctx context.Context, call event.Tool, agent string) (report string, err error)
 }
 
 // A Desk serves the calls of one run. Set its fields, then call Open.

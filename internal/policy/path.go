@@ -66,6 +66,9 @@ func (p Policy) allowsPath(pattern, file string, skipHidden bool) bool {
 	pp := p.pathPattern(pattern)
 	pp.base = p.trustedBase(pp.base)
 	rel, ok := pp.match(file)
+	if !ok {
+		rel, ok = pp.match(p.original(file))
+	}
 	return ok && (!skipHidden || every(strings.Split(rel, "/"), func(name string) bool {
 		return name == "." || name[0] != '.' || slices.ContainsFunc(strings.Split(pp.glob, "/"), func(part string) bool {
 			return strings.HasPrefix(part, ".") && doublestar.MatchUnvalidated(part, name)
@@ -93,6 +96,9 @@ func (p Policy) trustedBase(base string) string {
 func (p Policy) deniesPath(pattern, dir, file string) bool {
 	pp := p.pathPattern(pattern)
 	spellings := append(targets(dir, file), filepath.Clean(absolute(dir, file)))
+	for _, spelling := range spellings {
+		spellings = append(spellings, p.twins(spelling)...)
+	}
 	return slices.ContainsFunc(spellings, pp.matchFold) || slices.ContainsFunc(spellings, pathPattern{realPath(pp.base), pp.glob}.matchFold)
 }
 
@@ -103,19 +109,24 @@ func (pp pathPattern) matchFold(file string) bool {
 
 // deniesBelow reports whether a real folder holds something that a deny pattern
 // matches, which a search or a removal of the folder would reach.
-func (p Policy) deniesBelow(pattern, folder string) (found bool) {
+func (p Policy) deniesBelow(pattern, folder string) bool {
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return false
 	}
 	pp := p.pathPattern(pattern)
 	pp.base = realPath(pp.base)
-	if _, ok := below(folder, pp.base); ok {
-		folder = pp.base
-	} else if _, ok := below(pp.base, folder); !ok {
+	return slices.ContainsFunc(append(p.twins(folder), folder), func(name string) bool { return pp.matchesBelow(folder, name) })
+}
+
+// matchesBelow reports whether the pattern would match something in a folder, if it had that name.
+func (pp pathPattern) matchesBelow(folder, name string) (found bool) {
+	if rel, ok := below(name, pp.base); ok {
+		folder, name = filepath.Join(folder, rel), pp.base
+	} else if _, ok := below(pp.base, name); !ok {
 		return false
 	}
 	_ = filepath.WalkDir(folder, func(file string, entry fs.DirEntry, _ error) error { // what we cannot list, it cannot
-		if found = entry != nil && pp.matchFold(file); found {
+		if found = entry != nil && pp.matchFold(filepath.Join(name, file[len(folder):])); found {
 			return fs.SkipAll
 		}
 		return nil

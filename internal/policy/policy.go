@@ -21,6 +21,10 @@ type Policy struct {
 	// widen it for reading.
 	Dir            string
 	Dirs, ReadDirs []string
+	// Worktree is the top of the worktree that holds Dir, if one does, and
+	// Originals are those of what it is a copy of, the user's checkout first.
+	Worktree  string
+	Originals []string
 	// Allow holds the session's grants too.
 	Allow, Deny []Rule
 	// Safe are the commands that only look: config's SafeCommands, through

@@ -19,8 +19,13 @@ import (
 // Kin is the session, as a run needs it beyond its own log.
 type Kin interface {
 	// Delegate submits an order to a subagent's session, which it creates if the
-	// record has no ID. It returns nil if the text joined a run in progress.
-	Delegate(ctx context.Context, agent store.Session, o Order) (Child, error)
+	// record has no ID, in a worktree if so asked. It returns nil if the text
+	// joined a run in progress.
+	Delegate(ctx context.Context, agent store.Session, o Order, worktree bool) (Child, error)
+	// Merge brings in the work in a subagent's worktree, and reports on it.
+	Merge(ctx context.Context, agent store.Session, gate EditGate) (string, error)
+	// MendWorktree brings back the session's worktree if it is gone, and says so.
+	MendWorktree(ctx context.Context, trust bool) (news string, err error)
 	// LeavePlan returns the session to agent mode.
 	LeavePlan(context.Context) error
 }
@@ -33,6 +38,8 @@ type Child interface {
 	Settled(context.Context) iter.Seq2[event.Event, error]
 	Answer(ctx context.Context, request string, a store.Answer) error
 	Stop(context.Context, store.Stop) error
+	// Leftovers says what work the ended run has left in a worktree, if any.
+	Leftovers(context.Context) string
 }
 
 func (h host) Delegate(ctx context.Context, task hub.Task) (hub.Delegation, error) {
@@ -43,7 +50,7 @@ func (h host) Delegate(ctx context.Context, task hub.Task) (hub.Delegation, erro
 	}
 	o := h.forChild(task, agent.Agent)
 	given := hub.Delegation{Name: agent.Agent}
-	child, err := h.Kin.Delegate(ctx, agent, o)
+	child, err := h.Kin.Delegate(ctx, agent, o, task.Worktree)
 	if child == nil {
 		t.discharge(o.Parent.Path)
 		return given, err
@@ -70,16 +77,13 @@ func (j *Job) enlist(ctx context.Context, task hub.Task) (store.Session, error) 
 	if err != nil {
 		return store.Session{}, err
 	}
-	names := make([]string, len(children))
-	for i, c := range children {
-		names[i] = c.Agent
-	}
+	names := agentNames(children)
 
 	agent := store.Session{Agent: agentName(cmp.Or(task.Name, task.Harness))}
 	if i := slices.Index(names, agent.Agent); task.FollowUp && i >= 0 {
 		agent = children[i]
 	} else if task.FollowUp {
-		return agent, fmt.Errorf("there is no subagent %q; yours are: %s", task.Name, cmp.Or(strings.Join(names, ", "), "none"))
+		return agent, noSubagent(task.Name, children)
 	} else {
 		for n, wish := 2, agent.Agent; slices.Contains(names, agent.Agent) || t.working[path.Join(above, agent.Agent)] > 0; n++ {
 			agent.Agent = fmt.Sprint(wish, "-", n)
@@ -91,6 +95,18 @@ func (j *Job) enlist(ctx context.Context, task hub.Task) (store.Session, error) 
 	}
 	t.working[at]++
 	return agent, nil
+}
+
+func agentNames(children []store.Session) []string {
+	names := make([]string, len(children))
+	for i, c := range children {
+		names[i] = c.Agent
+	}
+	return names
+}
+
+func noSubagent(name string, children []store.Session) error {
+	return fmt.Errorf("there is no subagent %q; yours are: %s", name, cmp.Or(strings.Join(agentNames(children), ", "), "none"))
 }
 
 func (t *tree) discharge(path string) {
@@ -165,8 +181,14 @@ func (j *Job) follow(ctx context.Context, child Child, started event.AgentStarte
 			end.Text = "It was cancelled."
 		}
 	}
-	if j.out.Record(end); end.Outcome != "completed" {
-		return "", errors.New(end.Text)
+	j.out.Record(end)
+	answer := end.Text
+	if left := child.Leftovers(lasting); left != "" {
+		j.notice("worktree", "Subagent %s has ended. %s To merge them yourself: reins worktree merge %s", started.Name, left, started.Session)
+		answer += "\n\n" + left + " To take its work, call agent_merge."
 	}
-	return end.Text, nil
+	if end.Outcome != "completed" {
+		return "", errors.New(answer)
+	}
+	return answer, nil
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reins/reins/driver"
@@ -24,7 +25,7 @@ func (l *link) Confine(writable ...string) bool {
 	if p.Permission != driver.ReadOnly {
 		return false
 	}
-	backstop, err := l.harness.Confine(&l.instance, writable, append([]string{p.Dir}, p.Dirs...))
+	backstop, err := l.harness.Confine(&l.instance, writable, slices.Concat([]string{p.Dir}, p.Dirs, p.Originals))
 
 	l.mu.Lock()
 	defer l.mu.Unlock()

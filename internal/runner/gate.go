@@ -51,6 +51,7 @@ func (g *gate) load() error {
 	}
 	g.policy.Store(&policy.Policy{
 		Permission: o.Permission, Dir: j.Dir, Dirs: o.Dirs, ReadDirs: []string{j.FilesDir},
+		Worktree: g.worktree.Path, Originals: g.originals(),
 		Allow: allow, Deny: deny, Safe: safe,
 	})
 	return nil
@@ -100,6 +101,12 @@ func (g *gate) grant(ctx context.Context, d event.Decision, rules []string) erro
 	holder, lasting := map[event.Decision]string{event.AllowSession: j.order.root(j.Session), event.AllowAlways: g.project}[d]
 	if !lasting {
 		return nil
+	}
+	if d == event.AllowAlways {
+		rules = slices.Clone(rules)
+		for i, rule := range rules {
+			rules[i] = g.policy.Load().ForProject(rule)
+		}
 	}
 	if err := j.Store.Grant(ctx, holder, rules); err != nil {
 		return err

@@ -94,6 +94,9 @@ func (s *Store) Fork(ctx context.Context, fork Session) error {
 		if fork.Dir == dir { // a native session belongs to its folder
 			tx.forkBindings(parent, id, end)
 		}
+		// A later turn that a binding does not count, as after a crash, may be in its native session all the same.
+		tx.exec(`DELETE FROM bindings WHERE session = $2 AND harness IN (SELECT harness FROM runs WHERE session = $1 AND first_seq > $3)`,
+			parent, id, end)
 	})
 }
 

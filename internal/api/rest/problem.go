@@ -30,6 +30,8 @@ const (
 	NameTaken    Code = "name_taken"
 	Busy         Code = "busy"
 	Answered     Code = "answered"
+	Conflict     Code = "conflict"
+	Unmerged     Code = "unmerged"
 	Internal     Code = "internal"
 	Stopping     Code = "stopping"
 )
@@ -48,7 +50,7 @@ func (c Code) Status() int {
 		return http.StatusForbidden
 	case NotFound:
 		return http.StatusNotFound
-	case NameTaken, Busy, Answered:
+	case NameTaken, Busy, Answered, Conflict, Unmerged:
 		return http.StatusConflict
 	case TooLarge:
 		return http.StatusRequestEntityTooLarge

@@ -9,9 +9,10 @@ import (
 
 // The words of a session, as package reins has them.
 type (
-	Mode         string
-	SessionState string
-	Role         string
+	Mode          string
+	SessionState  string
+	WorktreeState string
+	Role          string
 )
 
 // Settings say how runs are done. What is left out comes from config.
@@ -42,6 +43,7 @@ type Session struct {
 	Name       string       `json:"name,omitzero"`
 	Title      string       `json:"title,omitzero" doc:"The start of the first prompt."`
 	Dir        string       `json:"dir"`
+	Worktree   *Worktree    `json:"worktree,omitzero" doc:"Set if it has its own, and dir is then inside it."`
 	State      SessionState `json:"state"`
 	Settings   Settings     `json:"settings"`
 	MCP        []string     `json:"mcp,omitzero" doc:"The names of its own MCP servers."`
@@ -52,10 +54,19 @@ type Session struct {
 	LastSeq    int64        `json:"last_seq" doc:"The seq of its latest event."`
 }
 
+// A Worktree is a session's own copy of a git checkout.
+type Worktree struct {
+	Path     string        `json:"path"`
+	Branch   string        `json:"branch"`
+	Checkout string        `json:"checkout" doc:"What it is a copy of, to which a merge goes."`
+	State    WorktreeState `json:"state" enum:"present,missing,discarded" doc:"The next prompt brings back one that is missing, and makes a new one after a discard."`
+}
+
 // A NewSession asks for a session.
 type NewSession struct {
-	Name string `json:"name,omitzero" doc:"Unique, and usable in place of the id."`
-	Dir  string `json:"dir,omitzero" doc:"The workspace. The default is the server's folder."`
+	Name     string `json:"name,omitzero" doc:"Unique, and usable in place of the id."`
+	Dir      string `json:"dir,omitzero" doc:"The workspace. The default is the server's folder."`
+	Worktree bool   `json:"worktree,omitzero" doc:"Work in a git worktree that is a copy of dir as it is now."`
 	Settings
 	MCP map[string]MCPServer `json:"mcp,omitzero" doc:"Servers for this session alone, by name."`
 }
@@ -95,7 +106,9 @@ type SessionPatch struct {
 
 // A NewFork asks for a copy of a session.
 type NewFork struct {
-	Name string `json:"name,omitzero"`
+	Name     string `json:"name,omitzero"`
+	Run      string `json:"run,omitzero" doc:"The id of the run with which the copy ends. The default is the last that has finished."`
+	Worktree bool   `json:"worktree,omitzero" doc:"Give the copy its own worktree, with the files as they are now or were after run. That of a session in a worktree always has one."`
 }
 
 // SessionUsage counts what a session's ended runs used.
