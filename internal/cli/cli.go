@@ -81,7 +81,7 @@ and in one log.`,
 	}
 	group("Work:", a.chatCommand(), a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand())
 	group("Serve:", a.webCommand(), a.serveCommand(), a.acpCommand())
-	group("Look back:", a.sessionsCommand(), a.usageCommand(), a.eventsCommand(), a.artifactsCommand())
+	group("Look back:", a.sessionsCommand(), a.worktreeCommand(), a.usageCommand(), a.eventsCommand(), a.artifactsCommand())
 	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
 		a.installCommand(), a.trustCommand(), a.skillsCommand(), a.mcpCommand())
 	root.AddCommand(a.keeperCommand())
