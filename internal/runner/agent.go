@@ -134,6 +134,8 @@ func (j *Job) forChild(task hub.Task, name string) Order {
 		MCP: own.MCP, Instructions: own.Instructions, Text: task.Prompt, Schema: task.Schema,
 		Parent: event.Parent{Session: j.Session, Run: j.ID, Path: path.Join(own.Parent.Path, name)},
 		Root:   own.root(j.Session), Call: task.Call,
+		// So that a harness that cannot keep them is refused.
+		MaxCost: own.MaxCost, MaxTokens: own.MaxTokens,
 	}
 	if o.Harness == own.Harness {
 		o.Model, o.Effort = cmp.Or(o.Model, own.Model), cmp.Or(o.Effort, own.Effort)
@@ -173,6 +175,7 @@ func (j *Job) follow(ctx context.Context, child Child, started event.AgentStarte
 		case event.UsageUpdated:
 			j.out.Charge(event.Usage(d).Sub(end.Usage))
 			end.Usage = event.Usage(d)
+			j.keepBudget()
 		case event.RunCompleted:
 			end.Outcome, end.Text = "completed", cmp.Or(string(d.Output), d.Text)
 		case event.RunFailed:
