@@ -96,7 +96,7 @@ func TestLimitsAreKnownAtOnce(t *testing.T) {
 		toldBy []string
 	}{
 		{"429", reinstest.Fail(429).RetryAfter(wait), event.CodeRateLimited, wait, []string{"claude", "gemini", "opencode", "pi"}},
-		{"usage limit", reinstest.UsageLimit(time.Hour), event.CodeRateLimited, time.Hour, []string{"codex", "gemini", "opencode", "pi"}},
+		{"usage limit", reinstest.UsageLimit(time.Hour), event.CodeRateLimited, time.Hour, []string{"claude", "codex", "gemini", "opencode", "pi"}},
 		{"529", reinstest.Fail(529), event.CodeOverloaded, 0, nil},
 		{"503", reinstest.Fail(503).RetryAfter(wait), event.CodeOverloaded, wait, []string{"claude", "gemini", "opencode"}},
 		{"401", reinstest.Fail(401), event.CodeNeedsLogin, 0, nil},

@@ -3,6 +3,7 @@ package reinstest
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 )
 
@@ -155,6 +156,9 @@ func (a anthropic) stream(s *stream, re reply) {
 func (anthropic) errorBody(f failure) object {
 	if f.contextFull {
 		f.message = "prompt is too long: 2000000 tokens > 1000000 maximum"
+	}
+	if f.usageLimit { // Claude Code passes on the headers only to a subscriber
+		f.message = fmt.Sprintf("%s. Please try again in %ds.", f.message, f.seconds())
 	}
 	kind := cmp.Or(map[int]string{
 		http.StatusBadRequest:            "invalid_request_error",

@@ -73,6 +73,17 @@ func TestStepsAfterALimitGoToWhoeverTakesOver(t *testing.T) {
 	})
 }
 
+func TestQuotaGoesOutWithTheNextStep(t *testing.T) {
+	if step := improvise(prompted("quota 40%\nthen run ls")); step.quota == nil || step.quota.used != 0.4 || len(step.intents) != 1 {
+		t.Errorf("got %+v, want a call with 0.4 used", step)
+	}
+	for _, prompt := range []string{"quota 101", "quota left?", "limit the width", "limit -1s", "fail 429 twice"} {
+		if got := improvised(prompted(prompt)); got != explanation {
+			t.Errorf("prompt %q: got %q, want the explanation", prompt, got)
+		}
+	}
+}
+
 func TestLimitsInEachVendorsWords(t *testing.T) {
 	const reset = "946688400" // an hour into synctest's time
 	limit, slow := UsageLimit(time.Hour), Fail(429).RetryAfter(20*time.Second)

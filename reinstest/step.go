@@ -1,6 +1,7 @@
 package reinstest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -110,6 +111,7 @@ func Together(steps ...Step) Step {
 		all.thought += s.thought
 		all.text += s.text
 		all.answer += s.answer
+		all.quota = cmp.Or(s.quota, all.quota)
 		all.intents = append(all.intents, s.intents...)
 		all.subagents = append(all.subagents, s.subagents...)
 	}

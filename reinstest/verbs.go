@@ -2,6 +2,7 @@ package reinstest
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -112,6 +113,10 @@ func obey(r *request, order string) (Step, bool) {
 		return delegation(r, rest), true
 	case "call":
 		return Call(first, cmp.Or(others, "{}")), true
+	case "quota":
+		percent, err := strconv.ParseUint(strings.TrimSuffix(rest, "%"), 10, 8)
+		step := Say(fmt.Sprintf("%d%% of the five-hour limit is used.", percent))
+		return step.WithQuota(float64(percent)/100, time.Now().Add(time.Hour)), err == nil && percent <= 100
 	case "fail":
 		return failing(first, others)
 	}
