@@ -179,7 +179,7 @@ func (j *Job) instructions(l *link) (string, error) {
 	if err != nil {
 		return "", &driver.Error{Err: err, Fix: "Mend that file, then try again."}
 	}
-	return strings.TrimSpace(files + "\n\n" + j.order.Instructions), nil
+	return strings.TrimSpace(j.gate.whereabouts() + "\n\n" + files + "\n\n" + j.order.Instructions), nil
 }
 
 func (l *link) instructionFiles() []string {

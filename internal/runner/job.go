@@ -129,6 +129,9 @@ func (j *Job) ending(output json.RawMessage, err error) event.Data {
 // prepare does what comes before any harness is touched.
 func (j *Job) prepare(ctx context.Context) (err error) {
 	j.awaitWarmUp(ctx)
+	if err := j.mendWorktree(ctx); err != nil {
+		return err
+	}
 	if j.gate, err = j.newGate(ctx); err == nil {
 		j.join(j.patience, j.order)
 	}
