@@ -73,7 +73,7 @@ func (s *Session) checkIdle(ctx context.Context, id string) error {
 }
 
 func (h history) undo(ctx context.Context, opts UndoOptions) (restored event.FilesRestored, err error) {
-	h.entries = slices.DeleteFunc(h.entries, func(c store.Checkpoint) bool { return c.Changed == store.Span{} })
+	h.entries = slices.DeleteFunc(h.entries, func(c store.Checkpoint) bool { return c.Changed == store.Sides{} })
 	undone, nothing := h, noCheckpoints("there is nothing to undo: no run of this session has changed a file")
 	if opts.Run == "" {
 		undone.entries = h.entries[max(len(h.entries)-1, 0):]

@@ -21,13 +21,13 @@ type Checkpoint struct {
 	Began          int64
 	// All is the whole checkout, which has no After until the run has ended.
 	// Changed is only the files that changed, and is zero if none did.
-	All, Changed Span
+	All, Changed Sides
 
 	restored string
 }
 
-// A Span is the states on either side of a change.
-type Span struct{ Before, After checkpoint.State }
+// Sides are the states before and after a change.
+type Sides struct{ Before, After checkpoint.State }
 
 // Restored returns an undo's event.
 func (c Checkpoint) Restored() (restored event.FilesRestored, err error) {
