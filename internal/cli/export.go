@@ -15,7 +15,8 @@ func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "export SESSION",
 		Short:             "Print a whole conversation as Markdown or JSON",
-		Example:           "  reins sessions export fix >fix.md\n  reins sessions export fix --format json",
+		Long:              "Print a whole conversation as Markdown or JSON. The JSON holds attachments and\nartifacts too, and reins import reads it on another machine.",
+		Example:           "  reins sessions export fix >fix.md\n  reins sessions export fix --format json >fix.json",
 		Args:              arguments,
 		ValidArgsFunction: byPosition(a.completeSessions),
 		RunE: a.withSession(func(ctx context.Context, s *session, _ []string) error {
@@ -26,7 +27,11 @@ func (a *app) exportCommand() *cobra.Command {
 			if format == formatMarkdown {
 				return a.Out.Data(render.Markdown(c))
 			}
-			return a.printJSON(c)
+			whole, err := s.portable(ctx, c)
+			if err != nil {
+				return err
+			}
+			return a.printJSON(whole)
 		}),
 	}
 	formatFlag(cmd, &format, formatMarkdown, formatJSON)

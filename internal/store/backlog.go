@@ -14,6 +14,11 @@ import (
 // it in far more slowly than the log does. A search scans the rest.
 const indexRoom = 2 << 20
 
+// inUnindexed is a condition on sessions: that the word ? is in a message which the index lacks.
+const inUnindexed = `id IN (SELECT session FROM unindexed u WHERE EXISTS (SELECT 1 FROM events e
+	WHERE e.session = u.session AND e.seq >= u.first_seq AND e.type IN ('message.user', 'message.completed')
+	AND instr(lower(e.data ->> 'text'), lower(?))))`
+
 // A Backlog appends runs that happened elsewhere, under their own times. It
 // commits only whole runs, so a process that dies leaves none open. Nothing else
 // may append to its [Writer] meanwhile.
@@ -95,6 +100,10 @@ func (b *Backlog) index(text string) {
 	b.changes = append(b.changes, func(tx *batch) {
 		tx.exec(`INSERT INTO unindexed VALUES ($1, $2) ON CONFLICT DO NOTHING`, session, seq)
 	})
+}
+
+func (b *batch) forkUnindexed(parent, fork string) {
+	b.exec(`INSERT INTO unindexed SELECT $2, first_seq FROM unindexed WHERE session = $1`, parent, fork)
 }
 
 // PutBlob adds a blob.
