@@ -19,20 +19,20 @@ import (
 type logged struct {
 	store   *store.Store
 	session string
-	// spans are in the order of the log, and sure those whose times can be relied on, by their start.
-	spans, sure []store.Span
-	// prompts counts those of the spans that have not been met. It is nil until needed.
+	// periods are in the order of the log, and sure those whose times can be relied on, by their start.
+	periods, sure []store.Period
+	// prompts counts those of the periods that have not been met. It is nil until needed.
 	prompts map[uint64]int
 	seed    maphash.Seed
 }
 
-func newLogged(s *store.Store, session string, spans []store.Span) *logged {
-	sure := slices.DeleteFunc(slices.Clone(spans), func(s store.Span) bool { return s.Died && !imported(s) })
-	slices.SortStableFunc(sure, func(a, b store.Span) int { return cmp.Compare(a.Start, b.Start) })
+func newLogged(s *store.Store, session string, periods []store.Period) *logged {
+	sure := slices.DeleteFunc(slices.Clone(periods), func(s store.Period) bool { return s.Died && !imported(s) })
+	slices.SortStableFunc(sure, func(a, b store.Period) int { return cmp.Compare(a.Start, b.Start) })
 	for i := 1; i < len(sure); i++ { // a run that was cancelled in the queue lies within another
 		sure[i].End = max(sure[i].End, sure[i-1].End)
 	}
-	return &logged{store: s, session: session, spans: spans, sure: sure, seed: maphash.MakeSeed()}
+	return &logged{store: s, session: session, periods: periods, sure: sure, seed: maphash.MakeSeed()}
 }
 
 // during reports whether t lies in a run.
@@ -57,7 +57,7 @@ func (l *logged) hasPrompt(ctx context.Context, text string, t time.Time) (bool,
 		return true, nil
 	}
 	earliest, latest := bounds(t)
-	if !t.IsZero() && (len(l.sure) == len(l.spans) || !slices.ContainsFunc(l.spans, func(s store.Span) bool {
+	if !t.IsZero() && (len(l.sure) == len(l.periods) || !slices.ContainsFunc(l.periods, func(s store.Period) bool {
 		return s.Start <= latest && earliest <= s.End
 	})) {
 		return false, nil
@@ -73,14 +73,14 @@ func (l *logged) hasPrompt(ctx context.Context, text string, t time.Time) (bool,
 	return l.prompts[key] >= 0, nil
 }
 
-// readPrompts counts those of all spans, or else those of the dead.
+// readPrompts counts those of all periods, or else those of the dead.
 func (l *logged) readPrompts(ctx context.Context, all bool) error {
 	l.prompts = map[uint64]int{}
-	for _, span := range l.spans {
-		if !all && !span.Died {
+	for _, period := range l.periods {
+		if !all && !period.Died {
 			continue
 		}
-		r := span.Range()
+		r := period.Range()
 		r.Settled = true
 		for e, err := range l.store.Events(ctx, l.session, r) {
 			if _, ok := e.Data.(event.MessageUser); ok {

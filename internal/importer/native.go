@@ -112,13 +112,13 @@ func (r *reading) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	spans, err := r.Store.Spans(ctx, r.origin.Session, 0)
+	periods, err := r.Store.Periods(ctx, r.origin.Session, 0)
 	if err != nil {
 		return err
 	}
-	r.adoptable = r.from.Begun && !slices.ContainsFunc(spans, func(s store.Span) bool { return !imported(s) })
+	r.adoptable = r.from.Begun && !slices.ContainsFunc(periods, func(s store.Period) bool { return !imported(s) })
 	// With a place to go on from, only Reins's own runs since then can be met again.
-	r.logged = newLogged(r.Store, r.origin.Session, slices.DeleteFunc(spans, func(s store.Span) bool {
+	r.logged = newLogged(r.Store, r.origin.Session, slices.DeleteFunc(periods, func(s store.Period) bool {
 		return r.from.Begun && (imported(s) || s.FirstSeq <= r.from.Seq) || !s.Moved && !r.Alike(s.Harness)
 	}))
 
@@ -134,7 +134,7 @@ func (r *reading) open(ctx context.Context) (err error) {
 	return nil
 }
 
-func imported(s store.Span) bool { return strings.HasPrefix(s.ID, runPrefix+"_") }
+func imported(s store.Period) bool { return strings.HasPrefix(s.ID, runPrefix+"_") }
 
 func (r *reading) bound() bool { return r.binding.NativeID == r.origin.ID && r.binding.Parent == "" }
 

@@ -92,8 +92,8 @@ func (b *batch) remember(session string, binding Binding) {
 	}
 }
 
-// A Span is a run that has ended, and when it was.
-type Span struct {
+// A Period is a run that has ended, and when it was.
+type Period struct {
 	Run
 	// Start and End are in Unix microseconds.
 	Start, End int64
@@ -102,24 +102,24 @@ type Span struct {
 	Died, Moved bool
 }
 
-// Spans returns those of a session's runs that began after a Seq, in order.
-func (s *Store) Spans(ctx context.Context, session string, after int64) ([]Span, error) {
+// Periods returns those of a session's runs that began after a Seq, in order.
+func (s *Store) Periods(ctx context.Context, session string, after int64) ([]Period, error) {
 	var (
-		spans     []Span
-		span      Span
+		periods   []Period
+		period    Period
 		failure   []byte
 		decodeErr error
 	)
-	err := each(ctx, s.db, append(span.fields(), &span.Start, &span.End, &span.Moved, &failure), func() bool {
+	err := each(ctx, s.db, append(period.fields(), &period.Start, &period.End, &period.Moved, &failure), func() bool {
 		var failed event.RunFailed
 		decodeErr = wire.Unmarshal(failure, &failed)
-		span.Died = failed.Code == event.CodeInterrupted
-		spans = append(spans, span)
+		period.Died = failed.Code == event.CodeInterrupted
+		periods = append(periods, period)
 		return decodeErr == nil
 	}, `SELECT r.id, r.harness, r.first_seq, r.last_seq, a.time, z.time, a.harness <> z.harness,
 		CASE z.type WHEN 'run.failed' THEN z.data ELSE '{}' END
 		FROM runs r JOIN events a ON a.session = r.session AND a.seq = r.first_seq
 		JOIN events z ON z.session = r.session AND z.seq = r.last_seq
 		WHERE r.session = $1 AND r.first_seq > $2 ORDER BY r.first_seq`, session, after)
-	return spans, errors.Join(err, decodeErr)
+	return periods, errors.Join(err, decodeErr)
 }
