@@ -165,7 +165,7 @@ func (o *owner) verdict(e store.Entry) (store.Stop, string) {
 func (o *owner) advance(ctx context.Context, next *store.Entry) (stay bool, err error) {
 	keep := time.Duration(o.keep.Load())
 	switch {
-	case o.rt.open.Err() != nil:
+	case o.rt.open.Err() != nil, next == nil && o.wanted():
 		return false, nil
 	case next == nil && o.subagent && keep == 0:
 		o.warming.Store(nil)

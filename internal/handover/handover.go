@@ -166,6 +166,9 @@ func (h Handover) Messages() []driver.Message {
 			messages = append(messages, m)
 		}
 	}
+	if len(messages) > 0 && messages[0].Assistant { // the rest of an imported turn has no prompt
+		messages = slices.Insert(messages, 0, driver.Message{Text: Fence(string(note), "The last turn went on.")})
+	}
 	if len(messages)%2 == 1 {
 		messages = append(messages, driver.Message{Assistant: true, Text: Fence(string(note), "No answer was given.")})
 	}

@@ -97,6 +97,9 @@ func (j *Job) open(ctx context.Context, l *link, cfg driver.Config) (err error) 
 	if l.conn, err = j.harness.Connect(&l.instance, j.GuardLock, cfg); err != nil {
 		return err
 	}
+	if b := &l.binding; b.Adopted {
+		b.Loaded, b.Adopted = l.instructionFiles(), false
+	}
 	if usable, err := j.usable(ctx, l); err != nil {
 		return err
 	} else if !usable || j.wouldRepeatInstructions(l) {
