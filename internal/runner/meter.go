@@ -37,6 +37,10 @@ func (s *sink) Total(total event.Usage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.link.update(func(b *store.Binding) {
+		if b.Unmetered { // there is no telling this turn's share from that of imported ones
+			b.Total, b.Unmetered = total, false
+			return
+		}
 		grown := total.Sub(b.Total)
 		if shrank(grown) { // the harness counts from zero again
 			grown = total
