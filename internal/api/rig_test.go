@@ -28,6 +28,7 @@ import (
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/api/access"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/compare"
 	"github.com/reins/reins/internal/probe"
 	"github.com/reins/reins/internal/testbed"
 )
@@ -74,6 +75,7 @@ func serveBed(t testing.TB, bed *testbed.Bed, adjust ...func(*Options)) *rig {
 	var err error
 	opts.Runtime, err = reins.Open(t.Context(), reins.Options{Drivers: harness.All(), Env: bed.Env, Logger: opts.Logger})
 	must(t, err)
+	opts.Arena = compare.NewArena(opts.Runtime, bed.ReinsHome, bed.Env)
 	opts.Bench, err = probe.Open(harness.All(), harness.Evidence(), bed.Env)
 	must(t, err)
 	opts.Gate, err = access.New(token, []string{allowedOrigin}, filepath.Join(bed.ReinsHome, "logins"))

@@ -81,7 +81,7 @@ func (d *duration) Set(text string) error {
 
 // explainFlag rewords the parser's errors.
 func explainFlag(cmd *cobra.Command, err error) error {
-	if words := cmd.Flags().Args(); cmd.HasSubCommands() && len(words) > 0 {
+	if words := cmd.Flags().Args(); cmd.HasSubCommands() && len(words) > 0 && !strings.Contains(cmd.Use, "...") {
 		return unknownCommand(cmd, words) // whose flag it may well be
 	}
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {

@@ -12,6 +12,8 @@ import (
 	"github.com/reins/reins/internal/textfile"
 )
 
+var errNoPrompt = usagef(`there is no prompt; give one, as in: reins run "explain this project"`)
+
 // prompt gathers a prompt from flags, arguments and stdin, and checks it.
 func (a *app) prompt(ctx context.Context, rt *reins.Runtime, f *runFlags, args []string) (p reins.Prompt, err error) {
 	if p, err = f.prompt(); err != nil {
@@ -62,7 +64,7 @@ func (a *app) promptText(ctx context.Context, args []string) (string, error) {
 	case err != nil:
 		return "", err
 	case text == "" && piped == "":
-		return "", usagef(`there is no prompt; give one, as in: reins run "explain this project"`)
+		return "", errNoPrompt
 	case text == "" || piped == "":
 		return text + piped, nil
 	}

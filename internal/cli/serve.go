@@ -102,8 +102,11 @@ func (a *app) serve(ctx context.Context, s service) error {
 	a.logger = opts.Logger
 	stopped := make(chan error, 1)
 	go func() {
-		stopped <- a.open(ctx, func(rt *reins.Runtime) error {
+		stopped <- a.open(ctx, func(rt *reins.Runtime) (err error) {
 			opts.Runtime = rt
+			if opts.Arena, err = openArena(rt); err != nil {
+				return err
+			}
 			server := api.New(opts)
 			if err := s.announce(ctx, opts.Gate, ready); err != nil {
 				return err
