@@ -16,6 +16,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/api/access"
+	"github.com/reins/reins/internal/compare"
 	"github.com/reins/reins/internal/probe"
 )
 
@@ -31,6 +32,7 @@ const (
 type Options struct {
 	Runtime *reins.Runtime
 	Bench   *probe.Bench
+	Arena   *compare.Arena
 	Gate    *access.Gate
 	// App has the files of the web app.
 	App     fs.FS
@@ -69,6 +71,7 @@ func New(opts Options) *Server {
 	s.eventRoutes()
 	s.harnessRoutes()
 	s.workspaceRoutes()
+	s.comparisonRoutes()
 	s.usageRoutes()
 	polish(s.huma.OpenAPI())
 	s.mux.HandleFunc("/", s.noRoute)
@@ -105,6 +108,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	_ = server.Shutdown(draining) // Close sees to what is left
 	_ = server.Close()
 	conns.open.Wait()
+	s.Arena.Wait()
 	return err
 }
 

@@ -79,7 +79,7 @@ and in one log.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Work:", a.chatCommand(), a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand())
+	group("Work:", a.chatCommand(), a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand(), a.compareCommand())
 	group("Serve:", a.webCommand(), a.serveCommand(), a.acpCommand())
 	group("Look back:", a.sessionsCommand(), a.worktreeCommand(), a.usageCommand(), a.eventsCommand(), a.artifactsCommand())
 	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
