@@ -26,6 +26,8 @@ type runFlags struct {
 	format, onRequest string
 	timeout, keep     duration
 	detach            bool
+	// otherwise is the prompt if none is given.
+	otherwise string
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -53,8 +55,13 @@ or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
 			return a.run(ctx, rt, &f, args)
 		}),
 	}
+	a.runFlags(cmd, &f)
+	return cmd
+}
+
+func (a *app) runFlags(cmd *cobra.Command, f *runFlags) {
 	flags, s := cmd.Flags(), &f.settings
-	a.promptFlags(cmd, &f, &f.onRequest)
+	a.promptFlags(cmd, f, &f.onRequest)
 	flags.StringVar(&f.schema, "schema", "", "answer in JSON that fits this schema: a `file`, or JSON")
 	formatFlag(cmd, &f.format, formatText, formatJSON, formatQuiet)
 	flags.BoolVar(&s.Raw, "raw", false, "log the harness's own messages too")
@@ -65,7 +72,6 @@ or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
 	flags.Var(&f.keep, "keep", "keep the harness warm until it has been idle this long")
 	a.scriptedFlag(cmd)
 	completeFlag(cmd, "schema", completeFiles)
-	return cmd
 }
 
 // promptFlags adds the flags that say where a prompt goes, and how it is run.

@@ -23,7 +23,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 		a.listing(&cobra.Command{Use: "list", Short: "List sessions, the latest first"}),
 		a.showCommand(),
 		a.listing(&cobra.Command{Use: "search WORD...", Short: "List the sessions whose name or messages hold every word"}),
-		a.renameCommand(), a.forkCommand(), a.compactCommand(), a.exportCommand(), a.deleteCommand(),
+		a.renameCommand(), a.forkCommand(), a.compactCommand(), a.exportCommand(), a.nativeCommand(), a.deleteCommand(),
 	)
 	return cmd
 }

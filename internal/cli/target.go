@@ -16,11 +16,15 @@ import (
 type target struct {
 	name, dir        string
 	latest, worktree bool
+	// source, if set, finds the session instead.
+	source func() (*session, error)
 }
 
 // find returns the session, or nil if it is yet to be created.
 func (t target) find(ctx context.Context, rt *reins.Runtime) (*session, error) {
 	switch {
+	case t.source != nil:
+		return t.source()
 	case t.latest:
 		return latestUsed(ctx, rt, cmp.Or(t.dir, "."))
 	case t.name == "":

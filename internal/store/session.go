@@ -90,6 +90,7 @@ func (s *Store) Fork(ctx context.Context, fork Session) error {
 		tx.exec(`INSERT INTO texts SELECT $2, text FROM texts WHERE session = $1 ORDER BY rowid
 			LIMIT (SELECT COUNT(*) FROM events WHERE session = $2 AND type IN ($3, $4))`,
 			parent, id, event.MessageUser{}.Type(), event.MessageCompleted{}.Type())
+		tx.forkUnindexed(parent, id)
 		tx.exec(`INSERT INTO commands SELECT $2, harness, list FROM commands WHERE session = $1`, parent, id)
 		if fork.Dir == dir { // a native session belongs to its folder
 			tx.forkBindings(parent, id, end)
@@ -143,7 +144,7 @@ func (s *Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
 		add(`, ?)`, f.AfterID)
 	}
 	for word := range strings.FieldsSeq(strings.ReplaceAll(f.Search, "\x00", " ")) { // a NUL would end the query
-		add(` AND (instr(lower(name), lower(?))`, word)
+		add(` AND (instr(lower(name), lower(?)) OR `+inUnindexed, word)
 		if utf8.RuneCountInString(word) < 3 { // too short for a trigram
 			add(` OR id IN (SELECT session FROM texts WHERE instr(lower(text), lower(?))))`, word)
 		} else {
