@@ -118,6 +118,9 @@ func (o *owner) review(ctx context.Context) (next *store.Entry, err error) {
 	if err := log.Flush(); err != nil {
 		return nil, err
 	}
+	if err := o.runner.LogUndos(ctx); err != nil {
+		return nil, err
+	}
 	queue, err := o.rt.store.Queue(ctx, o.id)
 	if err != nil {
 		return nil, err

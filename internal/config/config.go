@@ -27,6 +27,7 @@ type File struct {
 	MCP                       map[string]MCP
 	Limits                    Limits
 	Subagents                 Subagents
+	Checkpoints               bool
 
 	text string // to find a key's line
 }
@@ -78,7 +79,8 @@ func parse(path, text string) (*File, error) {
 			Grace:   3 * time.Second,
 			Idle:    5 * time.Minute,
 		},
-		Subagents: Subagents{Depth: 3, AtOnce: 8},
+		Subagents:   Subagents{Depth: 3, AtOnce: 8},
+		Checkpoints: true,
 	}
 	var document map[string]any
 	if err := toml.Unmarshal([]byte(f.text), &document); err != nil {

@@ -19,6 +19,7 @@ func (f *File) decoder() decoder {
 		"allow":           list(&f.Allow, rule),
 		"deny":            list(&f.Deny, rule),
 		"safe_commands":   list(&f.SafeCommands, commandRule),
+		"checkpoints":     boolean(&f.Checkpoints),
 		"harness":         named(&f.Harness, (*Harness).decoder),
 		"mcp":             named(&f.MCP, (*MCP).decoder),
 		"subagents": table(keys{

@@ -131,6 +131,8 @@ func (r *Run) Record(data event.Data) bool {
 	case event.ToolCompleted, event.ToolFailed:
 		r.emitLive(data)
 		return true
+	case event.FilesChanged:
+		r.closeMessage()
 	case event.AgentStarted:
 		r.agents = append(r.agents, d)
 	case event.AgentFinished:

@@ -38,6 +38,7 @@ func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
 	} else if h.Turns > 0 {
 		blocks = append(blocks, h.Block())
 	}
+	blocks = append(blocks, j.undoNews(ctx, bound.Seen)...)
 
 	turn := driver.Turn{Text: j.order.Text}
 	if isCommand(turn.Text) && j.order.Schema == nil && len(j.order.Attachments) == 0 && j.order.Root == "" {

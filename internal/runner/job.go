@@ -50,6 +50,8 @@ type Job struct {
 	switched bool
 	// planned is the prompt that an accepted plan has taken the place of.
 	planned string
+	// before is the files as the run found them.
+	before snapshot
 }
 
 // stopped is the cause of a run that was cancelled.
@@ -111,6 +113,7 @@ func (j *Job) run(ctx context.Context) {
 	if l := j.links[j.harness.Name]; l != nil {
 		l.idleSince = time.Now()
 	}
+	j.before.end(j)
 	ending := j.ending(output, err)
 	j.out.End(ending)
 	j.Logger.Info("run ended", "run", j.ID, "harness", j.harness.Name, "outcome", ending.Type())
@@ -187,10 +190,12 @@ func (j *Job) attempt(ctx context.Context, binding store.Binding) (json.RawMessa
 	if err := j.admitBudget(); err != nil {
 		return nil, err
 	}
+	j.before.begin(ctx, j) // while the harness starts
 	l, err := j.connect(ctx, binding)
 	if err != nil {
 		return nil, err
 	}
+	j.before.wait()
 	j.openDesk(ctx, l)
 	b, err := j.brief(ctx, l)
 	if err != nil {

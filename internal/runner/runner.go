@@ -82,6 +82,7 @@ func (r *Runner) Bury(ctx context.Context, e store.Entry) error {
 	if err != nil {
 		return err
 	}
+	r.recoverChanges(ctx, e.Run, out)
 	out.End(event.RunFailed{
 		Code:    event.CodeInterrupted,
 		Message: "The Reins process that ran this turn died. Send another prompt to carry on.",
