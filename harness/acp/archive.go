@@ -38,13 +38,12 @@ func (a lists) Sessions(ctx context.Context) (sessions []driver.NativeSession, e
 // replays is the ability of an agent whose session/load tells the whole history.
 type replays struct{ c *conn }
 
-func (a replays) History(ctx context.Context, nativeID string, tell func(event.Event)) error {
-	emit := func(data event.Data) { tell(event.Event{Data: data}) }
+func (a replays) History(ctx context.Context, nativeID string, emit func(event.Event)) error {
 	a.c.sessionID = nativeID
 	if err := a.c.start(ctx); err != nil {
 		return err
 	}
-	r := &replay{emit: emit}
+	r := &replay{emit: func(data event.Data) { emit(event.Event{Data: data}) }, inputs: map[string][]byte{}}
 	a.c.begin(ctx, r).endAsking()
 	err := a.c.setUp(ctx, "session/load", nativeID)
 	// Only the goroutine that reads may touch r, until it has ended.
@@ -59,6 +58,8 @@ type replay struct {
 	// Sink is nil: no prompt is sent, so nothing is asked.
 	driver.Sink
 	emit func(event.Data)
+	// inputs are those of the calls that are open.
+	inputs map[string][]byte
 
 	// text is the message so far, and the rest says which it is.
 	text   strings.Builder
@@ -72,10 +73,22 @@ func (r *replay) Emit(data event.Data) {
 		r.add(false, data.ID, data.Text)
 	case event.ToolStarted:
 		r.flush()
-	case event.ToolCompleted, event.ToolFailed:
+		r.inputs[data.ID] = data.Input
+	case event.ToolCompleted:
 		r.flush()
-		r.emit(data)
+		r.emit(event.ToolCompleted(r.withInput(event.Tool(data))))
+	case event.ToolFailed:
+		r.flush()
+		r.emit(event.ToolFailed(r.withInput(event.Tool(data))))
 	}
+}
+
+func (r *replay) withInput(call event.Tool) event.Tool {
+	if call.Input == nil {
+		call.Input = r.inputs[call.ID]
+	}
+	delete(r.inputs, call.ID)
+	return call
 }
 
 func (r *replay) prompted(c chunk) { r.add(true, c.id, strings.TrimPrefix(c.text, wordJoiner)) }

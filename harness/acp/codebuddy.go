@@ -19,6 +19,7 @@ func CodeBuddy() driver.Driver {
 	rules := codeBuddyRules()
 	return &profile{
 		about:  describeCodeBuddy,
+		reopen: byFlag("--resume"),
 		launch: launchCodeBuddy,
 		extend: func(c *conn) driver.Conn {
 			return struct {

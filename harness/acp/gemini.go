@@ -38,6 +38,7 @@ func Gemini() driver.Driver {
 		instructionFiles: gemini.InstructionFiles,
 		skillDirs:        geminiSkillDirs,
 		mcpServers:       gemini.MCPServers,
+		reopen:           gemini.Reopen,
 		patience:         9 * time.Minute, // it gives up at ten, progress or not
 		reserved:         []string{"ask_user"},
 		hubCall:          geminiHubCall,

@@ -20,6 +20,7 @@ func newHermes() *profile {
 	var meter hermesMeter
 	return &profile{
 		about:  describeHermes,
+		reopen: byFlag("--resume"),
 		launch: launchHermes,
 		extend: func(c *conn) driver.Conn {
 			c.profile = newHermes() // for a meter of its own

@@ -19,6 +19,7 @@ func Kimi() driver.Driver {
 		instructionFiles: loadsAgentsFile,
 		skillDirs:        kimi.SkillDirs,
 		mcpServers:       kimi.MCPServers,
+		reopen:           byFlag("--session"),
 		attach:           kimiAttach,
 		chunk:            kimiChunk,
 		tool:             kimiTool,

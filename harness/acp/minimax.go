@@ -22,6 +22,7 @@ func MiniMax() driver.Driver {
 	}
 	return &profile{
 		about:  describeMiniMax,
+		reopen: byFlag("--session"),
 		launch: launchMiniMax,
 		extend: func(c *conn) driver.Conn {
 			return struct {

@@ -48,6 +48,8 @@ type profile struct {
 	skillDirs func(driver.Harness) []string
 	// mcpServers reads the user's own MCP servers.
 	mcpServers func(driver.Harness) ([]driver.MCPServer, error)
+	// reopen returns the arguments that open a session for a person.
+	reopen func(_ context.Context, _ driver.Config, nativeID string) ([]string, error)
 
 	// The hub.
 
@@ -112,6 +114,7 @@ func forgetsNothing(*mapper, string) bool { return false }
 var (
 	_ driver.SkillKeeper = (*profile)(nil)
 	_ driver.MCPKeeper   = (*profile)(nil)
+	_ driver.Reopener    = (*profile)(nil)
 )
 
 func (p *profile) Describe() driver.Description { return p.about() }

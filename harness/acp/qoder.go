@@ -15,6 +15,7 @@ func Qoder() driver.Driver {
 	rules := qoderRules()
 	return &profile{
 		about:  describeQoder,
+		reopen: byFlag("--resume"),
 		launch: launchQoder,
 		extend: func(c *conn) driver.Conn {
 			return struct {

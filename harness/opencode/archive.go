@@ -4,99 +4,177 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	_ "modernc.org/sqlite" // for OpenCode's database
+	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/transcript"
 	"github.com/reins/reins/internal/wire"
 )
 
-// database returns the path of OpenCode's, which need not exist.
-func database(h driver.Harness) string {
-	return absolute(dataDir(h), cmp.Or(h.Getenv("OPENCODE_DB"), "opencode.db"))
-}
+var _ driver.OfflineReader = (*conn)(nil)
 
-// query reads the database itself. A server would take seconds to start and hold a
-// whole history in memory, and "opencode export" cuts its output short in a pipe.
-func (c *conn) query(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
-	path := database(c.cfg.Harness)
-	if !exists(path) {
-		return nil
-	}
-	db, err := sql.Open("sqlite", fileURL(path)+"?mode=ro&_pragma=busy_timeout(5000)")
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err == nil {
-		defer rows.Close()
-		for err == nil && rows.Next() {
-			err = scan(rows)
-		}
-		err = errors.Join(err, rows.Err())
-	}
-	if err != nil {
-		return &driver.Error{Err: fmt.Errorf("cannot read %s: %w", path, err), Fix: "Check that `opencode session list` works, and that Reins is up to date."}
-	}
-	return nil
-}
+// ReadsOffline implements [driver.OfflineReader].
+func (*conn) ReadsOffline() {}
 
+// Sessions implements [driver.SessionLister].
 func (c *conn) Sessions(ctx context.Context) (sessions []driver.NativeSession, err error) {
 	dir := realPath(c.cfg.Dir)
 	err = c.query(ctx, func(rows *sql.Rows) error {
 		var s driver.NativeSession
 		var updated int64
-		err := rows.Scan(&s.ID, &s.Title, &updated)
-		s.Updated = time.UnixMilli(updated)
+		var prompt sql.NullString
+		err := rows.Scan(&s.ID, &s.Title, &updated, &prompt)
+		s.Title, s.Updated = cmp.Or(transcript.Title(prompt.String), s.Title), time.UnixMilli(updated)
 		sessions = append(sessions, s)
 		return err
-	}, `SELECT id, title, time_updated FROM session WHERE parent_id IS NULL AND directory IN (?, ?)`, dir, filepath.ToSlash(dir))
+	}, `SELECT id, title, time_updated,
+			CASE WHEN title LIKE 'New session - %' THEN (
+				SELECT p.data ->> 'text' FROM message m JOIN part p ON p.message_id = m.id
+				WHERE m.session_id = s.id AND CASE WHEN json_valid(p.data) THEN p.data ->> 'type' = 'text' AND p.data ->> 'synthetic' IS NOT TRUE END
+				ORDER BY m.time_created, m.id, p.id LIMIT 1
+			) END
+		FROM session s WHERE parent_id IS NULL AND directory IN (?, ?)`, dir, filepath.ToSlash(dir))
 	return sessions, err
 }
 
-func (c *conn) History(ctx context.Context, id string, tell func(event.Event)) error {
-	emit := func(data event.Data) { tell(event.Event{Data: data}) }
-	found, skipped, dir := false, 0, realPath(c.cfg.Dir)
-	err := c.query(ctx, func(*sql.Rows) error { found = true; return nil },
-		`SELECT 1 FROM session WHERE id = ? AND directory IN (?, ?)`, id, dir, filepath.ToSlash(dir))
-	if err != nil || !found {
-		return cmp.Or(err, driver.ErrSessionGone)
-	}
+// Reopen implements [driver.Reopener].
+func (*opencode) Reopen(ctx context.Context, cfg driver.Config, nativeID string) (args, env []string, err error) {
+	_, err = (&conn{cfg: cfg}).locate(ctx, nativeID)
+	return []string{"--session", nativeID}, nil, err
+}
+
+// An undo is where /undo has taken a session back to. What follows stays in the
+// database until the next prompt.
+type undo struct {
+	Message string `json:"messageID"`
+	Part    string `json:"partID"`
+}
+
+func (c *conn) locate(ctx context.Context, id string) (to undo, err error) {
+	found, dir := false, realPath(c.cfg.Dir)
 	err = c.query(ctx, func(rows *sql.Rows) error {
-		var m info
-		var p part
-		var rawInfo, rawPart sql.RawBytes
-		err := rows.Scan(&p.ID, &rawInfo, &rawPart)
-		if wire.Unmarshal(rawInfo, &m) != nil || wire.Unmarshal(rawPart, &p) != nil {
-			skipped++
-		} else if data := replay(m, p, dir); data != nil {
-			emit(data)
-		}
+		var raw sql.RawBytes
+		err := rows.Scan(&raw)
+		found, _ = true, wire.Unmarshal(raw, &to) // most have none
 		return err
-	}, `SELECT p.id, m.data, p.data FROM message m JOIN part p ON p.message_id = m.id
-		WHERE m.session_id = ? ORDER BY m.time_created, m.id, p.id`, id)
-	if skipped > 0 {
-		emit(event.Notice{Topic: "history", Text: fmt.Sprintf("Skipped %d of the parts of %s, which could not be read.", skipped, id)})
+	}, `SELECT revert FROM session WHERE id = ? AND directory IN (?, ?)`, id, dir, filepath.ToSlash(dir))
+	if err == nil && !found {
+		err = driver.ErrSessionGone
+	}
+	return to, err
+}
+
+// History implements [driver.HistoryReader].
+func (c *conn) History(ctx context.Context, id string, emit func(event.Event)) error {
+	undone, err := c.locate(ctx, id)
+	if err != nil {
+		return err
+	}
+	r := replay{Teller: transcript.Teller{To: emit}, dir: realPath(c.cfg.Dir)}
+	var m info
+	var skipped int
+	var answering bool // the model may still be at work on m
+	err = c.query(ctx, func(rows *sql.Rows) error {
+		var p storedPart
+		var message string
+		var rawInfo, rawPart sql.RawBytes
+		var lastAnswer sql.NullString
+		if err := rows.Scan(&message, &p.ID, &rawInfo, &rawPart, &lastAnswer); err != nil {
+			return err
+		}
+		if message != m.ID {
+			if r.flush(); answering { // its next parts would come before a prompt that is queued
+				return errEnough
+			}
+			m = info{}
+			_ = wire.Unmarshal(rawInfo, &m) // its parts are then counted as skipped
+			m.ID, answering = message, message == lastAnswer.String && m.Time.Completed == 0
+		}
+		switch {
+		case message == undone.Message && p.ID >= undone.Part:
+			return errEnough
+		case m.Role == "" || wire.Unmarshal(rawPart, &p) != nil || !p.known():
+			skipped++
+		case answering && p.unfinished():
+			return errEnough
+		default:
+			r.part(m, p)
+		}
+		return nil
+	}, `SELECT m.id, p.id, m.data, p.data, (
+			SELECT id FROM message WHERE session_id = ?1 AND CASE WHEN json_valid(data) THEN data ->> 'role' = 'assistant' END
+			ORDER BY time_created DESC, id DESC LIMIT 1
+		) FROM message m JOIN part p ON p.message_id = m.id
+		WHERE m.session_id = ?1 ORDER BY m.time_created, m.id, p.id`, id)
+	if r.flush(); skipped > 0 {
+		emit(transcript.Notice("Skipped %d of the parts of %s: they are damaged, or of a kind that Reins does not know.", skipped, id))
 	}
 	return err
 }
 
-// replay returns nil for a part that nobody said or did.
-func replay(m info, p part, dir string) event.Data {
+type storedPart struct {
+	part
+	Ignored  bool   `json:"ignored"`
+	Filename string `json:"filename"`
+}
+
+func (p storedPart) known() bool {
+	return slices.Contains([]string{
+		"text", "tool", "file", "compaction", "reasoning", "step-start", "step-finish", "snapshot", "patch", "agent", "subtask", "retry",
+	}, p.Type)
+}
+
+func (p storedPart) unfinished() bool {
+	return p.Type == "text" && p.Time.End == 0 || p.State.Status == "pending" || p.State.Status == "running"
+}
+
+// A replay turns stored parts into events.
+type replay struct {
+	transcript.Teller
+	dir string
+	// prompt has the parts so far of the user's message with that id.
+	prompt []string
+	id     string
+}
+
+func (r *replay) part(m info, p storedPart) {
+	r.Time, r.Model = time.UnixMilli(cmp.Or(p.Time.End, p.State.Time.End, m.Time.Created)), m.Model
 	switch {
 	case p.Type == "tool":
-		return p.outcome(dir, "")
-	case p.Type != "text", p.Synthetic, m.isSummary(), strings.TrimSpace(p.Text) == "":
-		return nil
+		r.Tell(p.outcome(r.dir, p.creation(r.dir)))
+	case p.Type == "compaction":
+		r.Tell(event.ContextCompacted{})
+	case p.Type == "file" && m.Role != assistant:
+		r.id, r.prompt = m.ID, append(r.prompt, "["+cmp.Or(p.Filename, "file")+"]")
+	case p.Type != "text", p.Synthetic, p.Ignored, m.isSummary(), strings.TrimSpace(p.Text) == "":
 	case m.Role == assistant:
-		return event.MessageCompleted{ID: p.ID, Text: p.Text}
+		r.Tell(event.MessageCompleted{ID: p.ID, Text: p.Text})
+	default:
+		r.id, r.prompt = m.ID, append(r.prompt, p.Text)
 	}
-	return event.MessageUser{ID: p.ID, Text: p.Text}
+}
+
+func (r *replay) flush() {
+	if r.prompt != nil {
+		r.Prompt(r.id, strings.Join(r.prompt, "\n"))
+		r.prompt = nil
+	}
+}
+
+// creation returns the diff of a write that made its file. What another replaced is not kept.
+func (p part) creation(dir string) string {
+	var found struct {
+		Existed *bool `json:"exists"`
+	}
+	if p.Tool != "write" || wire.Unmarshal(p.State.Metadata, &found) != nil || found.Existed == nil || *found.Existed {
+		return ""
+	}
+	args := argumentsOf(p.State.Input)
+	return udiff.Unified("/dev/null", absolute(dir, args.text("filePath")), "", args.text("content"))
 }

@@ -62,6 +62,7 @@ type toolState struct {
 	Input  wire.Raw `json:"input"`
 	Output string   `json:"output"`
 	Error  string   `json:"error"`
+	Time   times    `json:"time"`
 	// Metadata is left raw, as a plugin's tool may put anything there.
 	Metadata    wire.Raw     `json:"metadata"`
 	Attachments []attachment `json:"attachments"`

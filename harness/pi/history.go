@@ -3,6 +3,8 @@ package pi
 import (
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/internal/vet"
@@ -11,98 +13,103 @@ import (
 
 // History implements [driver.HistoryReader]. A session is a tree, of which this
 // reads the branch that Pi would go on from.
-func (c *conn) History(ctx context.Context, nativeID string, tell func(event.Event)) error {
-	emit := func(data event.Data) { tell(event.Event{Data: data}) }
+func (c *conn) History(ctx context.Context, nativeID string, emit func(event.Event)) error {
 	path, err := c.locate(ctx, nativeID)
 	if err != nil {
 		return err
 	}
-	abandoned, err := abandonedEntries(ctx, path)
+	f, err := transcript.Open(path)
 	if err != nil {
 		return err
 	}
-	r := replay{at: place{c.cfg.Dir, vet.Home(c.cfg.Harness)}, emit: emit}
-	defer r.closeCalls()
-	return transcript.Read(ctx, path, emit, func(e *entry) bool {
-		switch {
-		case abandoned[e.ID]:
-		case e.Type == "message":
-			r.message(e.ID, e.Message)
-		case e.Type == "compaction":
-			emit(event.ContextCompacted{Before: e.Before})
-		}
-		return true
-	})
-}
-
-// abandonedEntries returns the ids of those that do not lead to the last. The
-// oldest files are plain lists, with no ids.
-func abandonedEntries(ctx context.Context, path string) (map[string]bool, error) {
-	type node struct {
+	defer f.Close()
+	type link struct {
 		ID     string `json:"id"`
 		Parent string `json:"parentId"`
 	}
-	abandoned, parents, last := map[string]bool{}, map[string]string{}, ""
-	err := transcript.Read(ctx, path, nil, func(n *node) bool {
-		if n.Parent != "" && !abandoned[n.Parent] { // the parent's line is damaged
-			n.Parent = last
-		}
-		if n.ID != "" {
-			abandoned[n.ID], parents[n.ID], last = true, n.Parent, n.ID
+	tree := transcript.NewTree()
+	if err := transcript.Rows(ctx, f, func(l *link) bool { tree.Add(l.ID, l.Parent); return true }); err != nil {
+		return err
+	}
+
+	type stamped struct {
+		entry
+		Time string `json:"timestamp"`
+	}
+	trunk := tree.Trunk()
+	r := replay{transcript.Teller{To: emit}, place{c.cfg.Dir, vet.Home(c.cfg.Harness)}}
+	defer f.Report(emit)
+	return transcript.Rows(ctx, f, func(e *stamped) bool {
+		switch r.Time = transcript.Time(e.Time); {
+		case e.ID != "" && !trunk[tree.Number(e.ID)]: // the oldest files are plain lists, with no ids
+		case e.Type == "message":
+			r.message(e.ID, e.Message)
+		case e.Type == "compaction":
+			r.Tell(event.ContextCompacted{Before: e.Before})
+		case !slices.Contains([]string{
+			"session", "session_info", "model_change", "thinking_level_change", "usage", "label",
+			"branch_summary", "context_edit", "custom", "custom_message",
+		}, e.Type):
+			f.Unknown(e.Type)
 		}
 		return true
 	})
-	for id := last; abandoned[id]; id = parents[id] {
-		delete(abandoned, id)
-	}
-	return abandoned, err
 }
 
 // A replay turns stored messages into events.
 type replay struct {
-	at   place
-	emit func(event.Data)
-	// open are the calls of the latest response that await their results.
-	open []call
+	transcript.Teller
+	at place
 }
 
 func (r *replay) message(id string, m chatMessage) {
 	switch m.Role {
 	case "user":
-		r.closeCalls()
-		r.emit(event.MessageUser{ID: id, Text: m.Content.text()})
+		r.Prompt(id, typed(m.Content))
 	case "assistant":
-		r.closeCalls()
-		if text := m.Content.text(); text != "" {
-			r.emit(event.MessageCompleted{ID: id, Text: text})
+		r.GiveUp()
+		if r.Model = m.Model; m.Content.text() != "" {
+			r.Tell(event.MessageCompleted{ID: id, Text: m.Content.text()})
 		}
 		for _, b := range m.Content {
 			if b.Type == "toolCall" {
-				r.open = append(r.open, b.call)
+				r.Hold(r.at.describe(b.call))
 			}
 		}
 	case "toolResult":
-		made := call{ID: m.CallID, Name: m.Tool}
-		if i := slices.IndexFunc(r.open, func(c call) bool { return c.ID == m.CallID }); i >= 0 {
-			made = r.open[i]
-			r.open = slices.Delete(r.open, i, i+1)
+		tool, held := r.Take(m.CallID)
+		if !held {
+			tool = r.at.describe(call{ID: m.CallID, Name: m.Tool})
 		}
-		r.emit(conclude(r.at.describe(made), result{Content: m.Content, Details: m.Details}, m.IsError))
+		ended := conclude(tool, result{Content: m.Content, Details: m.Details}, m.IsError)
+		if failed, ok := ended.(event.ToolFailed); ok && failed.Kind == event.Shell {
+			failed.Output, failed.ExitCode = cutExitCode(failed.Output)
+			ended = failed
+		}
+		r.Tell(ended)
 	case "bashExecution":
-		tool := event.Tool{ID: id, Name: "bash", Kind: event.Shell, Command: m.Command, Output: m.Output, ExitCode: m.ExitCode}
-		if m.ExitCode != nil && *m.ExitCode == 0 {
-			r.emit(event.ToolCompleted(tool))
-		} else {
-			r.emit(event.ToolFailed(tool))
-		}
+		r.Finish(event.Tool{ID: id, Name: "bash", Kind: event.Shell, Command: m.Command, Output: m.Output, ExitCode: m.ExitCode}, m.ExitCode == nil)
 	}
 }
 
-func (r *replay) closeCalls() {
-	for _, c := range r.open {
-		tool := r.at.describe(c)
-		tool.Output = "The session has no result for this call."
-		r.emit(event.ToolFailed(tool))
+// cutExitCode takes the code out of a command's result, where alone a file has it.
+func cutExitCode(result string) (output string, _ *int) {
+	const sentence = "Command exited with code "
+	if at := strings.LastIndex(result, sentence); at >= 0 {
+		if code, err := strconv.Atoi(result[at+len(sentence):]); err == nil {
+			return strings.TrimSuffix(result[:at], "\n\n"), &code
+		}
 	}
-	r.open = nil
+	return result, nil
+}
+
+// typed returns a prompt's text, with a mark for each image.
+func typed(said content) string {
+	text := said.text()
+	for _, b := range said {
+		if b.Type == "image" {
+			text += "\n[image]"
+		}
+	}
+	return strings.TrimPrefix(text, "\n")
 }

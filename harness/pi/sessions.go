@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,67 +42,73 @@ func (c *conn) sessionDirs() []string {
 	return dirs
 }
 
-// sessionFiles yields the id and the file of each session of the workspace. It goes
-// by their headers: Pi runs a session in the folder that is recorded there.
-func (c *conn) sessionFiles(ctx context.Context) iter.Seq2[string, string] {
-	return func(yield func(id, path string) bool) {
-		workspace := realPath(c.cfg.Dir)
-		for _, dir := range c.sessionDirs() {
-			files, _ := os.ReadDir(dir) // most are absent
-			for _, file := range slices.Backward(files) {
-				if !file.Type().IsRegular() || filepath.Ext(file.Name()) != ".jsonl" {
-					continue
-				}
-				path := filepath.Join(dir, file.Name())
-				if h := header(ctx, path); h.Type == "session" && h.ID != "" && realPath(h.Cwd) == workspace && !yield(h.ID, path) {
-					return
-				}
+// sessionFiles returns the files that may hold the workspace's sessions, in each
+// folder the latest first.
+func (c *conn) sessionFiles() (paths []string) {
+	for _, dir := range c.sessionDirs() {
+		files, _ := os.ReadDir(dir) // most are absent
+		for _, file := range slices.Backward(files) {
+			if filepath.Ext(file.Name()) == ".jsonl" {
+				paths = append(paths, filepath.Join(dir, file.Name()))
 			}
 		}
 	}
+	return paths
 }
 
-// header is empty if the file cannot be read, which makes it no session.
-func header(ctx context.Context, path string) (first entry) {
-	_ = transcript.Read(ctx, path, nil, func(e *entry) bool {
-		first = *e
+// identify returns the id of a file's session, if that is the workspace's. It goes
+// by the header: Pi runs a session in the folder that is recorded there.
+func (c *conn) identify(ctx context.Context, f *transcript.File) (id string) {
+	_ = transcript.Rows(ctx, f, func(h *entry) bool { // a file that cannot be read is no session
+		if h.Type == "session" && (h.Cwd == c.cfg.Dir || realPath(h.Cwd) == realPath(c.cfg.Dir)) {
+			id = h.ID
+		}
 		return false
 	})
-	return first
+	return id
 }
 
 func (c *conn) locate(ctx context.Context, nativeID string) (path string, err error) {
-	for id, path := range c.sessionFiles(ctx) {
-		if id == nativeID {
-			return path, nil
+	for _, path := range c.sessionFiles() {
+		if f, err := transcript.Open(path); err == nil {
+			id := c.identify(ctx, f)
+			if _ = f.Close(); id != "" && id == nativeID { // it was only read
+				return path, nil
+			}
 		}
 	}
 	return "", cmp.Or(ctx.Err(), driver.ErrSessionGone)
 }
 
+var (
+	_ driver.OfflineReader = (*conn)(nil)
+	_ driver.Reopener      = pi{}
+)
+
+// ReadsOffline implements [driver.OfflineReader].
+func (*conn) ReadsOffline() {}
+
 // Sessions implements [driver.SessionLister].
-func (c *conn) Sessions(ctx context.Context) (sessions []driver.NativeSession, err error) {
-	listed := map[string]bool{}
-	for id, path := range c.sessionFiles(ctx) {
-		if info, err := os.Stat(path); err == nil && !listed[id] {
-			listed[id] = true
-			sessions = append(sessions, driver.NativeSession{ID: id, Title: title(ctx, path), Updated: info.ModTime()})
+func (c *conn) Sessions(ctx context.Context) ([]driver.NativeSession, error) {
+	return transcript.List(ctx, c.sessionFiles(), func(f *transcript.File) (id, title string) {
+		if id = c.identify(ctx, f); id == "" {
+			return "", ""
 		}
-	}
-	return sessions, ctx.Err()
+		if title = transcript.Title(transcript.Last[entry](f, `"session_info"`).Name); title != "" {
+			return id, title
+		}
+		_ = transcript.Rows(ctx, f, func(e *entry) bool { // as far as it can be read
+			if e.Message.Role == "user" {
+				title = transcript.Title(typed(e.Message.Content))
+			}
+			return title == ""
+		})
+		return id, title
+	})
 }
 
-// title returns a session's latest name, or else the start of its first prompt, as
-// far as the file can be read.
-func title(ctx context.Context, path string) string {
-	var name, prompt string
-	_ = transcript.Read(ctx, path, nil, func(e *entry) bool {
-		if e.Type == "session_info" {
-			name = e.Name
-		} else if e.Message.Role == "user" && prompt == "" {
-			prompt = transcript.Title(e.Message.Content.text())
-		}
-		return true
-	})
-	return cmp.Or(name, prompt)
+// Reopen implements [driver.Reopener]. Pi would not find a session of ours by its id.
+func (pi) Reopen(ctx context.Context, cfg driver.Config, nativeID string) (args, env []string, err error) {
+	path, err := (&conn{cfg: cfg}).locate(ctx, nativeID)
+	return []string{"--session", path}, nil, err
 }

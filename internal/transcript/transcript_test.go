@@ -17,8 +17,15 @@ func TestReadSkipsWhatIsBrokenAndSaysSo(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
 	var got []string
 	var notices []event.Data
+	long := strings.Repeat("x", 200_000)
 	read := func() error {
-		return transcript.Read(t.Context(), path, func(d event.Data) { notices = append(notices, d) }, func(row *string) bool {
+		f, err := transcript.Open(path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		defer f.Report(func(e event.Event) { notices = append(notices, e.Data) })
+		return transcript.Rows(t.Context(), f, func(row *string) bool {
 			got = append(got, *row)
 			return true
 		})
@@ -26,11 +33,11 @@ func TestReadSkipsWhatIsBrokenAndSaysSo(t *testing.T) {
 	if err := read(); !errors.Is(err, driver.ErrSessionGone) {
 		t.Errorf("a missing file gave %v", err)
 	}
-	if err := os.WriteFile(path, []byte("\"a\"\r\n\n1\n\"b\u2028c\"\n\"cut"), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte("\ufeff\"a\"\r\n \r\n\""+long+"\"\n1\n\"b\u2028c\"\n\"cut"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := read(); err != nil || !slices.Equal(got, []string{"a", "b\u2028c"}) {
-		t.Errorf("got %q and %v", got, err)
+	if err := read(); err != nil || !slices.Equal(got, []string{"a", long, "b\u2028c"}) {
+		t.Errorf("got %.20q and %v", got, err)
 	}
 	if len(notices) != 1 || !strings.Contains(notices[0].(event.Notice).Text, "Skipped 2 ") {
 		t.Errorf("got the notices %v, want one of two lines", notices)

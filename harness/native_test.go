@@ -1,0 +1,186 @@
+package harness_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/rig"
+	"github.com/reins/reins/reinstest"
+)
+
+// readOffline are the harnesses whose files Reins reads.
+var readOffline = []string{"claude", "codex", "gemini", "opencode", "pi"}
+
+func drivers(names ...string) []driver.Driver {
+	return slices.DeleteFunc(harness.All(), func(d driver.Driver) bool { return !slices.Contains(names, d.Describe().Name) })
+}
+
+// onEachCLI runs a test on the real ones, side by side.
+func onEachCLI(t *testing.T, test func(t *testing.T, name string, r *rig.Rig, cli *testbed.CLI)) {
+	t.Parallel()
+	for _, d := range drivers(readOffline...) {
+		name := d.Describe().Name
+		t.Run(name, func(t *testing.T) {
+			testbed.Real(t, d)
+			t.Parallel()
+			r := rig.Open(t, testbed.New(t), reins.Options{Drivers: drivers(name)})
+			test(t, name, r, r.Bed.CLI(name, r.Model.URL))
+		})
+	}
+}
+
+func TestSessionOfTheCLIIsListedAndRead(t *testing.T) {
+	onEachCLI(t, func(t *testing.T, name string, r *rig.Rig, cli *testbed.CLI) {
+		file := r.Bed.WriteFile("a.txt", "old\n")
+		r.Model.Script(reinstest.Read(file), reinstest.Edit(file, "old", "new"), reinstest.Run("echo out; exit 3"), reinstest.Think("hm", "done"))
+		began := time.Now().Add(-time.Second)
+		cli.Ask("mend-it")
+		before := contents(t, r.Bed.Home)
+
+		s := onlySession(t, r)
+		// OpenCode has the model name its sessions.
+		if s.Harness != name || s.Title != "mend-it" && s.Title != "Scripted session" || s.Updated.Before(began) {
+			t.Errorf("got the session %+v", s)
+		}
+		events := history(t, r, name, s.ID)
+		got := outline(events)
+		if len(got) == 5 && (strings.HasPrefix(got[1], "read a.txt") || strings.HasPrefix(got[1], "shell cat")) && strings.Contains(got[1], "old") {
+			got[1] = "a look at the file"
+		}
+		wantLines(t, got, "> mend-it", "a look at the file", "edit a.txt: -old +new", "failed shell echo out; exit 3 (3): out", "done")
+		for _, e := range events {
+			if _, prompt := e.Data.(event.MessageUser); e.Time.Before(began) || e.Source.Harness != name || !prompt && e.Source.Model == "" {
+				t.Errorf("%s has the time %v and the source %v", e.Type(), e.Time, e.Source)
+			}
+			if call, ok := e.Data.(event.ToolFailed); ok && !strings.Contains(string(call.Input), "exit 3") {
+				t.Errorf("the command has the input %s", call.Input)
+			}
+		}
+		if diff := cmp.Diff(before, contents(t, r.Bed.Home)); diff != "" {
+			t.Errorf("reading changed the home:\n%s", diff)
+		}
+	})
+}
+
+func TestSessionOfReinsReopensInTheCLI(t *testing.T) {
+	onEachCLI(t, func(t *testing.T, name string, r *rig.Rig, cli *testbed.CLI) {
+		r.Model.Script(reinstest.Say("first-answer"), reinstest.Say("second-answer"))
+		session := r.Begin(reins.Settings{Harness: name})
+		r.Ask(session, "first-question")
+		r.Restart(session)
+		id := onlySession(t, r).ID
+		before := history(t, r, name, id)
+
+		command, err := r.NativeCommand(r.Ctx, name, r.Bed.Dir, id)
+		if err != nil || command.Args[0] != name || command.Dir != r.Bed.Dir || len(command.Env) > 0 {
+			t.Fatalf("got the command %s and %v", command, err)
+		}
+		cli.Ask("second-question", command.Args[1:]...)
+		if requests := r.Model.Requests(); len(requests) != 2 || requests[1].Count("first-answer") != 1 {
+			t.Errorf("after %s, the model did not get the first turn: %+v", command, requests)
+		}
+		after := history(t, r, name, id)
+		wantLines(t, outline(after[min(1, len(after)):]), "first-answer", "> second-question", "second-answer")
+		if diff := cmp.Diff(before, after[:min(len(before), len(after))]); diff != "" {
+			t.Errorf("the history no longer begins as it did:\n%s", diff)
+		}
+	})
+}
+
+func onlySession(t testing.TB, r *rig.Rig) driver.NativeSession {
+	t.Helper()
+	sessions, err := r.NativeSessions(r.Ctx, "", r.Bed.Dir)
+	if err != nil || len(sessions) != 1 {
+		t.Fatalf("got the sessions %+v and %v, want one", sessions, err)
+	}
+	return sessions[0]
+}
+
+func history(t testing.TB, r *rig.Rig, name, id string) (events []event.Event) {
+	t.Helper()
+	for e, err := range r.NativeHistory(r.Ctx, name, r.Bed.Dir, id) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		events = append(events, e)
+	}
+	return events
+}
+
+// outline returns a line for each event.
+func outline(events []event.Event) (lines []string) {
+	for _, e := range events {
+		switch data := e.Data.(type) {
+		case event.MessageUser:
+			lines = append(lines, "> "+data.Text)
+		case event.MessageCompleted:
+			lines = append(lines, data.Text)
+		case event.ToolCompleted:
+			lines = append(lines, outlineCall(event.Tool(data)))
+		case event.ToolFailed:
+			lines = append(lines, "failed "+outlineCall(event.Tool(data)))
+		case event.Notice:
+			lines = append(lines, "notice:"+data.Text[strings.LastIndex(data.Text, ":")+1:])
+		default:
+			lines = append(lines, e.Type())
+		}
+	}
+	return lines
+}
+
+func outlineCall(call event.Tool) string {
+	line := string(call.Kind) + " " + call.Command
+	if call.Kind == event.Other {
+		line += call.Name
+	}
+	for _, path := range call.Paths {
+		line += filepath.Base(path)
+	}
+	if call.ExitCode != nil && *call.ExitCode != 0 {
+		line += fmt.Sprintf(" (%d)", *call.ExitCode)
+	}
+	if _, hunk, found := strings.Cut(call.Diff, "\n+++ "); found {
+		changes := slices.DeleteFunc(strings.Split(hunk, "\n")[1:], func(l string) bool { return l == "" || l[0] == '@' })
+		return line + ": " + strings.Join(changes, " ")
+	}
+	return line + ": " + strings.TrimSpace(call.Output)
+}
+
+func wantLines(t testing.TB, got []string, want ...string) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("the history differs (-want +got):\n%s", diff)
+	}
+}
+
+// contents returns a hash of each file under dir.
+func contents(t testing.TB, dir string) map[string]string {
+	t.Helper()
+	hashes := map[string]string{}
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		hashes[path] = fmt.Sprintf("%x", sha256.Sum256(content))
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return hashes
+}
