@@ -37,12 +37,17 @@ func (s *Session) withHistory(ctx context.Context, work func(history) error) err
 	if err != nil {
 		return err
 	}
-	repo, err := s.rt.checkpoints().Open(info.Dir)
+	return s.withHistoryIn(ctx, info.Dir, work)
+}
+
+// withHistoryIn is withHistory by way of any checkout of the repository.
+func (s *Session) withHistoryIn(ctx context.Context, dir string, work func(history) error) error {
+	repo, err := s.rt.checkpoints().Open(dir)
 	switch {
 	case errors.Is(err, checkpoint.ErrNoRepository):
 		return noCheckpoints(fmt.Sprintf("there are no checkpoints, as %v; after git init, runs will have them", err))
 	case errors.Is(err, fs.ErrNotExist):
-		return noCheckpoints(fmt.Sprintf("there are no checkpoints, as the workspace %s is gone", info.Dir))
+		return noCheckpoints(fmt.Sprintf("there are no checkpoints, as the workspace %s is gone", dir))
 	case err != nil:
 		return s.wrap(err)
 	}
@@ -100,9 +105,10 @@ func (h history) sum(ctx context.Context) (checkpoint.Changes, error) {
 }
 
 // filesAfter returns the checkout as a run left it. For a run with no
-// checkpoint, that is the nearest state on record.
-func (s *Session) filesAfter(ctx context.Context, run string) (state checkpoint.State, err error) {
-	err = s.withHistory(ctx, func(h history) error {
+// checkpoint, that is the nearest state on record. Dir is in any checkout of the
+// repository, as the session's own may be gone.
+func (s *Session) filesAfter(ctx context.Context, dir, run string) (state checkpoint.State, err error) {
+	err = s.withHistoryIn(ctx, dir, func(h history) error {
 		later, err := h.since(ctx, run)
 		if err != nil {
 			return err

@@ -33,6 +33,14 @@ func (s Store) Prune(ctx context.Context, name string, keep func() ([]State, err
 	})
 }
 
+// Forget removes the index that is kept for a checkout which is about to go. Its states stay.
+func (r *Repo) Forget(ctx context.Context) error {
+	if _, err := os.Stat(r.shadow); err != nil {
+		return nil //nolint:nilerr // it has none
+	}
+	return r.Hold(ctx, func(r *Repo) error { return os.RemoveAll(r.shadow) })
+}
+
 // mark adds to live all that an object leads to. A borrowed tree ends the
 // search, as the user's repository has all that it holds.
 func (o objects) mark(id string, live map[string]bool) error {
