@@ -88,6 +88,8 @@ type HarnessStatus struct {
 	// Path is the program that would run.
 	Path string `json:"path,omitzero"`
 	driver.Status
+	// Cooldown is set while the harness rests after a rate limit or an overload.
+	Cooldown *Cooldown `json:"cooldown,omitzero"`
 }
 
 // Probe checks the named harnesses, or all of them, without calling a model.
@@ -118,7 +120,9 @@ func (rt *Runtime) probe(ctx context.Context, name string) HarnessStatus {
 	ctx, cancel := context.WithTimeout(ctx, h.StartLimit(rt.limits.Start))
 	defer cancel()
 	path, _ := h.Find() // the status says why there is none
-	return HarnessStatus{Name: name, Driver: h.About.Name, Title: h.About.Title, Path: path, Status: h.Probe(ctx)}
+	return HarnessStatus{
+		Name: name, Driver: h.About.Name, Title: h.About.Title, Path: path, Cooldown: rt.cooldown(ctx, h), Status: h.Probe(ctx),
+	}
 }
 
 // defaultHarness returns the one that config names, or else the first that is ready.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -44,7 +45,7 @@ func (s *Session) take(ctx context.Context) (*owner, error) {
 	}
 	s.bell.Host()
 	o := &owner{Session: s, lock: lock, released: make(chan struct{}), runner: &runner.Runner{
-		Session: s.id, Dir: s.dir, Commons: s.rt.commons, Kin: kin{s},
+		Session: s.id, Dir: s.dir, Harnesses: s.rt.harnesses, Commons: s.rt.commons, Kin: kin{s},
 		FilesDir: filepath.Join(s.home(), "files"), GuardLock: filepath.Join(s.home(), "guard.lock"),
 		Store: s.rt.store, Log: log, Bell: s.bell, Limits: s.rt.limits, Logger: s.rt.logger.With("session", s.id),
 	}}
@@ -185,7 +186,8 @@ func (o *owner) advance(ctx context.Context, next *store.Entry) (stay bool, err 
 		return false, err
 	}
 	h, err := o.rt.harnesses.Get(order.Harness)
-	if next.Client != o.rt.client.id && (err != nil || o.rt.fingerprint(h) != order.Fingerprint) {
+	if next.Client != o.rt.client.id &&
+		(err != nil || o.rt.fingerprint(h) != order.Fingerprint || slices.ContainsFunc(order.Fallback, o.rt.definesOtherwise)) {
 		return false, nil
 	}
 	if err == nil {

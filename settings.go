@@ -40,7 +40,7 @@ type Settings struct {
 
 	// Fallback are the harnesses that carry a run on, in order, when its own meets
 	// a rate limit, an overload or a lost login. An empty list that is not nil
-	// switches off those of config.
+	// switches off those of the session and of config, and their waiting too.
 	Fallback []string `json:"fallback,omitzero"`
 	// WaitForReset waits for the first harness to cool down when none is left.
 	WaitForReset bool `json:"wait_for_reset,omitzero"`
@@ -78,6 +78,7 @@ func (rt *Runtime) Defaults() Settings {
 	file := rt.config
 	return Settings{
 		Harness: file.DefaultHarness, Permission: cmp.Or(file.Permission, Ask), Mode: Agent,
+		Fallback: slices.Clone(file.Fallback), WaitForReset: file.WaitForReset,
 		Allow: slices.Clone(file.Allow), Deny: slices.Clone(file.Deny),
 	}
 }
@@ -86,6 +87,8 @@ func (rt *Runtime) Defaults() Settings {
 func (s Settings) over(base Settings) Settings {
 	if s.Fallback == nil {
 		s.Fallback = base.Fallback
+	} else if len(s.Fallback) == 0 {
+		base.WaitForReset = false
 	}
 	return Settings{
 		Fallback:     s.Fallback,
@@ -115,6 +118,9 @@ func (rt *Runtime) check(s Settings) (_ Settings, err error) {
 		if _, err := rt.harness(s.Harness); err != nil {
 			return s, err
 		}
+	}
+	if s.Fallback, err = rt.checkFallback(s.Fallback); err != nil {
+		return s, err
 	}
 	if !(s.MaxCost >= 0 && s.MaxCost <= math.MaxFloat64) || s.MaxTokens < 0 {
 		return s, invalid("a limit on cost or tokens must be a number above zero, or zero for none")

@@ -140,9 +140,14 @@ func (s *Session) order(ctx context.Context, settings Settings) (runner.Order, e
 		return runner.Order{}, err
 	}
 	settings = settings.over(Settings{Model: h.Definition.Model, Effort: h.Definition.Effort}).over(s.rt.Defaults())
+	standbys, err := s.rt.standbys(settings.Fallback, own)
+	if err != nil {
+		return runner.Order{}, err
+	}
 	slices.Sort(settings.AddDirs)
 	return runner.Order{
 		Harness: h.Name, Fingerprint: s.rt.fingerprint(h), Model: settings.Model, Effort: settings.Effort,
+		Fallback: standbys, WaitForReset: settings.WaitForReset,
 		Rights: runner.Rights{
 			Permission: settings.Permission, Allow: settings.Allow, Deny: settings.Deny, Safe: s.rt.config.SafeCommands,
 			Dirs: slices.Compact(settings.AddDirs), Trust: settings.Trust, BestEffort: settings.BestEffort,

@@ -20,7 +20,10 @@ import (
 type File struct {
 	Path           string
 	DefaultHarness string
-	Permission     driver.Permission
+	// Fallback are names that the caller must check.
+	Fallback     []string
+	WaitForReset bool
+	Permission   driver.Permission
 	// Allow, Deny and SafeCommands are text that [policy.ParseRule] accepts.
 	Allow, Deny, SafeCommands []string
 	Harness                   map[string]Harness

@@ -84,7 +84,7 @@ func table(known keys) decoder {
 func advice(unknown value, known []string) string {
 	name := unknown.key[len(unknown.key)-1]
 	// TOML puts every key after a heading into that table.
-	if len(unknown.key) > 1 && slices.Contains([]string{"default_harness", "permission", "allow", "deny", "safe_commands"}, name) {
+	if len(unknown.key) > 1 && slices.Contains([]string{"default_harness", "fallback", "wait_for_reset", "permission", "allow", "deny", "safe_commands"}, name) {
 		return "move it to the top of the file, above the first [heading]"
 	}
 	if nearest := Nearest(name, known); nearest != "" {

@@ -15,6 +15,8 @@ import (
 func (f *File) decoder() decoder {
 	return table(keys{
 		"default_harness": text(&f.DefaultHarness, asWritten),
+		"fallback":        list(&f.Fallback, asWritten),
+		"wait_for_reset":  boolean(&f.WaitForReset),
 		"permission":      text(&f.Permission, policy.ParsePermission),
 		"allow":           list(&f.Allow, rule),
 		"deny":            list(&f.Deny, rule),

@@ -28,6 +28,8 @@ type Handover struct {
 	// Turns counts those that were to be told, and Omitted those that are not
 	// told whole.
 	Turns, Omitted int
+	// Squeezed is set if even the latest turn is cut short.
+	Squeezed bool
 	// Attachments are those of the turns that are told.
 	Attachments []event.Attachment
 
@@ -92,7 +94,7 @@ func (h *Handover) tell(turns []turn) {
 func (h *Handover) abridge(first turn, latest []turn, room int) {
 	digestRoom := room / 6
 	if h.Turns > 1 && len(first.parts) > 0 {
-		h.parts = []part{{user, shorten(first.parts[0].text, room/4)}}
+		h.parts = []part{{first.parts[0].role, shorten(first.parts[0].text, room/4)}}
 		h.Attachments = first.attachments
 	}
 	room -= size(h.parts...) + digestRoom
@@ -105,7 +107,7 @@ func (h *Handover) abridge(first turn, latest []turn, room int) {
 		return
 	}
 	last := latest[0]
-	last.parts = last.squeeze(room)
+	last.parts, h.Squeezed = last.squeeze(room), true
 	h.tell([]turn{last})
 	h.parts = append(h.parts, summary)
 }
@@ -166,7 +168,7 @@ func (h Handover) Messages() []driver.Message {
 			messages = append(messages, m)
 		}
 	}
-	if len(messages) > 0 && messages[0].Assistant { // the rest of an imported turn has no prompt
+	if len(messages) > 0 && messages[0].Assistant { // the rest of a turn, imported or taken over, has no prompt
 		messages = slices.Insert(messages, 0, driver.Message{Text: Fence(string(note), "The last turn went on.")})
 	}
 	if len(messages)%2 == 1 {

@@ -86,6 +86,10 @@ func fold(events iter.Seq2[event.Event, error], toolRoom int) (turn, error) {
 			if background[d.Run] { // or else its call has the answer
 				t.parts = append(t.parts, part{tool, fmt.Sprintf("subagent %s (%s)\n%s", d.Name, d.Outcome, shorten(d.Text, toolRoom))})
 			}
+		case event.HarnessSwitched:
+			if d.Cause != "" && len(t.parts) != 1 { // after the request alone, there was nothing to take over
+				t.parts = append(t.parts, part{note, fmt.Sprintf("Here %s had to stop (%s), and %s took over.", d.From, d.Cause, d.To)})
+			}
 		case event.PlanUpdated:
 			t.plan = d.Steps
 		case event.RunCompleted:

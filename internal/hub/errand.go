@@ -61,10 +61,19 @@ type errands struct {
 	running int
 }
 
-// Open begins the desk's work, which ends with ctx.
-func (s *errands) Open(ctx context.Context) {
-	s.run, s.end = context.WithCancel(ctx)
-	s.changed = make(chan struct{})
+// Settle cancels all but the background work, and waits for it until ctx ends.
+func (s *errands) Settle(ctx context.Context) error {
+	return s.until(ctx, func() bool {
+		foreground := s.running
+		for _, e := range s.pending {
+			if !e.loose {
+				e.cancel()
+			} else if !e.finished() {
+				foreground--
+			}
+		}
+		return foreground == 0
+	})
 }
 
 // Close cancels what is going on, and waits for it until ctx ends.

@@ -63,6 +63,12 @@ func (h *Harness) Fingerprint() string {
 	return fmt.Sprintf("%x", sum[:16])
 }
 
+// Identity is equal for two harnesses that are defined alike, in any environment.
+func (h *Harness) Identity() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", h.Definition))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
 // Install puts the maker's package in our own folder.
 func (h *Harness) Install(ctx context.Context, progress io.Writer) error {
 	return install.Install(ctx, InstallRoot(h.registry.dataDir), h.About.Name, h.About.Package, progress)

@@ -174,6 +174,18 @@ func (r *Run) SetModel(model string) {
 	r.source.Model = cmp.Or(model, r.source.Model)
 }
 
+// Move ends the turn, and makes another harness the source of the events to come.
+// Its text and the ids of its calls are not taken for repeats of the last one's.
+func (r *Run) Move(to event.Source) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.endTurn()
+	r.source, r.speech.passages, r.thought.id = to, nil, ""
+	for _, c := range r.tools {
+		c.former = true
+	}
+}
+
 // EndTurn closes what the harness left open after one prompt, and returns the
 // run's answer so far. The run may go on with another prompt.
 func (r *Run) EndTurn() event.Event {

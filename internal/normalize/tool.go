@@ -15,6 +15,8 @@ type call struct {
 	open     bool
 	// ours is set for a call of the hub's, which may outlast the turn.
 	ours bool
+	// former is set for a call of a harness that the run has left.
+	former bool
 }
 
 // latest returns the last call that the harness gave this id, or nil.
@@ -83,7 +85,7 @@ func (c *call) learn(t event.Tool) {
 
 func (r *Run) toolDelta(d event.ToolDelta) {
 	c := r.latest(d.ID)
-	if c == nil {
+	if c == nil || !c.open && c.former {
 		c = r.openTool(event.Tool{ID: d.ID})
 	}
 	if c.open && d.Output != "" {
@@ -93,7 +95,7 @@ func (r *Run) toolDelta(d event.ToolDelta) {
 
 func (r *Run) finishTool(t event.Tool, succeeded bool) {
 	c := r.latest(t.ID)
-	if c == nil || !c.open && t.ID == "" {
+	if c == nil || !c.open && (t.ID == "" || c.former) {
 		c = r.openTool(t)
 	}
 	if c.open {

@@ -21,8 +21,8 @@ const MaxAttachments = 20
 
 // attach gives the turn the attachments that its harness takes, and returns
 // text that points to the rest. Of the earlier turns', only images go inline.
-func (j *Job) attach(ctx context.Context, turn *driver.Turn, earlier []event.Attachment) (string, error) {
-	attachments := slices.Concat(earlier, j.order.Attachments)
+func (j *Job) attach(ctx context.Context, turn *driver.Turn, earlier, own []event.Attachment) (string, error) {
+	attachments := slices.Concat(earlier, own)
 	var references []string
 	for i, a := range attachments {
 		file, err := j.materialise(ctx, a)

@@ -34,14 +34,15 @@ func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
 			j.unbind(bound) // there is no knowing how much it took
 			return brief{}, err
 		}
-		l.update(func(b *store.Binding) { b.Seen, b.AlsoSeen = j.firstSeq-1, nil })
+		l.update(func(b *store.Binding) { b.Seen, b.AlsoSeen, b.Until = h.seen, nil, h.until })
 	} else if h.Turns > 0 {
 		blocks = append(blocks, h.Block())
 	}
 	blocks = append(blocks, j.undoNews(ctx, bound.Seen)...)
 
-	turn := driver.Turn{Text: j.order.Text}
-	if isCommand(turn.Text) && j.order.Schema == nil && len(j.order.Attachments) == 0 && j.order.Root == "" {
+	text, earlier, own := j.request(bound, h)
+	turn := driver.Turn{Text: text}
+	if j.order.isCommand() {
 		turn.Command = true
 		if len(blocks) > 0 {
 			j.notice("handover", "A slash command goes alone. %s gets the turns it has missed with the next prompt.", j.harness.Name)
@@ -61,7 +62,7 @@ func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
 	if news != "" {
 		blocks = slices.Insert(blocks, 0, news)
 	}
-	references, err := j.attach(ctx, &turn, h.Attachments)
+	references, err := j.attach(ctx, &turn, earlier, own)
 	if err != nil {
 		return brief{}, err
 	}
@@ -71,7 +72,7 @@ func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
 	if h.Omitted > 0 && j.desk != nil {
 		blocks = append(blocks, handover.Fence("note", "The tools history_search and history_read reach what the history leaves out."))
 	}
-	if j.planned != "" && bound.Seen < j.firstSeq { // a handover ends before this run
+	if j.planned != "" && bound.Seen < j.firstSeq && !h.unfinished { // the handover ends before this run
 		blocks = append(blocks, handover.Fence("note", "The plan was made for this request:\n\n"+j.planned))
 	}
 	if guidance := j.order.guidance(j.desk != nil); guidance != "" {
@@ -82,30 +83,47 @@ func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
 	}
 	turn.Context = strings.Join(blocks, "\n")
 	told := store.Briefing{Instructions: instructions, Offer: offer}
-	return brief{turn, func(b *store.Binding) { b.Seen, b.AlsoSeen, b.Told = j.firstSeq, nil, told }}, nil
+	return brief{turn, func(b *store.Binding) { b.Knowledge = store.Knowledge{Seen: j.firstSeq, Told: told} }}, nil
+}
+
+// A retelling is a handover, and how far it goes.
+type retelling struct {
+	handover.Handover
+	// unfinished is set if it ends with the present run so far.
+	unfinished bool
+	// seen and until are the knowledge of a native session that has had it.
+	seen, until int64
 }
 
 // handover returns the turns that a binding has not seen, and logs a switch.
-func (j *Job) handover(ctx context.Context, bound store.Binding) (handover.Handover, error) {
+func (j *Job) handover(ctx context.Context, bound store.Binding) (h retelling, _ error) {
 	last, err := j.Store.LastTurn(ctx, j.Session)
-	if err != nil || last.ID == "" {
-		return handover.Handover{}, err
-	}
-	missed, err := j.Store.Turns(ctx, j.Session, bound)
-	if err != nil {
-		return handover.Handover{}, err
-	}
-	h, err := handover.Build(len(missed), func(i int) iter.Seq2[event.Event, error] {
-		return j.settled(ctx, missed[i], false)
-	}, bound.Window)
 	if err != nil {
 		return h, err
 	}
-	if last.Harness != j.harness.Name && !j.switched {
-		j.switched = j.out.Record(event.HarnessSwitched{
-			From: last.Harness, To: j.harness.Name, Resumed: bound.Seen > 0, Turns: h.Turns, Omitted: h.Omitted,
-		})
+	missed, unfinished, err := j.missed(ctx, bound)
+	if err != nil {
+		return h, err
 	}
+	if h.unfinished, h.seen = unfinished, j.firstSeq-1; unfinished {
+		h.seen, h.until = j.firstSeq, missed[len(missed)-1].LastSeq
+	}
+	if len(missed) > 0 {
+		h.Handover, err = handover.Build(len(missed), func(i int) iter.Seq2[event.Event, error] {
+			return j.settled(ctx, missed[i], false)
+		}, bound.Window)
+	}
+	if err != nil {
+		return h, err
+	}
+	if from := cmp.Or(j.holder, last.Harness, j.harness.Name); from != j.harness.Name {
+		move := event.HarnessSwitched{From: from, To: j.harness.Name, Resumed: bound.Seen > 0, Turns: h.Turns, Omitted: h.Omitted}
+		if s := j.roster.find(from); s != nil && (j.holder != "" || j.standingIn()) {
+			move.Cause = s.code()
+		}
+		j.out.Record(move)
+	}
+	j.holder = j.harness.Name
 	if h.Omitted > 0 {
 		j.notice("handover", "Of the %d turns that %s had not seen, %d did not fit whole in a quarter of its context. The log keeps them all.",
 			h.Turns, j.harness.Name, h.Omitted)

@@ -65,20 +65,24 @@ func (l *link) hubTerms() driver.HubTerms {
 }
 
 // openDesk has the hub take this run's calls from the link, if any can come.
-func (j *Job) openDesk(ctx context.Context, l *link) {
+// Background work that an earlier harness began goes on.
+func (j *Job) openDesk(l *link) {
 	terms := l.hubTerms()
 	if terms.Unreachable {
 		if len(j.Commons.Tools)+len(j.tree.servers) > 0 && !l.missesHub {
 			j.notice("hub", "%s cannot reach the hub here, so it runs without Reins's tools, skills and MCP servers.", j.harness.Name)
 		}
 		l.missesHub = true
+		j.closeDesk()
 		return
 	}
-	j.desk = &hub.Desk{
-		Session: j.Session, Run: j.ID, Dir: j.Dir, Host: host{j}, Toolbox: j.tree.toolbox,
-		Terms: terms, Planning: j.order.Mode == planMode,
+	if j.desk == nil {
+		j.desk = &hub.Desk{
+			Session: j.Session, Run: j.ID, Dir: j.Dir, Host: host{j}, Toolbox: j.tree.toolbox, Planning: j.order.Mode == planMode,
+		}
+		j.desk.Open(j.gate.run)
 	}
-	j.desk.Open(ctx)
+	j.desk = j.desk.On(terms)
 	l.endpoint.Staff(j.desk)
 }
 
@@ -89,6 +93,18 @@ func (j *Job) checkReached(l *link) {
 		l.missesHub = true
 		j.notice("hub", "%s did not connect to the hub, so it ran without Reins's tools, skills and MCP servers. Check its MCP and proxy settings.",
 			j.harness.Name)
+	}
+}
+
+// settleDesk ends the calls that a harness was waiting for, but not its background work.
+func (j *Job) settleDesk() {
+	if j.desk == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(j.patience, 2*j.Limits.Grace)
+	defer cancel()
+	if err := j.desk.Settle(ctx); err != nil {
+		j.Logger.Warn("a tool's handler outlived its harness", "run", j.ID)
 	}
 }
 

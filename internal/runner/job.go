@@ -46,8 +46,18 @@ type Job struct {
 	// stirred is set by any sign of life, and delegating counts the subagents at work.
 	stirred    atomic.Bool
 	delegating atomic.Int32
-	// switched is set once a change of harness has been logged.
-	switched bool
+
+	// seat is that of harness in the roster. It is nil between two of them.
+	roster roster
+	seat   *seat
+	leg    atomic.Pointer[leg]
+	// holder is the harness that the log last gave the run to, if any.
+	holder string
+	// split is set once the run may hold something that its next harness has not seen.
+	split bool
+	// backoff is the least that the next wait for a reset lasts.
+	backoff time.Duration
+
 	// planned is the prompt that an accepted plan has taken the place of.
 	planned string
 	// before is the files as the run found them.
@@ -63,7 +73,7 @@ func (s stopped) Error() string { return string(s) }
 func (r *Runner) Start(run string, o Order, h *launch.Harness) *Job {
 	j, ctx := r.newJob(run, o, h)
 	// Not in the goroutine: a run that is dismissed must lie wholly before this event or after it.
-	j.out, j.firstSeq = r.begin(run, o)
+	j.out, j.firstSeq = r.begin(run, j.order)
 	go j.run(ctx)
 	return j
 }
@@ -71,6 +81,12 @@ func (r *Runner) Start(run string, o Order, h *launch.Harness) *Job {
 func (r *Runner) newJob(run string, o Order, h *launch.Harness) (j *Job, ctx context.Context) {
 	j = &Job{ID: run, Runner: r, order: o, harness: h, done: make(chan struct{}), ahead: r.warming}
 	r.warming = nil
+	// The run begins on the harness that is likely to do it. If the store fails, it will again.
+	j.roster = r.newRoster(o, h)
+	_ = j.roster.refresh(context.Background(), r.Store)
+	if s := j.roster.next(""); s != nil {
+		j.harness, j.order.Harness, j.order.Model, j.order.Effort = s.harness, s.Harness, s.Model, s.Effort
+	}
 	j.patience, j.kill = context.WithCancel(context.Background())
 	ctx, j.interrupt = context.WithCancelCause(j.patience)
 	return j, ctx
@@ -123,6 +139,9 @@ func (j *Job) ending(output json.RawMessage, err error) event.Data {
 	if reason, ok := errors.AsType[stopped](err); ok {
 		return event.RunCancelled{Reason: string(reason), Unsent: !j.sent}
 	}
+	if none, ok := errors.AsType[stranded](err); ok {
+		return event.RunFailed{Code: none[0].code(), Message: none.Error(), Unsent: !j.sent}
+	}
 	if err != nil {
 		return event.RunFailed{Code: launch.Code(err), Message: j.harness.Explain(err), Unsent: !j.sent}
 	}
@@ -147,7 +166,7 @@ func (j *Job) work(ctx context.Context) (output json.RawMessage, err error) {
 		return nil, err
 	}
 	for {
-		output, err = j.persevere(ctx)
+		output, err = j.carry(ctx)
 		j.closeDesk()
 		plan := j.gate.accepted.Swap(nil)
 		if plan == nil {
@@ -170,7 +189,6 @@ func (j *Job) persevere(ctx context.Context) (output json.RawMessage, err error)
 	if err != nil {
 		return nil, err
 	}
-	wasSent := j.sent
 	output, err = j.attempt(ctx, binding)
 	if !errors.Is(err, driver.ErrSessionGone) || j.spoke.Load() || ctx.Err() != nil {
 		return output, err
@@ -178,8 +196,7 @@ func (j *Job) persevere(ctx context.Context) (output json.RawMessage, err error)
 	if binding.Seen > 0 || len(binding.AlsoSeen) > 0 { // or else it held nothing, as after a warm start
 		j.notice("session_lost", "%s no longer has its own copy of this conversation. It starts anew from the log.", j.harness.Name)
 	}
-	j.sent = wasSent
-	j.closeDesk()
+	j.sent = false
 	return j.attempt(ctx, j.unbind(binding))
 }
 
@@ -196,7 +213,7 @@ func (j *Job) attempt(ctx context.Context, binding store.Binding) (json.RawMessa
 		return nil, err
 	}
 	j.before.wait()
-	j.openDesk(ctx, l)
+	j.openDesk(l)
 	b, err := j.brief(ctx, l)
 	if err != nil {
 		return nil, err

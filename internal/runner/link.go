@@ -127,10 +127,7 @@ func (j *Job) call(ctx context.Context, l *link, method func(context.Context) er
 	// A login or a broken stream is mended only by a new process.
 	if spent := []event.Code{event.CodeCrashed, event.CodeTooLarge, event.CodeNeedsLogin}; slices.Contains(spent, launch.Code(err)) ||
 		launch.Code(context.Cause(ctx)) == event.CodeNeedsLogin {
-		const termShare = 3 // of the grace, between TERM and KILL
-		brief, cancel := context.WithTimeout(j.patience, j.Limits.Grace/termShare)
-		defer cancel()
-		j.drop(brief, l)
+		j.dropSoon(l)
 	}
 	if errors.Is(err, errKilled) {
 		select {
@@ -141,4 +138,12 @@ func (j *Job) call(ctx context.Context, l *link, method func(context.Context) er
 		}
 	}
 	return err
+}
+
+// dropSoon drops a link while the person waits.
+func (j *Job) dropSoon(l *link) {
+	const termShare = 3 // of the grace, between TERM and KILL
+	brief, cancel := context.WithTimeout(j.patience, j.Limits.Grace/termShare)
+	defer cancel()
+	j.drop(brief, l)
 }

@@ -24,6 +24,9 @@ type Order struct {
 	Fingerprint string `json:"fingerprint"`
 	Model       string `json:"model,omitzero"`
 	Effort      string `json:"effort,omitzero"`
+	// Fallback are the harnesses that carry the run on if this one cannot.
+	Fallback     []Standby `json:"fallback,omitzero"`
+	WaitForReset bool      `json:"wait_for_reset,omitzero"`
 
 	// Rights are those of agent mode. Any other mode is read-only.
 	Rights
@@ -95,6 +98,11 @@ func (o Order) inForce() Order {
 
 // root returns the session at the top of the tree, which holds its grants.
 func (o Order) root(session string) string { return cmp.Or(o.Root, session) }
+
+// isCommand reports whether the prompt is a slash command of the harness's.
+func (o Order) isCommand() bool {
+	return isCommand(o.Text) && o.Schema == nil && len(o.Attachments) == 0 && o.Root == ""
+}
 
 // guidance returns what the model is told with this prompt alone.
 func (o Order) guidance(hasHub bool) string {

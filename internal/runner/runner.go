@@ -13,6 +13,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/bell"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/launch"
 	"github.com/reins/reins/internal/normalize"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
@@ -27,13 +28,14 @@ type Runner struct {
 	// GuardLock is held by every process that the Runner starts.
 	GuardLock string
 
-	Commons *Commons
-	Kin     Kin
-	Store   *store.Store
-	Log     *store.Writer
-	Bell    *bell.Bell
-	Limits  config.Limits
-	Logger  *slog.Logger
+	Harnesses *launch.Registry
+	Commons   *Commons
+	Kin       Kin
+	Store     *store.Store
+	Log       *store.Writer
+	Bell      *bell.Bell
+	Limits    config.Limits
+	Logger    *slog.Logger
 
 	links map[string]*link // by harness
 	tree  *tree

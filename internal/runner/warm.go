@@ -19,7 +19,7 @@ func (r *Runner) Warm(o Order, h *launch.Harness) {
 		defer close(j.done)
 		defer j.kill()
 		if err := j.warm(ctx); err != nil {
-			j.Logger.Debug("warming a harness", "harness", h.Name, "code", launch.Code(err))
+			j.Logger.Debug("warming a harness", "harness", j.harness.Name, "code", launch.Code(err))
 		}
 	}()
 }
