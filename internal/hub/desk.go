@@ -39,7 +39,20 @@ type Desk struct {
 	// Planning is set while an accepted plan would lift the run's limits.
 	Planning bool
 
-	errands
+	*errands
+}
+
+// Open begins the desk's work, which ends with ctx.
+func (d *Desk) Open(ctx context.Context) {
+	d.errands = &errands{changed: make(chan struct{})}
+	d.run, d.end = context.WithCancel(ctx)
+}
+
+// On returns an open desk for a harness with those terms. It shares the work in hand.
+func (d *Desk) On(terms driver.HubTerms) *Desk {
+	next := *d
+	next.Terms = terms
+	return &next
 }
 
 func (d *Desk) catalog() *catalog { return d.Toolbox.catalog(d.Terms.NoReader) }

@@ -130,6 +130,7 @@ func (j *Job) forChild(task hub.Task, name string) Order {
 	own := j.order.inForce()
 	o := Order{
 		Harness: cmp.Or(task.Harness, own.Harness), Model: task.Model, Effort: task.Effort,
+		Fallback: own.Fallback, WaitForReset: own.WaitForReset,
 		Rights: own.Rights, Mode: agentMode, Attended: own.Attended, Wait: own.Wait, Raw: own.Raw, NativeTools: own.NativeTools,
 		MCP: own.MCP, Instructions: own.Instructions, Text: task.Prompt, Schema: task.Schema,
 		Parent: event.Parent{Session: j.Session, Run: j.ID, Path: path.Join(own.Parent.Path, name)},

@@ -22,7 +22,11 @@ type gate struct {
 	project string
 	// worktree is the one that holds the workspace, if any does.
 	worktree store.Worktree
-	policy   atomic.Pointer[policy.Policy]
+	// root is the session that holds the run's grants, and rights are those in force.
+	// They are copies, as background work reads them while the order changes harness.
+	root   string
+	rights Rights
+	policy atomic.Pointer[policy.Policy]
 	// asking is full while a person is asked.
 	asking chan struct{}
 	// accepted is the plan that ends plan mode, if the person's last word on one was yes.
@@ -36,13 +40,20 @@ func (j *Job) newGate(ctx context.Context) (*gate, error) {
 		return nil, err
 	}
 	g := &gate{job: j, run: ctx, project: cmp.Or(w.Project, top), worktree: w, asking: make(chan struct{}, 1)}
+	g.root = j.order.root(j.Session)
 	return g, g.load()
 }
 
-// load builds the policy from the order and the grants.
+// load takes the rights from the order, and builds the policy.
 func (g *gate) load() error {
-	j, o := g.job, g.job.order.inForce()
-	grants, err := j.Store.Grants(g.run, o.root(j.Session), g.project)
+	g.rights = g.job.order.inForce().Rights
+	return g.reload()
+}
+
+// reload builds the policy from the rights and the grants.
+func (g *gate) reload() error {
+	j, o := g.job, g.rights
+	grants, err := j.Store.Grants(g.run, g.root, g.project)
 	allow, allowErr := policy.ParseRules(slices.Concat(o.Allow, grants)...)
 	deny, denyErr := policy.ParseRules(o.Deny...)
 	safe, safeErr := policy.ParseRules(o.Safe...)
@@ -60,14 +71,17 @@ func (g *gate) load() error {
 func (g *gate) waiting() bool { return len(g.asking) > 0 }
 
 func (g *gate) authorize(ctx context.Context, a driver.Action) driver.Verdict {
+	verdict := driver.Verdict{Reason: reasonEnded}
+	if ctx.Err() != nil {
+		return verdict
+	}
 	if verdict, decided := g.decide(a); decided {
 		return verdict
 	}
-	verdict := driver.Verdict{Reason: reasonEnded}
 	g.inTurn(ctx, func(ctx context.Context) {
 		// An earlier answer, here or elsewhere in the tree, may cover it.
 		var decided bool
-		if g.load() != nil {
+		if g.reload() != nil {
 			return
 		}
 		if verdict, decided = g.decide(a); !decided {
@@ -98,7 +112,7 @@ func (g *gate) approve(ctx context.Context, a driver.Action) driver.Verdict {
 // grant keeps the rules of an approval, if the decision is one that lasts.
 func (g *gate) grant(ctx context.Context, d event.Decision, rules []string) error {
 	j := g.job
-	holder, lasting := map[event.Decision]string{event.AllowSession: j.order.root(j.Session), event.AllowAlways: g.project}[d]
+	holder, lasting := map[event.Decision]string{event.AllowSession: g.root, event.AllowAlways: g.project}[d]
 	if !lasting {
 		return nil
 	}
@@ -111,12 +125,13 @@ func (g *gate) grant(ctx context.Context, d event.Decision, rules []string) erro
 	if err := j.Store.Grant(ctx, holder, rules); err != nil {
 		return err
 	}
-	return g.load()
+	return g.reload()
 }
 
 // weigh returns what the person must be told of a leak, or why the run is refused.
 func (g *gate) weigh(leak driver.Leak, c confinement) (warning string, err error) {
-	name, o := g.job.harness.Name, g.job.order.inForce()
+	j, o := g.job, g.rights
+	name := j.harness.Name
 	promise := "the permission mode " + string(o.Permission)
 	if o.Permission == driver.Ask || o.Permission == driver.Auto || c.held {
 		promise = "the deny rules"
@@ -126,18 +141,25 @@ func (g *gate) weigh(leak driver.Leak, c confinement) (warning string, err error
 	switch judgement := p.Judge(leak); {
 	case judgement == policy.Harmless:
 		return "", nil
+	case judgement == policy.Leaky && j.standingIn() && j.harness.About.Name != j.roster[0].harness.About.Name && !o.BestEffort &&
+		(slices.Contains(leak.Kinds, event.Edit) || slices.Contains(leak.Kinds, event.Shell)):
+		// The person has put up with the leaks of the harness that they chose, not with these.
+		return "", &driver.Error{
+			Code: event.CodeUnsupported, Fix: "Pass --best-effort to fall back to it anyway.",
+			Err: fmt.Errorf("cannot keep the permission mode %s, because it %s", o.Permission, leak.Reason),
+		}
 	case judgement == policy.Leaky:
 		return fmt.Sprintf("%s %s.", name, leak.Reason), nil
-	case o.BestEffort:
+	case o.BestEffort && !j.standingIn():
 		return fmt.Sprintf("%s %s, so %s may not hold.", name, leak.Reason, promise), nil
 	}
 	err = fmt.Errorf("cannot keep %s, because it %s", promise, leak.Reason)
 	if c.obstacle != nil {
 		err = fmt.Errorf("%w. A sandbox would hold it, but %w", err, c.obstacle)
 	}
-	return "", &driver.Error{
-		Code: event.CodeUnsupported,
-		Err:  err,
-		Fix:  "Choose another harness, or pass --best-effort to run anyway.",
+	refusal := &driver.Error{Code: event.CodeUnsupported, Err: err}
+	if !j.standingIn() {
+		refusal.Fix = "Choose another harness, or pass --best-effort to run anyway."
 	}
+	return "", refusal
 }
