@@ -149,6 +149,12 @@ function record({ key: prefix, items }: Turn, event: SessionEvent): boolean {
     case "context.compacted":
       items.push({ kind: "compaction", key: keyFor("compaction", event.seq), sizes: event.data });
       return true;
+    case "files.changed":
+      items.push({ kind: "changes", key: keyFor("changes", event.seq), run: event.run, files: event.data.files, cut });
+      return true;
+    case "files.restored":
+      items.push({ kind: "restore", key: keyFor("restore", event.seq), restore: event.data, cut });
+      return true;
     case "notice": {
       const [last, notice] = [items.at(-1), event.data];
       if (last?.kind === "notice" && notice.run && last.notice.run === notice.run && !cut && !last.cut) {

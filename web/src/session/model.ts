@@ -23,6 +23,8 @@ interface Kinds {
   agent: { agent: Payload<"agent.started">; end?: Payload<"agent.finished"> };
   artifact: { file: Attachment };
   switch: { move: Payload<"harness.switched"> };
+  changes: { run: string; files: Payload<"files.changed">["files"]; cut: Cut };
+  restore: { restore: Payload<"files.restored">; cut: Cut };
   compaction: { sizes: Payload<"context.compacted"> };
   notice: { notice: Payload<"notice">; cut: Cut };
 }

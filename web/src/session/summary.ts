@@ -1,4 +1,13 @@
-import { type Context, isRunning, type Log, type PlanStep, type Request, type Turn, type Usage } from "./model.ts";
+import {
+  type Context,
+  type Item,
+  isRunning,
+  type Log,
+  type PlanStep,
+  type Request,
+  type Turn,
+  type Usage,
+} from "./model.ts";
 
 export interface Running {
   id: string;
@@ -19,6 +28,8 @@ export interface Summary {
   context?: Context;
   /** What the person has sent lately, oldest first. */
   prompts: string[];
+  /** The key of the last item that changed files. */
+  latestChange?: string;
   /** Changes whenever a run starts or ends. */
   runsSeen: number;
 }
@@ -42,9 +53,15 @@ export function summarize({ turns }: Log): Summary {
     plan: turn?.plan ?? [],
     context: contextOf(turns.slice(-recent)),
     prompts: turns.slice(-recent).flatMap(promptsOf),
+    latestChange: turns
+      .slice(-recent)
+      .findLast((turn) => turn.items.some(isChange))
+      ?.items.findLast(isChange)?.key,
     runsSeen: 2 * ended + (turn ? 1 : 0),
   };
 }
+
+const isChange = ({ kind }: Item) => kind === "changes" || kind === "restore";
 
 const promptsOf = (turn: Turn) => turn.items.flatMap((item) => (item.kind === "user" && !item.cut ? item.text : []));
 

@@ -54,11 +54,13 @@ export function NewChat() {
   const [spare] = useState(() => new Spare());
   const [engaged, setEngaged] = useState(false);
   const [warmed, setWarmed] = useState<string>();
+  const [worktree, setWorktree] = useState(false);
 
   useEffect(() => {
     // Whatever stops a harness from warming, the first prompt reports.
-    if (engaged && settings.harness) spare.warm(dir, settings).then(setWarmed, () => setWarmed(undefined));
-  }, [spare, engaged, dir, settings]);
+    // A worktree is made only with the prompt, so that it has the files as they are by then.
+    if (engaged && settings.harness && !worktree) spare.warm(dir, settings).then(setWarmed, () => setWarmed(undefined));
+  }, [spare, engaged, dir, settings, worktree]);
   useEffect(() => {
     const discard = () => spare.discard();
     addEventListener("pagehide", discard);
@@ -79,7 +81,7 @@ export function NewChat() {
       setEngaged(true);
     },
     async send(message, sent) {
-      const id = await spare.send(dir, { ...settings, harness: settings.harness || undefined }, message);
+      const id = await spare.send(dir, { ...settings, harness: settings.harness || undefined }, message, worktree);
       sent();
       if (location.pathname !== "/") return;
       moveDraft(draftId, id); // what was typed meanwhile
@@ -95,6 +97,10 @@ export function NewChat() {
             What shall we do in <WorkspacePicker dir={dir} onChange={workspace.set} />
           </h2>
           <p className="truncate muted">{fromHome(dir, server.user_home)}</p>
+          <label className="tick muted">
+            <input type="checkbox" checked={worktree} onChange={(event) => setWorktree(event.target.checked)} />
+            In a git worktree of its own
+          </label>
         </div>
         <Composer target={target} />
         {server.scripted && <Examples />}

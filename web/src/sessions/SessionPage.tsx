@@ -1,23 +1,29 @@
-import { CornerLeftUp, Folder, GitFork, MessageSquare, SearchX } from "lucide-react";
-import { useEffect } from "react";
+import { CornerLeftUp, FileDiff, Folder, GitBranch, GitFork, MessageSquare, SearchX } from "lucide-react";
+import { lazy, Suspense, useEffect, useRef } from "react";
 import { hasCode, useServer } from "../app/api.ts";
 import { Header } from "../app/Frame.tsx";
 import { Link, navigate, sessionPath } from "../app/router.tsx";
+import { panel } from "../changes/panel.ts";
 import { Composer } from "../composer/Composer.tsx";
 import { type Session, useSession } from "../session/useSession.ts";
 import { Transcript } from "../transcript/Transcript.tsx";
+import { Button } from "../ui/Button.tsx";
+import { useCell } from "../ui/cell.ts";
 import { Empty } from "../ui/Empty.tsx";
 import { Failure } from "../ui/Failure.tsx";
+import { useMedia } from "../ui/hooks.ts";
 import { Spinner } from "../ui/Spinner.tsx";
-import { SessionMenu } from "./actions.tsx";
+import { askFork, SessionMenu } from "./actions.tsx";
 import { Meter } from "./Meter.tsx";
 import { noteWorkspace } from "./NewChat.tsx";
 import { Offers } from "./Offers.tsx";
-import { folderName, fromHome } from "./projects.ts";
+import { folderName, fromHome, projectOf } from "./projects.ts";
 import { Queue } from "./Queue.tsx";
 import { type SessionInfo, titleOf, useSessionInfo } from "./queries.ts";
 import { useTarget } from "./useTarget.ts";
 import "./page.css";
+
+const ChangesPanel = lazy(() => import("../changes/ChangesPanel.tsx"));
 
 export function SessionPage({ id }: { id: string }) {
   const { data: info, error, refetch } = useSessionInfo(id);
@@ -50,20 +56,39 @@ export function SessionPage({ id }: { id: string }) {
 function Conversation({ info, session }: { info: SessionInfo; session: Session }) {
   const { user_home: home } = useServer();
   const { target, compact, retry } = useTarget(info, session);
-  useEffect(() => noteWorkspace(info.dir), [info.dir]);
+  const project = projectOf(info);
+  useEffect(() => noteWorkspace(project), [project]);
+  const shown = useCell(panel);
+  const changes = shown?.session === info.id ? shown : undefined;
+  const narrow = useMedia("(width < 1100px)");
+  const toggle = useRef<HTMLButtonElement>(null);
+  const showAll = () => panel.set({ session: info.id });
+  function close() {
+    panel.set(undefined);
+    toggle.current?.focus();
+  }
   const origin = info.parent ?? info.forked_from;
 
   const empty = (
     <Empty icon={MessageSquare} title="Nothing has been said yet">
-      <p>Send a prompt to begin in {folderName(info.dir)}.</p>
+      <p>Send a prompt to begin in {folderName(project)}.</p>
     </Empty>
+  );
+  const actions = (
+    <>
+      <Button ref={toggle} variant="ghost" size="small" aria-expanded={!!changes} onClick={changes ? close : showAll}>
+        <FileDiff />
+        <span className="phone-quiet">Changes</span>
+      </Button>
+      <SessionMenu session={info} label="Session actions" />
+    </>
   );
   return (
     <>
-      <Header title={titleOf(info)} actions={<SessionMenu session={info} label="Session actions" />}>
+      <Header title={titleOf(info)} actions={actions}>
         <span className="header-fact wide-only" title={fromHome(info.dir, home)}>
-          <Folder />
-          <span className="truncate">{folderName(info.dir)}</span>
+          {info.worktree ? <GitBranch role="img" aria-label="A worktree of" /> : <Folder />}
+          <span className="truncate">{folderName(project)}</span>
         </span>
         {origin && (
           <Link to={sessionPath(origin)} className="button" data-variant="ghost" data-size="small">
@@ -72,16 +97,39 @@ function Conversation({ info, session }: { info: SessionInfo; session: Session }
           </Link>
         )}
       </Header>
-      <Transcript session={session} dir={info.dir} empty={empty} onRetry={retry} onCompact={compact} />
-      {session.status !== "deleted" && (
-        <Composer
-          target={target}
-          meter={<Meter session={session} harness={target.settings.harness ?? ""} onCompact={compact} />}
-        >
-          <Offers session={session} target={target} />
-          <Queue session={session} state={info.state} />
-        </Composer>
-      )}
+      <div className="with-panel">
+        <div className="conversation" inert={changes && narrow}>
+          <Transcript
+            session={session}
+            dir={info.dir}
+            empty={empty}
+            onRetry={retry}
+            onCompact={compact}
+            onFork={(run) => askFork(info, run)}
+          />
+          {session.status !== "deleted" && (
+            <Composer
+              target={target}
+              meter={<Meter session={session} harness={target.settings.harness ?? ""} onCompact={compact} />}
+            >
+              <Offers session={session} target={target} />
+              <Queue session={session} state={info.state} />
+            </Composer>
+          )}
+        </div>
+        {changes && (
+          <Suspense>
+            <ChangesPanel
+              key={changes.run}
+              info={info}
+              run={changes.run}
+              version={session.latestChange ?? ""}
+              onShowAll={showAll}
+              onClose={close}
+            />
+          </Suspense>
+        )}
+      </div>
     </>
   );
 }

@@ -1,9 +1,11 @@
 import { Copy, Ellipsis, GitFork, Pencil, Trash2 } from "lucide-react";
+import { useState } from "react";
+import type { Body } from "#client";
 import { hasCode, reins } from "../app/api.ts";
 import { navigate, sessionOf, sessionPath } from "../app/router.tsx";
 import { dropDraft } from "../composer/draft.ts";
 import { Button } from "../ui/Button.tsx";
-import { FormDialog, openDialog, TextDialog } from "../ui/dialogs.tsx";
+import { ForceDialog, FormDialog, openDialog, TextDialog } from "../ui/dialogs.tsx";
 import { Menu, MenuItem, MenuSeparator } from "../ui/Menu.tsx";
 import { toast } from "../ui/Toasts.tsx";
 import { noteDeleted, noteSession, type SessionInfo, titleOf } from "./queries.ts";
@@ -30,23 +32,57 @@ export function askName(session: SessionInfo) {
   );
 }
 
-export async function fork({ id }: SessionInfo, name = "") {
-  const copy = await reins.post("/v1/sessions/{id}/fork", { path: { id }, body: { name } }).catch(explainName(name));
+export async function fork({ id }: SessionInfo, body: Body<"post", "/v1/sessions/{id}/fork"> = {}) {
+  const copy = await reins.post("/v1/sessions/{id}/fork", { path: { id }, body }).catch(explainName(body.name ?? ""));
   noteSession(copy);
   navigate(sessionPath(copy.id));
 }
 
+export const askFork = (session: SessionInfo, run: string) => openDialog(<ForkDialog session={session} run={run} />);
+
+function ForkDialog({ session, run }: { session: SessionInfo; run: string }) {
+  const [worktree, setWorktree] = useState(!!session.worktree);
+  return (
+    <FormDialog
+      title="Fork from this turn"
+      description="A new session begins with the conversation up to here. This one stays as it is."
+      action="Fork"
+      submit={() => fork(session, { run, worktree })}
+    >
+      <label className="tick">
+        <input
+          type="checkbox"
+          checked={worktree}
+          disabled={!!session.worktree}
+          onChange={(event) => setWorktree(event.target.checked)}
+        />
+        In a worktree, with the files as they were then
+      </label>
+    </FormDialog>
+  );
+}
+
 function confirmDelete(session: SessionInfo) {
   const { id } = session;
-  async function remove() {
-    await reins.delete("/v1/sessions/{id}", { path: { id } });
+  async function remove(force: boolean) {
+    await reins.delete("/v1/sessions/{id}", { path: { id }, query: { force } });
     if (sessionOf(location.pathname) === id) navigate("/", { replace: true });
     noteDeleted(id);
     dropDraft(id);
   }
-  const description = `“${titleOf(session)}” and its log go for good. The files that it changed stay as they are.`;
+  const description = session.worktree
+    ? `“${titleOf(session)}”, its log and its worktree go for good.`
+    : `“${titleOf(session)}” and its log go for good. The files that it changed stay as they are.`;
   openDialog(
-    <FormDialog title="Delete this session?" description={description} action="Delete" danger submit={remove} />,
+    <ForceDialog
+      title="Delete this session?"
+      description={description}
+      action="Delete"
+      danger
+      refusal="unmerged"
+      anyway="Throw the unmerged work away"
+      submit={remove}
+    />,
   );
 }
 

@@ -16,9 +16,13 @@ export function fromHome(dir: string, home: string): string {
   return home.length > 1 && dir.startsWith(home) && /^([/\\]|$)/.test(rest) ? `~${rest}` : dir;
 }
 
+/** Returns the person's own folder, also for a session that works in a worktree of it. */
+export const projectOf = ({ dir, worktree }: SessionInfo) =>
+  worktree ? worktree.checkout + dir.slice(worktree.path.length) : dir;
+
 /** Groups sessions by workspace, and keeps their order. */
 export function projectsOf(sessions: SessionInfo[]): Project[] {
-  const byDir = Map.groupBy(sessions, (session) => session.dir);
+  const byDir = Map.groupBy(sessions, projectOf);
   const namesakes = Map.groupBy(byDir.keys(), folderName);
   return Array.from(byDir, ([dir, sessions]) => ({
     dir,

@@ -1,4 +1,4 @@
-import { ChevronRight, GitFork, Plus } from "lucide-react";
+import { ChevronRight, GitBranch, GitFork, Plus } from "lucide-react";
 import { memo } from "react";
 import { useServer } from "../app/api.ts";
 import { Link, sessionPath } from "../app/router.tsx";
@@ -44,7 +44,11 @@ export const SessionRow = memo(function SessionRow({
         title={title}
         data-stop
       >
-        {session.forked_from && <GitFork role="img" aria-label="Fork:" />}
+        {session.worktree ? (
+          <GitBranch role="img" aria-label="In a worktree:" />
+        ) : (
+          session.forked_from && <GitFork role="img" aria-label="Fork:" />
+        )}
         <span className="truncate">{title}</span>
         <span className="session-state">
           {session.state === "running" && <Spinner label="Running" />}

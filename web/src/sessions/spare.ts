@@ -23,9 +23,9 @@ export class Spare {
     });
   }
 
-  send(dir: string, settings: Settings, { key, ...body }: Message): Promise<string> {
+  send(dir: string, settings: Settings, { key, ...body }: Message, worktree = false): Promise<string> {
     return this.#step(async () => {
-      const { id } = await this.#prepare(dir, settings);
+      const { id } = await this.#prepare(dir, settings, worktree);
       const usedBefore = this.#used;
       this.#used = true;
       try {
@@ -52,14 +52,14 @@ export class Spare {
     reins.delete("/v1/sessions/{id}", { path: { id: session.id }, keepalive: true }).catch(() => {});
   }
 
-  async #prepare(dir: string, settings: Settings): Promise<SessionInfo> {
-    const place = JSON.stringify([dir, settings.harness]);
+  async #prepare(dir: string, settings: Settings, worktree = false): Promise<SessionInfo> {
+    const place = JSON.stringify([dir, settings.harness, worktree]);
     if (place !== this.#place) this.#delete();
     this.#session &&= await reins
       .patch("/v1/sessions/{id}", { path: { id: this.#session.id }, body: settings })
       .catch((error) => (hasCode(error, "not_found") ? undefined : Promise.reject(error)));
     if (!this.#session) {
-      this.#session = await reins.post("/v1/sessions", { body: { dir, ...settings } });
+      this.#session = await reins.post("/v1/sessions", { body: { dir, ...settings, ...(worktree && { worktree }) } });
       [this.#place, this.#used] = [place, false];
     }
     noteSession(this.#session);

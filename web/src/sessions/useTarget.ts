@@ -69,7 +69,12 @@ export function useTarget(info: SessionInfo, { running, prompts }: Session) {
     },
     commands: [
       { name: "compact", description: "Shorten what the harness remembers", run: compact },
-      { name: "fork", hint: "[name]", description: "Go on in a copy of this session", run: (name) => fork(info, name) },
+      {
+        name: "fork",
+        hint: "[name]",
+        description: "Go on in a copy of this session",
+        run: (name) => fork(info, { name }),
+      },
       {
         name: "rename",
         hint: "[name]",

@@ -1,4 +1,5 @@
 import { PureComponent, type ReactNode } from "react";
+import { Changed, Restored } from "./Changed.tsx";
 import { FileView } from "./File.tsx";
 import { Compaction, Notice, Switch } from "./Markers.tsx";
 import { AssistantMessage, Thought, UserMessage } from "./Messages.tsx";
@@ -21,6 +22,8 @@ export const rowNames: Record<Row["item"]["kind"], string> = {
   agent: "Subagent",
   artifact: "Artifact",
   switch: "Switch",
+  changes: "Changed files",
+  restore: "Undo",
   compaction: "Compaction",
   notice: "Notice",
   plan: "Steps",
@@ -62,6 +65,10 @@ function draw({ item, approval, task, live }: Props): ReactNode {
       return <FileView file={item.file} />;
     case "switch":
       return <Switch item={item} />;
+    case "changes":
+      return <Changed item={item} />;
+    case "restore":
+      return <Restored item={item} />;
     case "compaction":
       return <Compaction item={item} />;
     case "notice":

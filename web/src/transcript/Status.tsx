@@ -1,4 +1,4 @@
-import { CircleAlert, CircleStop } from "lucide-react";
+import { CircleAlert, CircleStop, GitFork } from "lucide-react";
 import { createContext, use, useEffect, useState } from "react";
 import type { EventOf } from "#client";
 import { Link } from "../app/router.tsx";
@@ -7,13 +7,17 @@ import { CodeBlock } from "../markdown/CodeBlock.tsx";
 import { LongText, prose } from "../markdown/LongText.tsx";
 import { clean, oneLine } from "../markdown/text.ts";
 import type { Ending, Turn } from "../session/model.ts";
-import { Button } from "../ui/Button.tsx";
+import { Button, IconButton } from "../ui/Button.tsx";
 import { CopyButton } from "../ui/CopyButton.tsx";
 import { duration, facts, spent } from "./format.ts";
+import { ScopeContext } from "./scope.ts";
 
-/** What can be done about a failure, if it is that of the last run. */
+/** What can be done from a row. A failure has remedies only if it is that of the last run. */
 export interface Remedies {
   run?: string;
+  /** The key of the last item that changed files, unless a run is under way. */
+  latestChange?: string;
+  onFork?(run: string): void;
   onRetry?(prompt: string): void;
   onCompact?(): void;
 }
@@ -64,10 +68,18 @@ export function Ended({ turn, ending }: { turn: Turn; ending: Ending }) {
       {output !== undefined && <CodeBlock code={JSON.stringify(output, null, 2)} language="json" />}
       <p className="run-status" data-state="completed">
         {answer && !answer.cut && <CopyButton text={clean(answer.text)} label="Copy answer" />}
+        <ForkHere run={turn.run} />
         <span className="truncate">{summary}</span>
       </p>
     </>
   );
+}
+
+function ForkHere({ run }: { run: string }) {
+  const { onFork } = use(RemediesContext);
+  const { nested } = use(ScopeContext);
+  if (!onFork || nested) return null;
+  return <IconButton icon={GitFork} size="small" label="Fork from here" onClick={() => onFork(run)} />;
 }
 
 type Failed = EventOf<"run.failed">["data"];

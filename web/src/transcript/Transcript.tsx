@@ -13,7 +13,7 @@ import "./transcript.css";
 import "./rows.css";
 import "./cards.css";
 
-interface Props extends Omit<Remedies, "run"> {
+interface Props extends Omit<Remedies, "run" | "latestChange"> {
   session: Session;
   /** The session's workspace. */
   dir: string;
@@ -22,7 +22,7 @@ interface Props extends Omit<Remedies, "run"> {
 }
 
 /** A session's conversation. It fills a flex column, and scrolls by itself. */
-export function Transcript({ session, dir, empty, onRetry, onCompact }: Props) {
+export function Transcript({ session, dir, empty, ...remedies }: Props) {
   const { id, log, status, running, plan } = session;
   const [memory] = useState(() => new Map<string, unknown>());
   const scope = useMemo(() => ({ session: id, dir, memory }), [id, dir, memory]);
@@ -31,7 +31,7 @@ export function Transcript({ session, dir, empty, onRetry, onCompact }: Props) {
   const run = running ? undefined : log.turns.findLast((turn) => turn.run)?.run;
   return (
     <ScopeContext value={scope}>
-      <RemediesContext value={{ run, onRetry, onCompact }}>
+      <RemediesContext value={{ run, latestChange: running ? undefined : session.latestChange, ...remedies }}>
         <div className="transcript">
           {rows.length > 0 ? (
             <Feed session={session} rows={rows} />

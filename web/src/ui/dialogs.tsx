@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactElement, type ReactNode, useState } from "react";
+import { ReinsError } from "#client";
 import { Button } from "./Button.tsx";
 import { cell, useCell } from "./cell.ts";
 import { Dialog } from "./Dialog.tsx";
@@ -19,7 +20,9 @@ interface Form {
 }
 
 /** A dialog that does one thing. It stays open, with the error, if that fails. */
-export function FormDialog(props: Form & { danger?: boolean; submit: () => unknown; children?: ReactNode }) {
+export function FormDialog(
+  props: Form & { danger?: boolean; submit: () => unknown; children?: ReactNode; afterError?: ReactNode },
+) {
   const { mutate, error, isPending } = useMutation({ mutationFn: async () => props.submit(), onSuccess: closeDialog });
   return (
     <Dialog title={props.title} description={props.description} onClose={closeDialog}>
@@ -32,6 +35,7 @@ export function FormDialog(props: Form & { danger?: boolean; submit: () => unkno
       >
         {props.children}
         <Failure error={error} />
+        {props.afterError}
         <div className="dialog-actions">
           <Button onClick={closeDialog}>Cancel</Button>
           <Button type="submit" variant={props.danger ? "danger" : "primary"} aria-busy={isPending}>
@@ -41,6 +45,27 @@ export function FormDialog(props: Form & { danger?: boolean; submit: () => unkno
       </form>
     </Dialog>
   );
+}
+
+/** A dialog for what the server may refuse, lest work be lost. Once it has, the person can insist. */
+export function ForceDialog({
+  refusal,
+  anyway,
+  submit,
+  ...form
+}: Form & { danger?: boolean; refusal: ReinsError["code"]; anyway: string; submit(force: boolean): Promise<unknown> }) {
+  const [force, setForce] = useState<boolean>();
+  const noteRefusal = (error: unknown) => {
+    if (error instanceof ReinsError && error.code === refusal) setForce(false);
+    throw error;
+  };
+  const tick = force !== undefined && (
+    <label className="tick">
+      <input type="checkbox" checked={force} onChange={(event) => setForce(event.target.checked)} />
+      {anyway}
+    </label>
+  );
+  return <FormDialog {...form} submit={() => submit(force ?? false).catch(noteRefusal)} afterError={tick} />;
 }
 
 export function TextDialog({
