@@ -70,6 +70,7 @@ func New(opts Options) *Server {
 	s.runRoutes()
 	s.eventRoutes()
 	s.harnessRoutes()
+	s.importRoutes()
 	s.workspaceRoutes()
 	s.comparisonRoutes()
 	s.usageRoutes()

@@ -81,7 +81,8 @@ and in one log.`,
 	}
 	group("Work:", a.chatCommand(), a.runCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand(), a.compareCommand())
 	group("Serve:", a.webCommand(), a.serveCommand(), a.acpCommand())
-	group("Look back:", a.sessionsCommand(), a.worktreeCommand(), a.usageCommand(), a.eventsCommand(), a.artifactsCommand())
+	group("Review changes:", a.diffCommand(), a.undoCommand(), a.worktreeCommand())
+	group("Look back:", a.sessionsCommand(), a.importCommand(), a.usageCommand(), a.eventsCommand(), a.artifactsCommand())
 	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
 		a.installCommand(), a.trustCommand(), a.skillsCommand(), a.mcpCommand())
 	root.AddCommand(a.keeperCommand())

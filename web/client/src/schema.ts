@@ -38,6 +38,93 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/comparisons": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List comparisons, the latest first */
+        get: operations["listComparisons"];
+        put?: never;
+        /** Start a comparison, whose checks are commands run as the user */
+        post: operations["startComparison"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/comparisons/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a comparison, with its attempts */
+        get: operations["getComparison"];
+        put?: never;
+        post?: never;
+        /** Remove a comparison, with its worktrees and sessions */
+        delete: operations["discardComparison"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/comparisons/{id}/apply": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring the work of attempts into the checkout */
+        post: operations["applyComparison"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/comparisons/{id}/attempts/{number}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what an attempt changed */
+        get: operations["getAttemptDiff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/comparisons/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ask a comparison to stop */
+        post: operations["cancelComparison"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/features": {
         parameters: {
             query?: never;
@@ -242,6 +329,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import a native session or an export, or what is new in it */
+        post: operations["importSession"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/links": {
         parameters: {
             query?: never;
@@ -276,6 +380,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/native-sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a workspace's native sessions across harnesses, the latest first */
+        get: operations["listImportable"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/openapi.json": {
         parameters: {
             query?: never;
@@ -285,6 +406,23 @@ export interface paths {
         };
         /** Get this description */
         get: operations["getOpenAPI"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/quota": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what harnesses last told of their subscriptions' limits */
+        get: operations["listQuotas"];
         put?: never;
         post?: never;
         delete?: never;
@@ -458,6 +596,23 @@ export interface paths {
         };
         /** List the conversation so far, oldest first */
         get: operations["listMessages"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sessions/{id}/native": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the command that reopens a session in its harness's own CLI */
+        get: operations["getNativeCommand"];
         put?: never;
         post?: never;
         delete?: never;
@@ -653,6 +808,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{id}/worktree": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a session's worktree, and those of its subagents */
+        delete: operations["discardWorktree"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sessions/{id}/worktree/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the unmerged work in a session's worktree */
+        get: operations["diffWorktree"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sessions/{id}/worktree/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring that work into the checkout, and show what changed there */
+        post: operations["mergeWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/skills": {
         parameters: {
             query?: never;
@@ -684,6 +890,23 @@ export interface paths {
         post?: never;
         /** Take that back, with the project's lasting approvals */
         delete: operations["distrustProject"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Add up tokens and cost by day, harness, model or session */
+        get: operations["reportUsage"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -792,10 +1015,111 @@ export interface components {
             /** Format: int64 */
             size: number;
         };
+        Attempt: {
+            /** @description Up to 8 KiB of it. The session has it whole. */
+            answer?: string;
+            applied?: boolean;
+            /** @description What its run changed. */
+            changes?: components["schemas"]["DiffSize"];
+            check?: components["schemas"]["CheckResult"];
+            /**
+             * Format: int64
+             * @description The requests that were denied, as there is nobody to ask.
+             */
+            denied?: number;
+            entrant: string;
+            /** @description Set if it is broken. */
+            error?: components["schemas"]["Breakage"];
+            /** @description As the harness reports it. */
+            model?: string;
+            /**
+             * Format: int64
+             * @description It counts from 1.
+             */
+            number: number;
+            /**
+             * Format: int64
+             * @description It counts from 1 to the comparison's repeat.
+             */
+            round: number;
+            /**
+             * Format: double
+             * @description The time of its run, without its check.
+             */
+            seconds?: number;
+            session?: string;
+            /** Format: date-time */
+            started?: string;
+            /**
+             * @description It has failed if its check did, and is broken if its run did.
+             * @enum {string}
+             */
+            state: "queued" | "running" | "checking" | "passed" | "failed" | "broken" | "cancelled" | "interrupted";
+            /** @description The task's name. */
+            task: string;
+            /** @description The git tree of what its run left. */
+            tree?: string;
+            usage?: components["schemas"]["Usage"];
+            /** @description Allow rules that would have let them go ahead. */
+            wanted?: string[];
+            /** @description Set for the best pass of each task, once the comparison has ended. */
+            winner?: boolean;
+        };
         Backstop: {
             /** @description Absent if the machine has none. */
             name?: string;
             note?: string;
+        };
+        Breakage: {
+            code: components["schemas"]["FailureCode"];
+            message: string;
+        };
+        CheckResult: {
+            /** @description The last 8 KiB of stdout and stderr. */
+            output: string;
+            /** Format: double */
+            seconds: number;
+            /**
+             * Format: int64
+             * @description The command's exit status.
+             */
+            status: number;
+            timed_out?: boolean;
+        };
+        Comparison: {
+            /** @description The allow rules beyond those of config. */
+            allow?: string[];
+            /** @description Left out of a list. */
+            attempts?: components["schemas"]["Attempt"][];
+            /** Format: date-time */
+            created: string;
+            dir: string;
+            entrants: string[];
+            id: string;
+            /** @description While it runs, the session whose worktree every attempt copies. */
+            origin?: string;
+            permission: components["schemas"]["Permission"];
+            /** @description The entrants, the best first. */
+            ranking: components["schemas"]["Standing"][];
+            /** Format: int64 */
+            repeat: number;
+            /**
+             * @description It is interrupted if the process that ran it has died.
+             * @enum {string}
+             */
+            state: "running" | "finished" | "cancelled" | "interrupted";
+            tasks: components["schemas"]["Task"][];
+        };
+        ComparisonChoice: {
+            /** @description An attempt's number, or an entrant for its best pass of each task. The default is the winners. */
+            choice?: string;
+            /** @description Apply even an attempt that did not pass, one that has changed since, or a second for one task. */
+            force?: boolean;
+        };
+        ComparisonList: {
+            items: components["schemas"]["Comparison"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
         };
         ContextCompacted: {
             /** Format: int64 */
@@ -854,6 +1178,19 @@ export interface components {
         };
         /** @enum {string} */
         Decision: "once" | "session" | "always" | "accept" | "deny" | "expired";
+        Diff: {
+            files: components["schemas"]["FileChange"][];
+            patch: string;
+            truncated?: boolean;
+        };
+        DiffSize: {
+            /** Format: int64 */
+            added: number;
+            /** Format: int64 */
+            files: number;
+            /** Format: int64 */
+            removed: number;
+        };
         DoneStep: {
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -916,6 +1253,20 @@ export interface components {
             multiple?: boolean;
             options?: components["schemas"]["Option"][];
             text: string;
+        };
+        Figures: {
+            changes: components["schemas"]["DiffSize"];
+            /** Format: double */
+            cost_usd?: number;
+            /** @description Set if a subscription covers the cost. */
+            notional?: boolean;
+            /** Format: double */
+            seconds: number;
+            /**
+             * Format: int64
+             * @description Left out unless every attempt reported it, as is the cost.
+             */
+            tokens?: number;
         };
         FileChange: {
             /** Format: int64 */
@@ -1034,6 +1385,36 @@ export interface components {
         Health: {
             /** @enum {string} */
             status: "ok";
+        };
+        Importable: {
+            harness: string;
+            id: string;
+            /** @description That session's name. */
+            name?: string;
+            /** @description The session that it was imported to or begun by. */
+            session?: string;
+            title?: string;
+            /** Format: date-time */
+            updated?: string;
+        };
+        Importables: {
+            items: components["schemas"]["Importable"][];
+            /** @description The cursor of the next page, if there is one. */
+            next?: string;
+            /** @description Why some harnesses could not be listed. */
+            problems: string[];
+        };
+        Imported: {
+            /** @description Whether the import created the session. */
+            new: boolean;
+            /** @description What could not be read. */
+            notices: string[];
+            /**
+             * Format: int64
+             * @description How many it added.
+             */
+            runs: number;
+            session: components["schemas"]["Session"];
         };
         Link: {
             /** Format: date-time */
@@ -1162,6 +1543,20 @@ export interface components {
             blob?: string;
             message: unknown;
         };
+        NativeCommand: {
+            /** @description The program and its arguments. */
+            args: string[];
+            dir: string;
+            /** @description Variables, as KEY=VALUE. */
+            env?: string[];
+            /** @description All of that, quoted for a shell. */
+            line: string;
+            /**
+             * Format: int64
+             * @description How many of the session's turns the harness has not seen.
+             */
+            missed: number;
+        };
         NativeEvent: {
             data: components["schemas"]["Native"];
             id: string;
@@ -1187,6 +1582,7 @@ export interface components {
             notices: string[];
         };
         NativeSession: {
+            harness: string;
             id: string;
             title?: string;
             /** Format: date-time */
@@ -1197,7 +1593,57 @@ export interface components {
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
         };
+        NewComparison: {
+            /** @description The check of the tasks that have none: a shell command, run as the user. */
+            check?: string;
+            /**
+             * Format: double
+             * @description Seconds after which a check fails. The default is 600.
+             */
+            check_timeout?: number;
+            /** @description A folder of a git repository. The default is the server's folder. */
+            dir?: string;
+            /** @description Each is HARNESS or HARNESS:MODEL. */
+            entrants: string[];
+            /**
+             * Format: int64
+             * @description How many attempts go on at once. The default is 4.
+             */
+            parallel?: number;
+            /**
+             * Format: int64
+             * @description How often each entrant does each task. The default is 1.
+             */
+            repeat?: number;
+            /** @description For every run, but for the harness, the model and the fallbacks. Requests are denied; with no permission, edits in the worktree are allowed. */
+            settings?: components["schemas"]["Settings"];
+            tasks: components["schemas"]["Task"][];
+            /**
+             * Format: double
+             * @description Seconds after which a run fails.
+             */
+            timeout?: number;
+        };
         NewFork: {
+            name?: string;
+            /** @description The id of the run with which the copy ends. The default is the last that has finished. */
+            run?: string;
+            /** @description Give the copy its own worktree, with the files as they are now or were after run. That of a session in a worktree always has one. */
+            worktree?: boolean;
+        };
+        NewImport: {
+            /** @description The workspace. The default is the server's folder. */
+            dir?: string;
+            /**
+             * Format: byte
+             * @description The file of a JSON export, to import instead.
+             */
+            export?: string;
+            /** @description The only harness to look in. */
+            harness?: string;
+            /** @description A native session's id, or a start of it. The default is the latest. */
+            id?: string;
+            /** @description A name for the session. */
             name?: string;
         };
         NewRun: {
@@ -1303,6 +1749,8 @@ export interface components {
             trust?: boolean;
             /** @description With no harness left, wait for the first to cool down. */
             wait_for_reset?: boolean;
+            /** @description Work in a git worktree that is a copy of dir as it is now. */
+            worktree?: boolean;
         };
         Notice: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
@@ -1387,7 +1835,7 @@ export interface components {
             title: string;
         };
         /** @enum {string} */
-        ProblemCode: "invalid" | "unauthorized" | "forbidden" | "not_found" | "name_taken" | "busy" | "answered" | "internal" | "stopping" | "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "over_budget" | "error";
+        ProblemCode: "invalid" | "unauthorized" | "forbidden" | "not_found" | "name_taken" | "busy" | "answered" | "internal" | "stopping" | "conflict" | "unmerged" | "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "over_budget" | "error";
         Progress: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
             blob?: string;
@@ -1428,6 +1876,22 @@ export interface components {
         };
         QueuedRunList: {
             items: components["schemas"]["QueuedRun"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
+        Quota: {
+            expired?: boolean;
+            harness: string;
+            /** Format: date-time */
+            resets?: string;
+            /** Format: date-time */
+            updated: string;
+            /** Format: double */
+            used?: number;
+            window: string;
+        };
+        QuotaList: {
+            items: components["schemas"]["Quota"][];
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
         };
@@ -1696,6 +2160,8 @@ export interface components {
             title?: string;
             /** Format: date-time */
             updated: string;
+            /** @description Set if it has its own, and dir is then inside it. */
+            worktree?: components["schemas"]["Worktree"];
         };
         SessionChanged: {
             session: components["schemas"]["Session"];
@@ -1824,8 +2290,49 @@ export interface components {
             harness?: string;
             model?: string;
         };
+        Spending: {
+            /** Format: int64 */
+            cache_read_tokens?: number;
+            /** Format: int64 */
+            cache_write_tokens?: number;
+            /** Format: double */
+            cost_usd?: number;
+            /** Format: int64 */
+            input_tokens?: number;
+            notional?: boolean;
+            /** Format: double */
+            notional_usd?: number;
+            /** Format: int64 */
+            output_tokens?: number;
+            /** Format: int64 */
+            reasoning_tokens?: number;
+            /** Format: int64 */
+            turns: number;
+            /** Format: int64 */
+            uncounted_turns?: number;
+            /** Format: int64 */
+            unpriced_turns?: number;
+        };
         /** @enum {string} */
         Stage: "" | "materialized" | "discovered" | "executed";
+        Standing: {
+            /** Format: int64 */
+            attempts: number;
+            /** Format: int64 */
+            broken: number;
+            entrant: string;
+            /** Format: int64 */
+            failed: number;
+            /** @description Over the attempts that passed or failed, if any did. */
+            mean?: components["schemas"]["Figures"];
+            /** Format: int64 */
+            passed: number;
+            /**
+             * Format: int64
+             * @description It counts from 1.
+             */
+            rank: number;
+        };
         Steer: {
             text: string;
         };
@@ -1842,6 +2349,13 @@ export interface components {
         };
         /** @enum {string} */
         Support: "supported" | "degraded" | "unsupported" | "not_applicable";
+        Task: {
+            /** @description A shell command, run as the user in the attempt's worktree, whatever the permission. Status 0 is a pass. */
+            check?: string;
+            /** @description The default is its place in the list, as in "task 1". */
+            name?: string;
+            prompt: string;
+        };
         ThoughtDelta: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
             blob?: string;
@@ -2042,6 +2556,40 @@ export interface components {
             /** Format: int64 */
             reasoning_tokens?: number;
         };
+        UsageReport: {
+            rows: components["schemas"]["UsageRow"][];
+            total: components["schemas"]["Spending"];
+        };
+        UsageRow: {
+            /** Format: int64 */
+            cache_read_tokens?: number;
+            /** Format: int64 */
+            cache_write_tokens?: number;
+            /** Format: double */
+            cost_usd?: number;
+            day?: string;
+            deleted?: boolean;
+            harness?: string;
+            /** Format: int64 */
+            input_tokens?: number;
+            model?: string;
+            name?: string;
+            notional?: boolean;
+            /** Format: double */
+            notional_usd?: number;
+            /** Format: int64 */
+            output_tokens?: number;
+            /** Format: int64 */
+            reasoning_tokens?: number;
+            session?: string;
+            title?: string;
+            /** Format: int64 */
+            turns: number;
+            /** Format: int64 */
+            uncounted_turns?: number;
+            /** Format: int64 */
+            unpriced_turns?: number;
+        };
         UsageUpdated: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
             blob?: string;
@@ -2077,6 +2625,17 @@ export interface components {
              * @enum {string}
              */
             type: "usage.updated";
+        };
+        Worktree: {
+            branch: string;
+            /** @description What it is a copy of, to which a merge goes. */
+            checkout: string;
+            path: string;
+            /**
+             * @description The next prompt brings back one that is missing, and makes a new one after a discard.
+             * @enum {string}
+             */
+            state: "present" | "missing" | "discarded";
         };
     };
     responses: never;
@@ -2133,6 +2692,231 @@ export interface operations {
                 content: {
                     "text/event-stream": components["schemas"]["Activity"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listComparisons: {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description The next of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ComparisonList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    startComparison: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewComparison"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comparison"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getComparison: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comparison"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    discardComparison: {
+        parameters: {
+            query?: {
+                /** @description Remove work that is not applied, too. */
+                force?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    applyComparison: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ComparisonChoice"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comparison"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getAttemptDiff: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diff"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancelComparison: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {
@@ -2530,6 +3314,39 @@ export interface operations {
             };
         };
     };
+    importSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewImport"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Imported"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     createLink: {
         parameters: {
             query?: never;
@@ -2586,6 +3403,43 @@ export interface operations {
             };
         };
     };
+    listImportable: {
+        parameters: {
+            query?: {
+                /** @description The workspace. The default is the server's folder. */
+                dir?: string;
+                /** @description The only harness to look in. */
+                harness?: string;
+                limit?: number;
+                /** @description The next of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Importables"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getOpenAPI: {
         parameters: {
             query?: never;
@@ -2602,6 +3456,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": unknown;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listQuotas: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QuotaList"];
                 };
             };
             /** @description Error */
@@ -2647,8 +3530,10 @@ export interface operations {
     listSessions: {
         parameters: {
             query?: {
-                /** @description Keep those of this workspace. */
+                /** @description Keep those of this workspace, and of its copies in worktrees. */
                 dir?: string;
+                /** @description Keep those that have a worktree, and take in those of subagents. */
+                worktrees?: boolean;
                 /** @description Keep those whose messages hold every word of this. */
                 search?: string;
                 limit?: number;
@@ -2748,7 +3633,10 @@ export interface operations {
     };
     deleteSession: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Throw away unmerged work in worktrees. */
+                force?: boolean;
+            };
             header?: never;
             path: {
                 /** @description The session's id or name. */
@@ -3044,6 +3932,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["MessageList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getNativeCommand: {
+        parameters: {
+            query?: {
+                /** @description The default is the one that had the last turn. */
+                harness?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The session's id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NativeCommand"];
                 };
             };
             /** @description Error */
@@ -3444,6 +4367,103 @@ export interface operations {
             };
         };
     };
+    discardWorktree: {
+        parameters: {
+            query?: {
+                /** @description Throw away unmerged work in worktrees. */
+                force?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The session's id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    diffWorktree: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The session's id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diff"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mergeWorktree: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The session's id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diff"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listSkills: {
         parameters: {
             query?: {
@@ -3559,6 +4579,52 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Trust"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reportUsage: {
+        parameters: {
+            query?: {
+                /** @description Make a row for each combination of these. With none there is only the total. */
+                by?: ("day" | "harness" | "model" | "session")[];
+                /** @description A date, an RFC 3339 time, today, yesterday, or a length such as 7d or 12h. The default is all time. */
+                since?: string;
+                /** @description In the same forms. A day is included. */
+                until?: string;
+                /** @description Where days begin, such as Europe/Paris. The default is the server's. */
+                zone?: string;
+                /** @description Keep this harness's turns. */
+                harness?: string;
+                /** @description Keep this model's turns. */
+                model?: string;
+                /** @description Keep the turns of the session with this id or name, and of its subagents. */
+                session?: string;
+                /** @description Keep this many rows. The total still counts them all. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageReport"];
                 };
             };
             /** @description Error */

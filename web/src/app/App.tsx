@@ -18,6 +18,7 @@ import { Frame, Header } from "./Frame.tsx";
 import { Link, sessionOf, usePath } from "./router.tsx";
 
 const HarnessPage = lazy(() => import("../harnesses/HarnessPage.tsx"));
+const ComparePage = lazy(() => import("../compare/ComparePage.tsx"));
 
 export function App() {
   const [key, refused] = [useCell(loginKey), useCell(refusedKey)];
@@ -91,6 +92,7 @@ function Page({ path }: { path: string }) {
   if (session) return <SessionPage id={session} />;
   if (path === "/") return <Home />;
   if (path === "/harnesses" || path === "/harnesses/features") return <HarnessPage />;
+  if (/^\/compare(\/|$)/.test(path)) return <ComparePage />;
   return (
     <>
       <Header title="Not found" />

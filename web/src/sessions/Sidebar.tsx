@@ -1,4 +1,4 @@
-import { Blocks, PanelLeft, Search, SquarePen } from "lucide-react";
+import { Blocks, ChartColumn, Columns2, Import, type LucideIcon, PanelLeft, Search, SquarePen } from "lucide-react";
 import { type KeyboardEvent, useState } from "react";
 import { hasCode } from "../app/api.ts";
 import { Preferences } from "../app/Preferences.tsx";
@@ -60,10 +60,8 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
         <strong>Reins</strong>
         <IconButton icon={PanelLeft} label="Hide the sidebar" onClick={onHide} />
       </div>
-      <Link to="/" className="sidebar-row" aria-current={path === "/" ? "page" : undefined}>
-        <SquarePen />
-        New chat
-      </Link>
+      <PageLink to="/" icon={SquarePen} name="New chat" />
+      <PageLink to="/compare" icon={Columns2} name="Compare" />
       <label className="sidebar-row sidebar-search">
         <Search />
         <input
@@ -114,14 +112,23 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
         )}
       </div>
 
+      <PageLink to="/import" icon={Import} name="Import" />
+      <PageLink to="/usage" icon={ChartColumn} name="Usage" />
       <div className="sidebar-bottom">
-        <Link to="/harnesses" className="sidebar-row" aria-current={path.startsWith("/harnesses") ? "page" : undefined}>
-          <Blocks />
-          Harnesses
-        </Link>
+        <PageLink to="/harnesses" icon={Blocks} name="Harnesses" />
         <Preferences />
       </div>
     </nav>
+  );
+}
+
+function PageLink({ to, icon: Icon, name }: { to: string; icon: LucideIcon; name: string }) {
+  const path = usePath();
+  return (
+    <Link to={to} className="sidebar-row" aria-current={path === to || path.startsWith(`${to}/`) ? "page" : undefined}>
+      <Icon />
+      {name}
+    </Link>
   );
 }
 
