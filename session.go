@@ -135,6 +135,7 @@ func (s *Session) Delete(ctx context.Context) error {
 	if _, err := s.discard(ctx, DiscardOptions{}); err != nil {
 		return err
 	}
+	pruneCheckpoints := s.checkpointPruner(ctx)
 	deleted, err := s.rt.store.Delete(ctx, s.id)
 	if errors.Is(err, ErrBusy) {
 		return fmt.Errorf("%w; cancel it first", s.wrap(err))
@@ -146,5 +147,5 @@ func (s *Session) Delete(ctx context.Context) error {
 	for _, id := range deleted {
 		err = errors.Join(err, os.RemoveAll(s.rt.sessionHome(id)))
 	}
-	return err
+	return errors.Join(err, pruneCheckpoints())
 }

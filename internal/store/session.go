@@ -92,6 +92,7 @@ func (s *Store) Fork(ctx context.Context, fork Session) error {
 			parent, id, event.MessageUser{}.Type(), event.MessageCompleted{}.Type())
 		tx.forkUnindexed(parent, id)
 		tx.exec(`INSERT INTO commands SELECT $2, harness, list FROM commands WHERE session = $1`, parent, id)
+		tx.forkCheckpoints(parent, id, end)
 		if fork.Dir == dir { // a native session belongs to its folder
 			tx.forkBindings(parent, id, end)
 		}
