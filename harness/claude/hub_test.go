@@ -161,7 +161,7 @@ func TestHubTakesOverFromNativeTools(t *testing.T) {
 	s.Ask(session, "go")
 	testbed.Await(t, "the background command", func() bool { return s.Bed.Exists("pong") })
 
-	fork, err := s.Restart(session).Fork(s.Ctx, "")
+	fork, err := s.Restart(session).Fork(s.Ctx, reins.ForkOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -291,7 +291,7 @@ func TestHubThatClaudeCodeRefusesIsReported(t *testing.T) {
 	}
 	session := s.begin(reins.Settings{})
 	wantFallback(session)
-	fork, err := session.Fork(s.Ctx, "")
+	fork, err := session.Fork(s.Ctx, reins.ForkOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -76,7 +76,7 @@ func TestSafetyEveryModeReachesTheHub(t *testing.T) {
 		check(s, reins.Settings{Permission: p}) // each change resumes the thread, with a new token
 	}
 	s = r.Restart(s)
-	fork, err := s.Fork(r.Ctx, "")
+	fork, err := s.Fork(r.Ctx, reins.ForkOptions{})
 	must(t, err)
 	check(fork, reins.Settings{})
 	check(r.Begin(reins.Settings{}), reins.Settings{NoUserConfig: true})

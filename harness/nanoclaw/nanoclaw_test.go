@@ -124,7 +124,7 @@ func TestSafetyOnlyTheClearCommandClears(t *testing.T) {
 	for _, prompt := range prompts {
 		s.Ask(second, prompt)
 	}
-	forked, err := second.Fork(s.Ctx, "")
+	forked, err := second.Fork(s.Ctx, reins.ForkOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,11 +7,17 @@ import (
 	"github.com/reins/reins/internal/cli/console"
 )
 
-// changed sums up what a run did to the workspace.
-func (t *Transcript) changed(d event.FilesChanged) {
+func sumOf(files []event.FileChange) string {
 	var added, removed int
-	for _, file := range d.Files {
-		added, removed = added+file.Added, removed+file.Removed
+	for _, f := range files {
+		added, removed = added+f.Added, removed+f.Removed
 	}
-	t.remark(console.Cyan("± "), console.Dim(fmt.Sprintf("Changed %s, +%d −%d", console.Count(len(d.Files), "file"), added, removed)))
+	return fmt.Sprintf("%s, +%d -%d", console.Count(len(files), "file"), added, removed)
+}
+
+func restored(d event.FilesRestored) string {
+	if len(d.Runs) == 0 {
+		return "Took back an undo: " + sumOf(d.Files)
+	}
+	return "Undid " + console.Count(len(d.Runs), "run") + ": " + sumOf(d.Files)
 }

@@ -110,7 +110,9 @@ func (t *Transcript) Show(e event.Event) {
 	case event.ArtifactCreated:
 		t.artifact("", d.File)
 	case event.FilesChanged:
-		t.changed(d)
+		t.remark(console.Cyan("± "), console.Dim("Changed "+sumOf(d.Files)))
+	case event.FilesRestored:
+		t.remark(console.Cyan("↶ "), console.Dim(restored(d)))
 	case event.HarnessSwitched:
 		t.remark(console.Cyan("⇄ "), console.Plain(switched(d)))
 	case event.ContextCompacted:

@@ -112,9 +112,9 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
         )}
       </div>
 
-      <PageLink to="/import" icon={Import} name="Import" />
-      <PageLink to="/usage" icon={ChartColumn} name="Usage" />
       <div className="sidebar-bottom">
+        <PageLink to="/import" icon={Import} name="Import" />
+        <PageLink to="/usage" icon={ChartColumn} name="Usage" />
         <PageLink to="/harnesses" icon={Blocks} name="Harnesses" />
         <Preferences />
       </div>
