@@ -131,15 +131,15 @@ func TestToolsReportDiffsExitCodesAndPlans(t *testing.T) {
 func TestUsageIsNotCountedAgainAfterResumeOrFork(t *testing.T) {
 	l := newLab(t)
 	first := l.client().opened("")
-	want := emitted[event.UsageUpdated](first.say("say one"))
-	if len(want) != 1 || *want[0].Input != reinstest.InputTokens || *want[0].CacheRead != reinstest.CacheReadTokens ||
-		*want[0].Output != reinstest.OutputTokens || want[0].CostUSD == nil || *want[0].CostUSD <= 0 {
+	want := used(first.say("say one"))
+	if *want.Input != reinstest.InputTokens || *want.CacheRead != reinstest.CacheReadTokens ||
+		*want.Output != reinstest.OutputTokens || want.CostUSD == nil || *want.CostUSD <= 0 {
 		t.Fatalf("usage = %+v, want that of one request", want)
 	}
 	same := func(what string, r *recorder) {
 		t.Helper()
 		near := cmp.Comparer(func(a, b float64) bool { return max(a-b, b-a) < 1e-9 })
-		if diff := cmp.Diff(want, emitted[event.UsageUpdated](r), near); diff != "" {
+		if diff := cmp.Diff(want, used(r), near); diff != "" {
 			t.Errorf("usage of %s (-want +got):\n%s", what, diff)
 		}
 	}
@@ -186,8 +186,8 @@ func TestModelAndEffortReturnToTheUsersDefaults(t *testing.T) {
 	}
 	try("opus", "high", "opus", "high")
 	try("", "", "sonnet", "low")
-	if usage := emitted[event.UsageUpdated](try("m1", "max", "m1", "max")); usage[0].CostUSD != nil {
-		t.Errorf("an unknown model cost %v, want no cost", *usage[0].CostUSD)
+	if usage := used(try("m1", "max", "m1", "max")); usage.CostUSD != nil {
+		t.Errorf("an unknown model cost %v, want no cost", *usage.CostUSD)
 	}
 	c.release()
 	c = l.client().opened(c.host.nativeID())
@@ -239,8 +239,7 @@ func TestSteeringDuringTheLastWordsExtendsTheTurn(t *testing.T) {
 	c.must(wait())
 
 	wantEqual(t, "answers", r.answers(), []string{"first answer", "second"})
-	usage := emitted[event.UsageUpdated](r)
-	wantEqual(t, "output tokens", *usage[len(usage)-1].Output, 2*reinstest.OutputTokens)
+	wantEqual(t, "output tokens", *used(r).Output, 2*reinstest.OutputTokens)
 	if err := c.Steer(t.Context(), "late"); err == nil {
 		t.Error("Steer after the turn succeeded, so the core would not queue it")
 	}
@@ -300,8 +299,7 @@ func TestTurnOutlastsSubagentsButNotBackgroundCommands(t *testing.T) {
 	close(release)
 	c.must(wait())
 	wantEqual(t, "answers", r.answers(), []string{"meanwhile", "reported"})
-	usage := emitted[event.UsageUpdated](r)
-	wantEqual(t, "output tokens", *usage[len(usage)-1].Output, 4*reinstest.OutputTokens)
+	wantEqual(t, "output tokens", *used(r).Output, 4*reinstest.OutputTokens)
 
 	l.model.Script(
 		reinstest.Call("Bash", `{"command":"until [ -e go ]; do sleep 0.1; done","run_in_background":true}`),
@@ -458,7 +456,7 @@ func TestEndpointOutranksTheUsersProviderAndGetsNoLogin(t *testing.T) {
 		}
 	}
 	wantEqual(t, "requests elsewhere", len(other.Requests()), 0)
-	wantEqual(t, "notional", emitted[event.UsageUpdated](r)[0].Notional, false)
+	wantEqual(t, "notional", used(r).Notional, false)
 }
 
 const madeUpLogin = `{"claudeAiOauth":{"accessToken":"PRIVATE","refreshToken":"PRIVATE","expiresAt":4000000000000,
@@ -481,7 +479,7 @@ func TestProbeNamesWhatPays(t *testing.T) {
 	l.userFile(".claude/.credentials.json", madeUpLogin)
 	probe(driver.Status{State: driver.Ready, Auth: "subscription"})
 	c := l.client(ownLogin, func(cfg *driver.Config) { cfg.NoUserConfig = true })
-	wantEqual(t, "notional", emitted[event.UsageUpdated](c.opened("").say("hi"))[0].Notional, true)
+	wantEqual(t, "notional", used(c.opened("").say("hi")).Notional, true)
 
 	l.Setenv("ANTHROPIC_API_KEY=stray")
 	probe(driver.Status{State: driver.Ready, Auth: "ANTHROPIC_API_KEY"})

@@ -41,11 +41,15 @@ func (c *conn) Prompt(ctx context.Context, t *driver.Turn) error {
 	if err != nil {
 		return errors.Join(err, driver.ErrNotKept)
 	}
+	next := newTurn(t.Sink)
+	if t.Budgeted {
+		defer c.watchSpending(ctx, next.report)()
+	}
 	if command != "" {
 		c.selected = nil // as after /model
-		return c.run(ctx, newTurn(t.Sink), userMessage(compose(t), expanded))
+		return c.run(ctx, next, userMessage(compose(t), expanded))
 	}
-	return c.run(ctx, newTurn(t.Sink), userMessage(compose(t), literal))
+	return c.run(ctx, next, userMessage(compose(t), literal))
 }
 
 // Compact implements [driver.Compactor].
@@ -122,7 +126,7 @@ func (c *conn) begin(ctx context.Context, t *turn, m input) error {
 		return err
 	}
 	c.markSaved()
-	t.report.notional = c.greeting.subscribed()
+	t.report.meter.notional = c.greeting.subscribed()
 	t.unanswered[m.UUID] = true
 	c.mu.Lock()
 	c.awaited = t
