@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,9 +20,7 @@ import (
 // A report is what has been said of one turn, and where to say more.
 type report struct {
 	driver.Sink
-	notional  bool
-	usage     event.Usage
-	unpriced  bool // some model's price is unknown, and so the turn's cost
+	meter     meter
 	compacted atomic.Bool
 }
 
@@ -65,6 +62,8 @@ func (t *translator) translate(m *message, r *report) error {
 		}
 		if m.Type == "assistant" {
 			t.assistant(m, &body, r)
+		} else if m.Parent != "" { // a subagent's requests are not streamed
+			r.meter.stir()
 		}
 		t.finishCalls(m, &body, r)
 	case "system":
@@ -88,6 +87,9 @@ func (t *translator) stream(e *streamEvent, r *report) {
 			cmp.Or(e.Usage.Input, t.tokens.Input), cmp.Or(e.Usage.CacheRead, t.tokens.CacheRead),
 			cmp.Or(e.Usage.CacheWrite, t.tokens.CacheWrite), e.Usage.Output,
 		}
+		r.meter.stream(t.tokens, r)
+	case e.Type == "message_stop":
+		r.meter.stir()
 	case e.Delta.Text != "":
 		t.textID = id()
 		r.Emit(event.MessageDelta{ID: t.textID, Text: e.Delta.Text})
@@ -217,22 +219,13 @@ func (t *translator) system(m *message, r *report) {
 // result ends one of Claude Code's turns. Its usage covers subagents and
 // compaction and, unlike its totals, nothing from before a resume or a fork.
 func (t *translator) result(m *message, r *report) {
-	for _, model := range slices.Sorted(maps.Keys(m.Usage)) {
-		u := m.Usage[model]
-		r.usage = r.usage.Add(event.Usage{
-			Input: &u.Input, CacheRead: &u.CacheRead, CacheWrite: &u.CacheWrite,
-			Output: &u.Output, Reasoning: u.Thinking, CostUSD: &u.Cost, Notional: r.notional,
-		})
-		r.unpriced = r.unpriced || u.CostBasis == "unknown"
+	for model, u := range m.Usage {
 		if model == t.model || len(m.Usage) == 1 {
 			t.window = u.Window
 		}
 	}
-	if r.unpriced {
-		r.usage.CostUSD, r.usage.Notional = nil, false
-	}
 	if len(m.Usage) > 0 {
-		r.Emit(event.UsageUpdated(r.usage))
+		r.meter.settle(m.Usage, r)
 		used := t.tokens.Input + t.tokens.CacheRead + t.tokens.CacheWrite + t.tokens.Output
 		r.Emit(event.ContextUpdated{Used: used, Window: t.window})
 	}
