@@ -6,3 +6,6 @@ type Undo struct {
 	Run   string `json:"run,omitzero" doc:"Go back to before this run, and so undo all later ones too."`
 	Force bool   `json:"force,omitzero" doc:"Overwrite files that have been changed since."`
 }
+
+// NoCheckpoints means that there is nothing to compare or to undo.
+const NoCheckpoints Code = "no_checkpoints"
