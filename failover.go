@@ -56,6 +56,9 @@ func (rt *Runtime) standbys(names []string, own saved) (standbys []runner.Standb
 		err = invalidError{rt.config.Errorf([]string{"fallback"}, "%v", err)}
 	}
 	for _, name := range tidy {
+		if rt.onlyFallbacks != nil && !slices.Contains(rt.onlyFallbacks, name) {
+			continue
+		}
 		standby := runner.Standby{Harness: name}
 		if h, err := rt.harnesses.Get(name); err == nil {
 			standby.Identity = h.Identity()

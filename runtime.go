@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +31,9 @@ type Options struct {
 	Home string
 	// Harnesses add to those of config.toml, and replace any of the same name.
 	Harnesses map[string]Harness
+	// OnlyFallbacks, unless nil, are the only harnesses that a run falls back to,
+	// whichever others its settings or config name.
+	OnlyFallbacks []string
 	// Env is what harnesses inherit, as KEY=VALUE. Nil is this process's.
 	Env []string
 	// Approve answers the approvals of the runs that this runtime submits. Its
@@ -54,7 +58,8 @@ type Limits struct {
 	// tool runs, and paused while a person decides.
 	Silence time.Duration
 	// Retry is for a harness to repeat a failing model request. It is twelve
-	// times as long when the service is only overloaded.
+	// times as long when the service is only overloaded. With a fallback ready, it
+	// is for an overload, and a rate limit gets no time.
 	Retry time.Duration
 	// Grace is for a harness to stop when asked, before it is killed.
 	Grace time.Duration
@@ -64,17 +69,18 @@ type Limits struct {
 
 // A Runtime runs sessions. It is safe for concurrent use.
 type Runtime struct {
-	dataDir   string
-	config    *config.File
-	limits    config.Limits
-	store     *store.Store
-	harnesses *launch.Registry
-	client    *client
-	approve   func(context.Context, event.RequestOpened) event.Decision
-	ask       func(context.Context, event.RequestOpened) Reply
-	commons   *runner.Commons
-	skills    skill.Library
-	logger    *slog.Logger
+	dataDir       string
+	config        *config.File
+	limits        config.Limits
+	store         *store.Store
+	harnesses     *launch.Registry
+	onlyFallbacks []string
+	client        *client
+	approve       func(context.Context, event.RequestOpened) event.Decision
+	ask           func(context.Context, event.RequestOpened) Reply
+	commons       *runner.Commons
+	skills        skill.Library
+	logger        *slog.Logger
 
 	// open ends when Close is called, which then waits for working.
 	open    context.Context
@@ -102,6 +108,7 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 		logger:   cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		sessions: map[string]held{},
 	}
+	rt.onlyFallbacks = slices.Clone(opts.OnlyFallbacks)
 	if rt.config, err = config.Load(dirs.Config); err != nil {
 		return nil, invalidError{err}
 	}

@@ -78,6 +78,7 @@ func (s *Server) harnesses(ctx context.Context, names ...string) ([]rest.Harness
 	statuses, err := s.Runtime.Probe(ctx, names...)
 	return each(statuses, func(status reins.HarnessStatus) rest.Harness {
 		h := rest.Harness{Name: status.Name, Driver: status.Driver, Title: status.Title, Path: status.Path, Status: status.Status}
+		h.Cooldown = (*rest.Cooldown)(status.Cooldown)
 		if subject, err := s.subject(h.Name); err == nil {
 			h.Installable, h.Install = subject.About.Package.Name != "", subject.About.Install
 		}

@@ -78,20 +78,26 @@ func (a *app) listHarnesses(statuses []reins.HarnessStatus, named bool) {
 func (a *app) tabulateHarnesses(statuses []reins.HarnessStatus, named bool) {
 	var rows [][]console.Span
 	for _, h := range statuses {
-		style := console.Yellow
-		switch h.State {
-		case driver.Ready:
-			style = console.Green
-		case driver.Broken:
-			style = console.Red
+		state := console.Yellow(spaced(h.State))
+		switch {
+		case h.State == driver.Ready && h.Cooldown != nil:
+			state = console.Yellow("cooling down")
+		case h.State == driver.Ready:
+			state = console.Green(spaced(h.State))
+		case h.State == driver.Broken:
+			state = console.Red(spaced(h.State))
 		}
 		rows = append(rows, []console.Span{
-			console.Bold(h.Name), style(spaced(h.State)),
+			console.Bold(h.Name), state,
 			console.Plain(h.Version), console.Plain(h.Auth), console.Plain(h.Fix),
 		})
 	}
 	a.Out.Table([]string{"HARNESS", "STATE", "VERSION", "AUTH", "TO FIX, RUN"}, rows)
 	for _, h := range statuses {
+		if h.Cooldown != nil {
+			a.Out.Gap()
+			a.Out.Line(console.Bold(h.Name+": "), console.Plain(cooling(*h.Cooldown)))
+		}
 		if h.State == driver.Broken || h.State != driver.Ready && (named || h.Fix == "") {
 			a.Out.Gap()
 			a.Out.Line(console.Bold(h.Name+": "), console.Plain(h.Problem))

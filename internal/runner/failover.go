@@ -17,6 +17,9 @@ import (
 const (
 	// longestCooldown bounds what a harness may tell: no subscription's window is longer.
 	longestCooldown = 32 * 24 * time.Hour
+	// freshReset is how long ago a reset may have passed while the harness was being
+	// stopped. An older one says nothing of the present limit.
+	freshReset = 30 * time.Second
 	// waitStep is how often a waiting run looks at the clock and the store. A timer
 	// would not count the time that the machine sleeps.
 	waitStep = 2 * time.Second
@@ -38,7 +41,7 @@ func cooldownAfter(err error, now time.Time) store.Cooldown {
 	switch {
 	case !ok || usualCooldown[e.Code] == 0:
 		return store.Cooldown{}
-	case e.Resets.After(now):
+	case e.Resets.After(now.Add(-freshReset)):
 		return store.Cooldown{Cause: e.Code, Until: now.Add(min(e.Resets.Sub(now), longestCooldown)), Told: true}
 	}
 	return store.Cooldown{Cause: e.Code, Until: now.Add(usualCooldown[e.Code])}

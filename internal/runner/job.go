@@ -207,7 +207,7 @@ func (j *Job) attempt(ctx context.Context, binding store.Binding) (json.RawMessa
 	if err := j.admitBudget(); err != nil {
 		return nil, err
 	}
-	j.before.begin(ctx, j) // while the harness starts
+	j.before.begin(j.gate.run, j) // while the harness starts, and beyond its leg if that fails
 	l, err := j.connect(ctx, binding)
 	if err != nil {
 		return nil, err

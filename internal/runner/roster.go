@@ -132,9 +132,9 @@ func (s *seat) obstacle() string {
 	}
 	text := s.Harness + " is " + strings.ReplaceAll(string(s.code()), "_", " ")
 	switch until := s.cooldown.Until; {
-	case s.cooldown.Told:
+	case s.cooldown.Told && until.After(time.Now()):
 		text += " until " + moment(until, time.Now())
-	case s.cooling():
+	case s.cooling() && !s.cooldown.Told:
 		text += ", and rests until " + moment(until, time.Now())
 	}
 	if e, ok := errors.AsType[*driver.Error](s.failure); ok {

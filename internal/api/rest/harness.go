@@ -1,7 +1,10 @@
 package rest
 
 import (
+	"time"
+
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/evidence"
 )
 
@@ -12,8 +15,16 @@ type Harness struct {
 	Title  string `json:"title,omitzero"`
 	Path   string `json:"path,omitzero" doc:"The program that would run."`
 	driver.Status
-	Installable bool   `json:"installable" doc:"Whether the server can install it."`
-	Install     string `json:"install,omitzero" doc:"How to get one that the server cannot install."`
+	Cooldown    *Cooldown `json:"cooldown,omitzero" doc:"Set while it rests after a rate limit or an overload."`
+	Installable bool      `json:"installable" doc:"Whether the server can install it."`
+	Install     string    `json:"install,omitzero" doc:"How to get one that the server cannot install."`
+}
+
+// A Cooldown is a time for which runs that have a fallback skip a harness.
+type Cooldown struct {
+	Cause     event.Code `json:"cause"`
+	Until     time.Time  `json:"until"`
+	Estimated bool       `json:"estimated,omitzero" doc:"Set if the harness did not tell when it resets."`
 }
 
 // A FeatureSheet answers every feature for a harness on the server's machine.
