@@ -3,6 +3,7 @@ package reinstest
 import (
 	"math"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 )
@@ -72,5 +73,9 @@ func (s Step) setLimits(h http.Header, api string) {
 		h.Set(prefix+"Used-Percent", strconv.FormatFloat(q.used*100, 'f', 1, 64))
 		h.Set(prefix+"Window-Minutes", "300")
 		h.Set(prefix+"Reset-At", resets)
+	case apiChat:
+		left := strconv.FormatFloat(100-q.used*100, 'f', 1, 64)
+		snapshot := url.Values{"ent": {"1000"}, "ov": {"0.0"}, "ovPerm": {"false"}, "rem": {left}, "rst": {q.resets.UTC().Format(time.RFC3339)}}
+		h.Set("X-Quota-Snapshot-Premium_interactions", snapshot.Encode())
 	}
 }
