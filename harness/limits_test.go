@@ -95,10 +95,10 @@ func TestLimitsAreKnownAtOnce(t *testing.T) {
 		resets time.Duration
 		toldBy []string
 	}{
-		{"429", reinstest.Fail(429).RetryAfter(wait), event.CodeRateLimited, wait, []string{"claude", "gemini", "opencode", "pi"}},
-		{"usage limit", reinstest.UsageLimit(time.Hour), event.CodeRateLimited, time.Hour, []string{"claude", "codex", "gemini", "opencode", "pi"}},
+		{"429", reinstest.Fail(429).RetryAfter(wait), event.CodeRateLimited, wait, []string{"claude", "gemini", "opencode", "pi", "copilot", "grok", "kimi", "qwen"}},
+		{"usage limit", reinstest.UsageLimit(time.Hour), event.CodeRateLimited, time.Hour, []string{"claude", "codex", "gemini", "opencode", "pi", "copilot", "kimi"}},
 		{"529", reinstest.Fail(529), event.CodeOverloaded, 0, nil},
-		{"503", reinstest.Fail(503).RetryAfter(wait), event.CodeOverloaded, wait, []string{"claude", "gemini", "opencode"}},
+		{"503", reinstest.Fail(503).RetryAfter(wait), event.CodeOverloaded, wait, []string{"claude", "gemini", "opencode", "kimi"}},
 		{"401", reinstest.Fail(401), event.CodeNeedsLogin, 0, nil},
 	}
 	onEach(t, func(t *testing.T, d driver.Driver) {
@@ -118,8 +118,11 @@ func TestLimitsAreKnownAtOnce(t *testing.T) {
 			if !ok || cause.Code != f.code {
 				t.Fatalf("%s: the driver first said %+v, want %q", f.name, cause, f.code)
 			}
+			// Codex would repeat a request in silence, but for its driver's settings.
+			if failed := len(r.Model.Requests()) - before - 1; failed > 1 && f.resets > 0 && name == "codex" {
+				t.Errorf("%s: it made %d requests in vain", f.name, failed)
+			}
 			end := resets.Of(cause, time.Now())
-			t.Logf("%s: %d failed requests in %v; resets at %v: %v", f.name, len(r.Model.Requests())-before-1, time.Since(began), end, cause)
 			// Harnesses round down to the second, and lengthen a pause by up to a quarter.
 			earliest, latest := began.Add(f.resets-time.Second), time.Now().Add(f.resets*5/4)
 			if told := slices.Contains(f.toldBy, name); (told || !end.IsZero()) && (end.Before(earliest) || end.After(latest)) {

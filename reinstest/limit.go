@@ -28,9 +28,8 @@ func (s Step) RetryAfter(wait time.Duration) Step {
 	return s
 }
 
-// WithQuota reports that a share, from 0 to 1, of a subscription's five-hour
-// limit is used, and when that resets. Only Anthropic Messages and OpenAI
-// Responses have headers for it.
+// WithQuota reports that a share, from 0 to 1, of a subscription's limit is
+// used, and when that resets. The Gemini API has no headers for it.
 func (s Step) WithQuota(used float64, resets time.Time) Step {
 	s.quota = &quota{used, resets}
 	return s
@@ -73,7 +72,7 @@ func (s Step) setLimits(h http.Header, api string) {
 		h.Set(prefix+"Used-Percent", strconv.FormatFloat(q.used*100, 'f', 1, 64))
 		h.Set(prefix+"Window-Minutes", "300")
 		h.Set(prefix+"Reset-At", resets)
-	case apiChat:
+	case apiChat: // as GitHub Copilot does
 		left := strconv.FormatFloat(100-q.used*100, 'f', 1, 64)
 		snapshot := url.Values{"ent": {"1000"}, "ov": {"0.0"}, "ovPerm": {"false"}, "rem": {left}, "rst": {q.resets.UTC().Format(time.RFC3339)}}
 		h.Set("X-Quota-Snapshot-Premium_interactions", snapshot.Encode())

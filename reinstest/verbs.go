@@ -115,7 +115,7 @@ func obey(r *request, order string) (Step, bool) {
 		return Call(first, cmp.Or(others, "{}")), true
 	case "quota":
 		percent, err := strconv.ParseUint(strings.TrimSuffix(rest, "%"), 10, 8)
-		step := Say(fmt.Sprintf("%d%% of the five-hour limit is used.", percent))
+		step := Say(fmt.Sprintf("%d%% of the limit is used.", percent))
 		return step.WithQuota(float64(percent)/100, time.Now().Add(time.Hour)), err == nil && percent <= 100
 	case "fail":
 		return failing(first, others)

@@ -3,11 +3,15 @@ package acp
 import (
 	"cmp"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/quota"
+	"github.com/reins/reins/internal/resets"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -30,8 +34,9 @@ type copilotEvent struct {
 		Tool string `json:"toolName"`
 
 		copilotUsage
-		Model  string `json:"model"`
-		Window int64  `json:"maxPromptTokens"`
+		Model  string   `json:"model"`
+		Window int64    `json:"maxPromptTokens"`
+		Quota  wire.Raw `json:"quotaSnapshots"`
 
 		Message   string `json:"message"`
 		Cause     string `json:"errorMessage"`
@@ -67,6 +72,7 @@ type copilotSession struct {
 	status string
 	// failure is the latest error, until the model answers after all.
 	failure error
+	quota   quota.Tracker
 }
 
 func (s *copilotSession) read(c *conn, message wire.Message) {
@@ -75,6 +81,8 @@ func (s *copilotSession) read(c *conn, message wire.Message) {
 	if wire.Unmarshal(message.Params, &e) != nil || t == nil || e.Session != t.session {
 		return
 	}
+	windows := copilotQuota(e.Data.Quota)
+	s.quota.Report(t.events.sink.Emit, windows)
 	switch m, data := t.events, e.Data; e.Type {
 	case "tool.execution_start":
 		if s.names == nil {
@@ -91,6 +99,9 @@ func (s *copilotSession) read(c *conn, message wire.Message) {
 		// It renews its token after a 401, so that is no failure yet.
 		if cause := copilotFailure(data.Status, "", data.Cause); data.Status == 0 ||
 			cause.Code == event.CodeRateLimited || cause.Code == event.CodeOverloaded {
+			if data.Status == http.StatusPaymentRequired { // a 429 may pass long before an allowance renews
+				cause.Resets = quota.Reopens(windows)
+			}
 			m.sink.Retrying(cause, 0)
 		}
 	case "session.info":
@@ -149,7 +160,12 @@ func (s *copilotSession) finish(_ *mapper, r *promptResponse) (err error) {
 
 func copilotFailure(status int, errorType, text string) *driver.Error {
 	_ = wire.Unmarshal([]byte(text), &text) // some are quoted
-	failure := driver.Errorf(classify(status, text), "got no answer from the model: %s", cmp.Or(readable(text), "no cause given"))
+	var body struct {
+		Message string `json:"message"`
+	}
+	_ = wire.Unmarshal([]byte(text), &body) // and some are the service's JSON
+	failure := driver.Errorf(classify(status, text), "got no answer from the model: %s", cmp.Or(body.Message, readable(text), "no cause given"))
+	failure.Resets = resets.In(text, time.Now())
 	switch {
 	case errorType == "context_limit", overflows(text):
 		failure.Code = event.CodeContextFull

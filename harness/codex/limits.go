@@ -47,21 +47,11 @@ func quotaWindows(params wire.Raw) (windows []event.QuotaWindow) {
 	return windows
 }
 
-// reopens returns when the last of the windows that are used up resets, or zero.
-func reopens(windows []event.QuotaWindow) (last time.Time) {
-	for _, w := range windows {
-		if *w.Used == 1 && w.Resets.After(last) {
-			last = w.Resets
-		}
-	}
-	return last
-}
-
 // reportLimits tells the latest turn, as the notification names none.
 func (r *router) reportLimits(params wire.Raw) {
 	if t := r.origin(""); t != nil {
 		windows := quotaWindows(params)
-		t.reopens = reopens(windows)
+		t.reopens = quota.Reopens(windows)
 		r.quota.Report(t.sink.Emit, windows)
 	}
 }

@@ -43,6 +43,16 @@ func Time(seconds float64) time.Time {
 	return time.Unix(int64(seconds), 0).UTC()
 }
 
+// Reopens returns when the last of the windows that are used up resets, or zero.
+func Reopens(windows []event.QuotaWindow) (last time.Time) {
+	for _, w := range windows {
+		if w.Used != nil && *w.Used == 1 && w.Resets.After(last) {
+			last = w.Resets
+		}
+	}
+	return last
+}
+
 // A Tracker knows what has been reported. The zero value has reported nothing.
 type Tracker struct{ known []event.QuotaWindow }
 

@@ -34,6 +34,13 @@ func TestOnlyNewsIsReported(t *testing.T) {
 	}
 }
 
+func TestReopensWithTheLastWindowThatIsUsedUp(t *testing.T) {
+	windows := []event.QuotaWindow{Window("a", new(1.0), 20), Window("b", new(1.0), 10), Window("c", new(0.9), 30), Window("d", nil, 40)}
+	if got := Reopens(windows); got.Unix() != 20 {
+		t.Errorf("it reopens at %d, want 20", got.Unix())
+	}
+}
+
 func TestName(t *testing.T) {
 	for minutes, want := range map[time.Duration]string{15: "15-minute", 300: "5-hour", 1440: "daily", 10080: "weekly", 43200: "30-day"} {
 		if got := Name(minutes * time.Minute); got != want {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/resets"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -70,6 +71,7 @@ type record struct {
 	} `json:"usage"`
 
 	// Of a retry.
+	Attempt int     `json:"failedAttempt"`
 	Delay   float64 `json:"delayMs"`
 	Message string  `json:"errorMessage"`
 	Status  int     `json:"statusCode"`
@@ -114,7 +116,10 @@ func (j *Journal) take(r record, sink driver.Sink) {
 		j.begun, j.Ended, j.Err = true, false, nil
 	case !j.begun: // the end of an interrupted turn may be written late
 	case r.Type == "turn.step.retrying":
-		sink.Retrying(failure("", r.Status, r.Message), time.Duration(r.Delay*float64(time.Millisecond)))
+		const firstBackOff = time.Second / 2
+		cause, pause := failure("", r.Status, r.Message), time.Duration(r.Delay*float64(time.Millisecond))
+		cause.Resets = resets.AfterPause(pause, firstBackOff, r.Attempt, time.Now())
+		sink.Retrying(cause, pause)
 	case r.Type == "turn.ended":
 		if j.Ended = true; r.Reason == "failed" {
 			j.Err = failure(r.Error.Code, r.Error.Details.Status, r.Error.Message)
