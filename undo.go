@@ -81,7 +81,7 @@ func (h history) undo(ctx context.Context, opts UndoOptions) (restored event.Fil
 		return restored, err
 	}
 	if len(h.entries) > 0 {
-		nothing = "there is nothing to undo: the files are as they were before"
+		nothing = "there is nothing to undo: the files are already as they were; name an earlier run to go further back"
 	}
 	if restored, err = h.reversal(len(h.entries) - len(undone.entries)); err != nil {
 		return restored, err

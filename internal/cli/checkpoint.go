@@ -39,7 +39,7 @@ latest session. Piped, it is a patch that git apply takes.`,
 		case format == formatJSON:
 			return a.printJSON(d)
 		case len(d.Files) == 0:
-			a.hint("No files have changed.")
+			a.hint("No changes to files are on record.")
 		case stat:
 			a.printStat(d.Files)
 		default:
