@@ -27,7 +27,8 @@ func payloads() []event.Data {
 		event.RequestOpened{}, event.RequestResolved{},
 		event.PlanUpdated{}, event.UsageUpdated{}, event.ContextUpdated{}, event.ContextCompacted{},
 		event.HarnessSwitched{}, event.AgentStarted{}, event.AgentFinished{}, event.ArtifactCreated{},
-		event.FilesChanged{}, event.QuotaUpdated{}, event.Progress{}, event.Notice{}, event.Native{},
+		event.FilesChanged{}, event.FilesRestored{}, event.QuotaUpdated{},
+		event.Progress{}, event.Notice{}, event.Native{},
 	}
 }
 
@@ -70,7 +71,7 @@ func newSchemas() huma.Registry {
 	enum(r, failures...)
 	enum(r, append([]rest.Code{
 		rest.Invalid, rest.Unauthorized, rest.Forbidden, rest.NotFound, rest.NameTaken, rest.Busy, rest.Answered, rest.Internal, rest.Stopping,
-		rest.Conflict, rest.Unmerged,
+		rest.Conflict, rest.Unmerged, rest.NoCheckpoints,
 	}, each(failures, func(c event.Code) rest.Code { return rest.Code(c) })...)...)
 	enum(r, event.Read, event.Edit, event.Shell, event.Fetch, event.Other)
 	enum(r, event.FileAdded, event.FileModified, event.FileDeleted, event.FileRenamed)

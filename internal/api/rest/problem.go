@@ -50,7 +50,7 @@ func (c Code) Status() int {
 		return http.StatusForbidden
 	case NotFound:
 		return http.StatusNotFound
-	case NameTaken, Busy, Answered, Conflict, Unmerged:
+	case NameTaken, Busy, Answered, Conflict, Unmerged, NoCheckpoints:
 		return http.StatusConflict
 	case TooLarge:
 		return http.StatusRequestEntityTooLarge
