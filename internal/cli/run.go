@@ -40,8 +40,8 @@ func (a *app) runCommand() *cobra.Command {
 Piped input joins the prompt. Give - as an argument to wait for a slow pipe.
 Ctrl-C cancels the run, and a second one kills it.
 
-A session keeps its harness, model, effort, mode, instructions, added folders
-and permission, unless that is auto. Other flags hold for one run.
+A session keeps its harness, model, effort, fallbacks, mode, instructions, added
+folders and permission, unless that is auto. Other flags hold for one run.
 
 Exit codes: 0 done, 1 failed, 2 usage or config, 3 timed out, 4 harness missing
 or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,

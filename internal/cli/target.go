@@ -106,12 +106,15 @@ func keepLasting(saved *reins.Settings, run reins.Settings) bool {
 	saved.Permission = cmp.Or(run.Permission, saved.Permission)
 	saved.Mode = cmp.Or(run.Mode, saved.Mode)
 	saved.Instructions = cmp.Or(run.Instructions, saved.Instructions)
+	if len(run.Fallback) > 0 {
+		saved.Fallback = run.Fallback
+	}
 	for _, dir := range run.AddDirs {
 		if !slices.ContainsFunc(saved.AddDirs, func(known string) bool { return sameFolder(known, dir) }) {
 			saved.AddDirs = append(saved.AddDirs, dir)
 		}
 	}
-	return run.Permission != "" || run.Mode != "" || run.Instructions != "" || len(run.AddDirs) > 0
+	return run.Permission != "" || run.Mode != "" || run.Instructions != "" || len(run.AddDirs)+len(run.Fallback) > 0
 }
 
 func sameFolder(a, b string) bool {
