@@ -64,6 +64,7 @@ func describeCopilot() driver.Description {
 			driver.Instructions: native(),
 			driver.Cost:         absent("Copilot CLI counts premium requests and credits, not money"),
 			driver.Compaction:   native(),
+			driver.Quota:        native(),
 		}),
 	}
 }
