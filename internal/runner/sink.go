@@ -12,9 +12,6 @@ import (
 	"github.com/reins/reins/internal/store"
 )
 
-// overloadFactor lengthens the retry limit for a service that is only busy.
-const overloadFactor = 12
-
 // A sink is the [driver.Sink] of one turn.
 type sink struct {
 	job  *Job
@@ -66,6 +63,8 @@ func (s *sink) output() {
 func (s *sink) Authorize(ctx context.Context, a driver.Action) driver.Verdict {
 	s.output()
 	defer s.job.stirred.Store(true)
+	ctx, done := s.job.leg.Load().during(ctx)
+	defer done()
 	return s.job.gate.authorize(ctx, a)
 }
 
@@ -75,6 +74,8 @@ func (s *sink) Ask(ctx context.Context, r event.RequestOpened) event.RequestReso
 	if r.Kind != event.Plan {
 		r.Kind = event.Question
 	}
+	ctx, done := s.job.leg.Load().during(ctx)
+	defer done()
 	return s.job.gate.ask(ctx, event.RequestOpened{Kind: r.Kind, Fields: r.Fields, Plan: r.Plan})
 }
 
@@ -105,13 +106,7 @@ func (s *sink) Retrying(cause *driver.Error, wait time.Duration) {
 	failing := time.Since(s.failingSince) + wait
 	s.mu.Unlock()
 
-	limit := s.job.Limits.Retry
-	if cause.Code == event.CodeOverloaded {
-		limit *= overloadFactor
+	if s.job.leg.Load().endures(cause, failing) {
+		s.job.out.Emit(event.Progress{Text: fmt.Sprintf("%s is retrying: %v", s.link.harness.Name, cause)})
 	}
-	if cause.Code == event.CodeNeedsLogin || failing >= limit {
-		s.job.interrupt(cause)
-		return
-	}
-	s.job.out.Emit(event.Progress{Text: fmt.Sprintf("%s is retrying: %v", s.job.harness.Name, cause)})
 }
