@@ -31,13 +31,13 @@ function Meter({ quota: { harness, window, used, resets, expired, updated }, now
     >
       <div>
         <h3 className="truncate">{name}</h3>
-        <span>{expired ? "Has reset" : left === undefined ? "Share not told" : `${left}% left`}</span>
+        <span>{expired ? "Has reset" : left === undefined ? "Not reported" : `${left}% left`}</span>
       </div>
       {left !== undefined && <progress aria-label={`Left of ${name}`} max={100} value={left} />}
       <p className="usage-note">
         {facts(
           resets && !expired && `Resets in ${roughly(Date.parse(resets) - now)}`,
-          age < 60_000 ? "Told just now" : `Told ${roughly(age)} ago`,
+          age < 60_000 ? "As of just now" : `As of ${roughly(age)} ago`,
         )}
       </p>
     </li>

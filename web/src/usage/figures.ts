@@ -53,6 +53,8 @@ export function ceiling(most: number): number {
 export function roughly(ms: number): string {
   const minutes = Math.max(Math.round(ms / 60_000), 1);
   const hours = Math.floor(minutes / 60);
-  if (hours >= 24) return `${Math.floor(hours / 24)}d ${hours % 24}h`;
-  return hours > 0 ? `${hours}h ${minutes % 60}m` : `${minutes}m`;
+  const units = hours >= 24 ? { d: Math.floor(hours / 24), h: hours % 24 } : { h: hours, m: minutes % 60 };
+  return Object.entries(units)
+    .flatMap(([unit, n]) => (n > 0 ? `${n}${unit}` : []))
+    .join(" ");
 }
