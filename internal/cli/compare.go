@@ -150,7 +150,7 @@ func (a *app) comparePlan(ctx context.Context, f *compareFlags, args []string) (
 		plan.Tasks, err = compare.ReadTasks(f.tasks)
 	} else {
 		plan.Tasks = make([]compare.Task, 1)
-		plan.Tasks[0].Prompt, err = a.promptText(ctx, args)
+		plan.Tasks[0].Prompt, err = a.promptText(ctx, args, "")
 		if errors.Is(err, errNoPrompt) {
 			err = usagef("there is no task; give one as an argument or on stdin, or a file of them with --tasks")
 		}

@@ -19,7 +19,7 @@ func (a *app) prompt(ctx context.Context, rt *reins.Runtime, f *runFlags, args [
 	if p, err = f.prompt(); err != nil {
 		return p, err
 	}
-	if p.Text, err = a.promptText(ctx, args); err != nil {
+	if p.Text, err = a.promptText(ctx, args, f.otherwise); err != nil {
 		return p, err
 	}
 	if err := rt.Check(p); err != nil {
@@ -49,7 +49,8 @@ func (f *runFlags) prompt() (p reins.Prompt, err error) {
 	return p, nil
 }
 
-func (a *app) promptText(ctx context.Context, args []string) (string, error) {
+// promptText returns otherwise if there is none, unless that is empty too.
+func (a *app) promptText(ctx context.Context, args []string, otherwise string) (string, error) {
 	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" })
 	text := strings.Join(words, " ")
 	patience := pipePatience
@@ -63,6 +64,8 @@ func (a *app) promptText(ctx context.Context, args []string) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
+	case text == "" && piped == "" && otherwise != "":
+		return otherwise, nil
 	case text == "" && piped == "":
 		return "", errNoPrompt
 	case text == "" || piped == "":
