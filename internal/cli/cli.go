@@ -161,7 +161,7 @@ func (a *app) open(ctx context.Context, work func(*reins.Runtime) error) error {
 		return err
 	}
 	defer stage.model.Close()
-	return a.openWith(ctx, reins.Options{Harnesses: stage.harnesses}, work)
+	return a.openWith(ctx, reins.Options{Harnesses: stage.harnesses, OnlyFallbacks: scriptableNames()}, work)
 }
 
 func (a *app) openWith(ctx context.Context, opts reins.Options, work func(*reins.Runtime) error) error {
