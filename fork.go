@@ -84,8 +84,41 @@ func (s *Session) isolateFork(ctx context.Context, parent store.Session, fork *s
 	if err != nil {
 		return err
 	}
-	if run != "" {
-		return invalid("the files after a run are not known")
+	if run == "" {
+		return s.rt.plant(ctx, fork, start, info.Settings.Trust)
 	}
-	return s.rt.plant(ctx, fork, start, info.Settings.Trust)
+
+	files, err := s.filesAfter(ctx, s.rt.tree(*fork).Target(), run)
+	if err != nil {
+		return fmt.Errorf("a worktree cannot begin at that turn: %w", err)
+	}
+	if start, err = s.rewind(ctx, parent, *fork, start); err != nil {
+		return err
+	}
+	if err := s.rt.plant(ctx, fork, start, info.Settings.Trust); err != nil {
+		return err
+	}
+	if err = s.rt.restoreFiles(ctx, *fork, files); err == nil && start.Base == "" {
+		err = s.rt.tree(*fork).Rebase(ctx, fork.LastSeq)
+	}
+	if err != nil {
+		return s.rt.retract(ctx, *fork, err)
+	}
+	return nil
+}
+
+// rewind returns start with the commit and the base of the moment at which a fork ends.
+func (s *Session) rewind(ctx context.Context, parent, fork store.Session, start worktree.Start) (_ worktree.Start, err error) {
+	if start.Base != "" {
+		if start.Base, err = s.rt.tree(parent).BaseAt(ctx, fork.LastSeq); err != nil {
+			return start, err
+		}
+	}
+	for last, err := range s.rt.store.Events(ctx, s.id, store.Range{After: fork.LastSeq - 1, Through: fork.LastSeq}) {
+		if err != nil {
+			return start, s.wrap(err)
+		}
+		return s.rt.worktreeHost().Rewind(ctx, fork.Worktree.Project, start, last.Time)
+	}
+	return start, nil
 }

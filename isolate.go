@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/checkpoint"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/workspace"
 	"github.com/reins/reins/internal/worktree"
@@ -97,7 +99,7 @@ func (rt *Runtime) retract(ctx context.Context, record store.Session, err error)
 	if record.Worktree.Path == "" {
 		return err
 	}
-	return errors.Join(err, rt.tree(record).Remove(context.WithoutCancel(ctx), false))
+	return errors.Join(err, rt.uproot(context.WithoutCancel(ctx), record, false))
 }
 
 func (k kin) MendWorktree(ctx context.Context, trust bool) (news string, err error) {
@@ -153,5 +155,38 @@ func (s *Session) restore(ctx context.Context, record store.Session) (news strin
 	if err := t.Restore(ctx); err != nil {
 		return "", err
 	}
-	return "The worktree's folder was gone. It is back, with what was committed or merged.", os.MkdirAll(record.Dir, 0o777)
+	news = "The worktree's folder was gone. It is back, with what was committed or merged."
+	if files, known := s.lastFiles(ctx, t); known && s.rt.restoreFiles(ctx, record, files) == nil {
+		news = "The worktree's folder was gone. It is back as the last run left it, but for the files that git ignores."
+	}
+	return news, os.MkdirAll(record.Dir, 0o777)
+}
+
+// lastFiles returns the checkpoint after the last turn, unless a merge has come since.
+func (s *Session) lastFiles(ctx context.Context, t worktree.Tree) (_ checkpoint.State, known bool) {
+	last, err := s.rt.store.LastTurn(ctx, s.id)
+	then, thenErr := t.BaseAt(ctx, last.FirstSeq)
+	now, nowErr := t.BaseAt(ctx, math.MaxInt64)
+	if errors.Join(err, thenErr, nowErr) != nil || then != now {
+		return "", false
+	}
+	files, err := s.filesAfter(ctx, t.Path, last.ID)
+	return files, err == nil
+}
+
+// restoreFiles makes a record's worktree hold the files of a checkpoint.
+func (rt *Runtime) restoreFiles(ctx context.Context, record store.Session, files checkpoint.State) error {
+	repo, err := rt.checkpoints().Open(record.Worktree.Path)
+	if err == nil {
+		err = repo.Restore(ctx, files)
+	}
+	return errors.Join(err, os.MkdirAll(record.Dir, 0o777))
+}
+
+// uproot removes a record's worktree, and what checkpoints remember of its files.
+func (rt *Runtime) uproot(ctx context.Context, record store.Session, force bool) error {
+	if repo, err := rt.checkpoints().Open(record.Worktree.Path); err == nil && repo.Top == record.Worktree.Path {
+		_ = repo.Forget(ctx) // it is only a cache
+	}
+	return rt.tree(record).Remove(ctx, force)
 }

@@ -193,7 +193,7 @@ func (s *Session) discard(ctx context.Context, opts DiscardOptions) (removed int
 		if err := s.rt.store.SetWorktree(ctx, record.ID, record.Worktree); err != nil {
 			return 0, s.wrap(err)
 		}
-		if err := s.rt.tree(record).Remove(ctx, opts.Force); err != nil {
+		if err := s.rt.uproot(ctx, record, opts.Force); err != nil {
 			return 0, s.wrap(err)
 		}
 	}

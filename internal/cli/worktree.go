@@ -87,11 +87,7 @@ func extent(d reins.Diff) string {
 	for _, f := range d.Files {
 		added, removed = added+f.Added, removed+f.Removed
 	}
-	noun := "files"
-	if len(d.Files) == 1 {
-		noun = "file"
-	}
-	return fmt.Sprintf("%d %s +%d -%d", len(d.Files), noun, added, removed)
+	return fmt.Sprintf("%s +%d -%d", console.Count(len(d.Files), "file"), added, removed)
 }
 
 // withWorktree is [app.withSession] for a command whose session may be left out
@@ -117,6 +113,7 @@ func (a *app) withWorktree(work func(context.Context, *session) error) runE {
 
 func (a *app) worktreeDiffCommand() *cobra.Command {
 	var format string
+	var stat bool
 	cmd := &cobra.Command{
 		Use:               "diff [SESSION]",
 		Short:             "Show the work that is not merged, committed or not",
@@ -132,12 +129,15 @@ func (a *app) worktreeDiffCommand() *cobra.Command {
 				return a.printJSON(d)
 			case len(d.Files) == 0:
 				a.hint("There is nothing to merge.")
-				return nil
+			case stat:
+				a.printStat(d.Files)
+			default:
+				a.printPatch(d)
 			}
-			a.Out.Line(console.Plain(d.Patch))
 			return nil
 		}),
 	}
+	cmd.Flags().BoolVar(&stat, "stat", false, "list the files instead of the patch")
 	formatFlag(cmd, &format, formatText, formatJSON)
 	return cmd
 }
@@ -168,7 +168,8 @@ worktree stays, and a later merge brings only what is new.`,
 			case len(d.Files) == 0:
 				a.hint("There was nothing new to merge.")
 			default:
-				a.tell("Merged %s into %s, uncommitted.", extent(d), s.info.Worktree.Checkout)
+				a.printStat(d.Files)
+				a.tell("Merged into %s, uncommitted.", s.info.Worktree.Checkout)
 			}
 			a.hint("When you are done with the worktree: reins worktree discard " + s.ref())
 			return nil
