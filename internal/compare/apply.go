@@ -2,9 +2,7 @@ package compare
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,66 +116,4 @@ func (a *Arena) vet(ctx context.Context, c *Comparison, attempt *Attempt, sessio
 		return refuse(ErrDoubtful, "the worktree of %v has changed since it passed", attempt)
 	}
 	return err
-}
-
-// Discard removes a comparison with its worktrees, branches and sessions. Without
-// force, it removes nothing if any has work that is not applied.
-func (a *Arena) Discard(ctx context.Context, id string, force bool) error {
-	err := a.edit(ctx, id, func(c *Comparison) error {
-		var sessions []*reins.Session
-		var unmerged []string
-		for _, attempt := range append(c.Attempts, Attempt{Session: c.Origin}) {
-			if attempt.Session == "" {
-				continue
-			}
-			session, err := a.rt.Session(ctx, attempt.Session)
-			if errors.Is(err, reins.ErrNotFound) {
-				continue
-			} else if err != nil {
-				return err
-			}
-			info, err := session.Info(ctx)
-			if err != nil {
-				return err
-			}
-			if info.State != reins.Idle {
-				return refuse(reins.ErrBusy, "the session of %v has a run that has not ended; cancel it first", attempt)
-			}
-			if sessions = append(sessions, session); force || info.Worktree.State == reins.WorktreeDiscarded {
-				continue
-			}
-			if diff, err := session.DiffWorktree(ctx); err != nil {
-				return fmt.Errorf("%v: %w", attempt, err)
-			} else if len(diff.Files) > 0 {
-				unmerged = append(unmerged, attempt.String())
-			}
-		}
-		if unmerged != nil {
-			return refuse(reins.ErrUnmerged, "the work of %s is not applied", few(unmerged))
-		}
-		for _, session := range sessions {
-			if err := session.DiscardWorktree(ctx, reins.DiscardOptions{Force: force}); err != nil {
-				return err
-			}
-			if err := session.Delete(ctx); err != nil {
-				return err
-			}
-		}
-		return os.Remove(a.path(id, recordFile))
-	})
-	if err != nil {
-		return err
-	}
-	return os.RemoveAll(a.path(id, "")) // Windows would not remove a lock that is held
-}
-
-// few words a list that may be long.
-func few(items []string) string {
-	const most = 3
-	if last := len(items) - 1; last >= most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
-	} else if last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return items[0]
 }

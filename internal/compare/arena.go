@@ -18,6 +18,7 @@ import (
 	"github.com/natefinch/atomic"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -55,6 +56,12 @@ func (a *Arena) path(id, name string) string { return filepath.Join(a.root, id, 
 
 func diffFile(attempt int) string { return "diff-" + strconv.Itoa(attempt) + ".json" }
 
+// A keptDiff has its patch in bytes, as JSON would spoil text that is not UTF-8.
+type keptDiff struct {
+	Files []event.FileChange `json:"files"`
+	Patch []byte             `json:"patch"`
+}
+
 func (a *Arena) write(id, name string, v any) error {
 	text, err := wire.Marshal(v)
 	if err != nil {
@@ -88,7 +95,7 @@ func (a *Arena) Get(id string) (c Comparison, err error) {
 	// The record is complete before the lock is let go, so look in the other order.
 	lock := flock.New(a.path(id, runLock), flock.SetFlag(os.O_RDONLY))
 	abandoned, _ := lock.TryRLock() // if the folder cannot be read, the record says so
-	_ = lock.Close()
+	defer lock.Close()
 	if err := a.read(id, recordFile, &c); errors.Is(err, fs.ErrNotExist) {
 		return c, missing
 	} else if err != nil {
@@ -142,7 +149,9 @@ func (a *Arena) Diff(id string, number int) (diff reins.Diff, _ error) {
 	if attempt.Changes == nil {
 		return diff, invalid("%v has no diff, as its state is %s", attempt, attempt.State)
 	}
-	return diff, a.read(id, diffFile(number), &diff)
+	var kept keptDiff
+	err = a.read(id, diffFile(number), &kept)
+	return reins.Diff{Files: kept.Files, Patch: string(kept.Patch)}, err
 }
 
 // Cancel asks a comparison to stop, whichever process runs it, and returns. It does

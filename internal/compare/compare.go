@@ -7,6 +7,7 @@ package compare
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/reins/reins"
@@ -19,7 +20,6 @@ type Comparison struct {
 	Dir     string    `json:"dir"`
 	State   State     `json:"state" enum:"running,finished,cancelled,interrupted" doc:"It is interrupted if the process that ran it has died."`
 	Created time.Time `json:"created"`
-	Origin  string    `json:"origin,omitzero" doc:"While it runs, the session whose worktree every attempt copies."`
 
 	Tasks      []Task           `json:"tasks"`
 	Entrants   []string         `json:"entrants"`
@@ -109,6 +109,11 @@ func (a Attempt) Changed() bool { return a.Changes != nil && a.Changes.Files > 0
 
 // String names the attempt in a message.
 func (a Attempt) String() string { return fmt.Sprintf("attempt %d (%s)", a.Number, a.Entrant) }
+
+func (a Attempt) sessionName(comparison string) string {
+	harness, _ := Split(a.Entrant)
+	return strings.TrimSpace(fmt.Sprintf("%s-%d-%.50s", comparison, a.Number, harness))
+}
 
 // attempt returns the one with that number.
 func (c *Comparison) attempt(number int) (*Attempt, error) {

@@ -33,6 +33,8 @@ type contest struct {
 	record Comparison
 }
 
+func originName(comparison string) string { return comparison + "-origin" }
+
 // Run carries out a plan, and returns the comparison once all that it started has
 // stopped. The end of ctx cancels it, which is no error; nor is a broken attempt.
 func (a *Arena) Run(ctx context.Context, p Plan) (Comparison, error) {
@@ -75,13 +77,13 @@ func (a *Arena) begin(ctx context.Context, p Plan) (_ *contest, err error) {
 	c := &contest{Arena: a, id: store.NewID(idPrefix), plan: p}
 	harness, _ := Split(p.Entrants[0])
 	c.origin, err = a.rt.NewSession(ctx, reins.SessionOptions{
-		Name: c.id + "-origin", Dir: dir, Worktree: true, Settings: reins.Settings{Harness: harness, Trust: p.Settings.Trust},
+		Name: originName(c.id), Dir: dir, Worktree: true, Settings: reins.Settings{Harness: harness, Trust: p.Settings.Trust},
 	})
 	if err != nil {
 		return nil, err
 	}
 	c.record = Comparison{
-		ID: c.id, Dir: dir, State: Running, Created: time.Now().UTC(), Origin: c.origin.ID(),
+		ID: c.id, Dir: dir, State: Running, Created: time.Now().UTC(),
 		Tasks: p.Tasks, Entrants: p.Entrants, Repeat: p.Repeat, Attempts: p.attempts(),
 		Permission: cmp.Or(p.Settings.Permission, a.rt.Defaults().Permission), Allow: p.Settings.Allow,
 	}
@@ -133,8 +135,8 @@ func (c *contest) run(ctx context.Context) error {
 	working.Wait()
 
 	err := c.origin.Delete(context.WithoutCancel(ctx))
-	if err == nil || errors.Is(err, reins.ErrNotFound) {
-		c.record.Origin, err = "", nil
+	if errors.Is(err, reins.ErrNotFound) {
+		err = nil
 	}
 	if slices.ContainsFunc(c.record.Attempts, func(a Attempt) bool { return a.State == Queued || a.State == Cancelled }) && ctx.Err() != nil {
 		c.record.end(Cancelled)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -29,18 +28,18 @@ type trial struct {
 // run leaves the attempt with a final state, whatever goes wrong.
 func (t *trial) run(ctx context.Context) {
 	err := t.try(ctx)
+	failure, runFailed := errors.AsType[*reins.Error](err)
 	switch {
 	case err == nil && (t.Check == nil || t.Check.passed()):
 		t.State = Passed
 	case err == nil:
 		t.State = Failed
-	case errors.Is(err, reins.ErrCancelled), errors.Is(err, context.Canceled):
+	case runFailed:
+		t.State, t.Error = Broken, &Breakage{failure.Code, failure.Message}
+	case errors.Is(err, reins.ErrCancelled), ctx.Err() != nil: // a terminal's Ctrl-C also reaches git
 		t.State = Cancelled
 	default:
 		t.State, t.Error = Broken, &Breakage{event.CodeError, err.Error()}
-		if failure, ok := errors.AsType[*reins.Error](err); ok {
-			t.Error.Code = failure.Code
-		}
 	}
 	t.note(t.Attempt)
 }
@@ -56,8 +55,7 @@ func (t *trial) try(ctx context.Context) error {
 		return reins.ErrCancelled
 	}
 	err := t.work(ctx, task)
-	// A warm harness would hold its memory, and what it left running could still change files.
-	_ = t.session.Keep(lasting, time.Nanosecond) // only a context makes it fail
+	t.release(lasting)
 	if err = cmp.Or(err, t.measure(lasting)); err != nil || task.Check == "" {
 		return err
 	}
@@ -71,8 +69,7 @@ func (t *trial) try(ctx context.Context) error {
 // prepare makes the attempt's session, with its worktree.
 func (t *trial) prepare(ctx context.Context) (err error) {
 	harness, model := Split(t.Entrant)
-	name := fmt.Sprintf("%s-%d-%.50s", t.id, t.Number, harness)
-	if t.session, err = t.origin.Fork(ctx, reins.ForkOptions{Name: strings.TrimSpace(name)}); err != nil {
+	if t.session, err = t.origin.Fork(ctx, reins.ForkOptions{Name: t.sessionName(t.id)}); err != nil {
 		return err
 	}
 	t.State, t.Session, t.Started = Running, t.session.ID(), time.Now().UTC()
@@ -118,6 +115,13 @@ func (t *trial) work(ctx context.Context, task Task) error {
 	return err
 }
 
+// release stops the harness. Kept warm it would hold its memory, and what it left running could still change files.
+func (t *trial) release(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	_ = t.session.Keep(ctx, time.Nanosecond) // it fails only if somebody has given the session more to do
+}
+
 func (t *trial) observe(e event.Event) {
 	t.Model = cmp.Or(e.Source.Model, t.Model)
 	switch d := e.Data.(type) {
@@ -145,7 +149,7 @@ func (t *trial) measure(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := t.write(t.id, diffFile(t.Number), diff); err != nil {
+	if err := t.write(t.id, diffFile(t.Number), keptDiff{diff.Files, []byte(diff.Patch)}); err != nil {
 		return err
 	}
 	t.Changes = &DiffSize{Files: len(diff.Files)}

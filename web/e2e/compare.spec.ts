@@ -64,7 +64,8 @@ test("comparisons of the terminal are watched and stopped, and one that died say
   server,
 }) => {
   server.addLoadagent();
-  const begin = (task: string) => server.spawn("compare", "-H", "load", "-n", "2", "-j", "1", "--check", "sleep 300", task);
+  const begin = (task: string) =>
+    server.spawn("compare", "-H", "load", "-n", "2", "-j", "1", "--check", "sleep 300", task);
   const [stopped, killed] = [begin("echo first"), begin("echo second")];
   await chat.home();
   await page.getByRole("link", { name: "Compare" }).click();

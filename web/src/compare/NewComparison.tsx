@@ -178,7 +178,12 @@ function TaskFields({ task, place, onChange }: { task: TaskRow; place: string; o
   );
 }
 
-function EntrantFields(props: { entrant: EntrantRow; place: number; harnesses: Harness[]; onChange: OnChange<EntrantRow> }) {
+function EntrantFields(props: {
+  entrant: EntrantRow;
+  place: number;
+  harnesses: Harness[];
+  onChange: OnChange<EntrantRow>;
+}) {
   const { entrant, place, harnesses, onChange } = props;
   const [wanted, setWanted] = useState(false);
   const models = useModels(entrant.harness, wanted).data;

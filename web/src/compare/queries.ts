@@ -16,7 +16,11 @@ const otherwise = 5000;
 export function useComparisons() {
   return useQuery({
     queryKey: ["comparisons", "list"],
-    queryFn: ({ signal }) => Array.fromAsync(reins.list("/v1/comparisons", { signal })),
+    async queryFn({ signal }) {
+      const all: Comparison[] = [];
+      for await (const comparison of reins.list("/v1/comparisons", { signal })) all.push(comparison);
+      return all;
+    },
     refetchInterval: ({ state }) => (state.data?.some(isRunning) ? whileRunning : otherwise),
   });
 }
