@@ -146,7 +146,8 @@ func (a *app) printAttemptDiff(arena *compare.Arena, id, attempt, format string)
 	case len(diff.Files) == 0:
 		a.hint("It changed nothing.")
 	}
-	return a.Out.Data(diff.Patch)
+	a.printPatch(diff)
+	return nil
 }
 
 func (a *app) tellApplied(applied []compare.Attempt) {

@@ -112,7 +112,7 @@ func (a Attempt) String() string { return fmt.Sprintf("attempt %d (%s)", a.Numbe
 
 func (a Attempt) sessionName(comparison string) string {
 	harness, _ := Split(a.Entrant)
-	return strings.TrimSpace(fmt.Sprintf("%s-%d-%.50s", comparison, a.Number, harness))
+	return strings.TrimSpace(fmt.Sprintf("%.50s-%d-%s", harness, a.Number, comparison))
 }
 
 // attempt returns the one with that number.

@@ -33,7 +33,7 @@ type contest struct {
 	record Comparison
 }
 
-func originName(comparison string) string { return comparison + "-origin" }
+func originName(comparison string) string { return "origin-" + comparison }
 
 // Run carries out a plan, and returns the comparison once all that it started has
 // stopped. The end of ctx cancels it, which is no error; nor is a broken attempt.

@@ -15,7 +15,7 @@ import (
 )
 
 func TestBrokenEntrantsDoNotStopTheRest(t *testing.T) {
-	g := newGround(t)
+	g := newGround(t, `fallback = ["spare"]`, "wait_for_reset = true")
 	before := testbed.Snapshot(t, g.Bed.Dir, g.Bed.Path(".git/index"), g.Bed.Path(".git/HEAD"))
 	c := g.compare(g.plan("absent", "p:limited", "p:bad", "p:good/v1:8b"))
 

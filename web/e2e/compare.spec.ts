@@ -29,7 +29,7 @@ test("a comparison is started, ranked, applied and discarded", async ({ chat, pa
   await chat.button("Start 2 attempts").click();
 
   const ranking = page.getByRole("region", { name: "Ranking", exact: true });
-  await expect(ranking.getByRole("rowheader")).toHaveText(["codex", "claude"], { timeout: 90_000 });
+  await expect(ranking.getByRole("rowheader")).toHaveText(["codex", "claude"]);
   const codex = page.getByRole("article", { name: "codex" });
   const claude = page.getByRole("article", { name: "claude" });
   await expect(codex).toContainText(/Winner\s*Passed/);
@@ -69,7 +69,8 @@ test("comparisons of the terminal are watched and stopped, and one that died say
   const [stopped, killed] = [begin("echo first"), begin("echo second")];
   await chat.home();
   await page.getByRole("link", { name: "Compare" }).click();
-  await page.getByRole("link", { name: /echo first/ }).click({ timeout: 30_000 });
+  const list = page.getByRole("region", { name: "Comparisons" });
+  await list.getByRole("link", { name: /echo first/ }).click();
   await expect(page.getByRole("article", { name: "load" })).toContainText("Checking");
   await chat.audit("compare-running");
   await page.getByLabel("Task and round").selectOption({ index: 1 });
@@ -80,9 +81,10 @@ test("comparisons of the terminal are watched and stopped, and one that died say
   await expect(page.getByRole("article", { name: "load" })).toContainText("Cancelled");
   expect((await exited)[0]).toBe(130);
 
-  killed.kill("SIGKILL");
   await page.goBack();
-  const row = page.getByRole("link", { name: /echo second/ });
+  const row = list.getByRole("link", { name: /echo second/ });
+  await expect(row).toContainText("Running");
+  killed.kill("SIGKILL");
   await expect(row).toContainText("Interrupted");
   await chat.audit("compare-list");
   await row.click();

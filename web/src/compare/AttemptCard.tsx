@@ -21,11 +21,14 @@ interface Props {
   attempt: Attempt;
   /** Its entrant's, once that is final. */
   rank: number | undefined;
+  now: number;
 }
 
-export function AttemptCard({ comparison, attempt, rank }: Props) {
+export function AttemptCard({ comparison, attempt, rank, now }: Props) {
   const { entrant, number, model, state, session, usage = {}, error, denied, wanted = [], check, answer } = attempt;
-  const figures = { ...usage, seconds: attempt.seconds, tokens: allTokens([usage]), changes: attempt.changes };
+  const elapsed =
+    state === "running" && attempt.started ? Math.max(0, now - Date.parse(attempt.started)) / 1000 : attempt.seconds;
+  const figures = { ...usage, seconds: elapsed, tokens: allTokens([usage]), changes: attempt.changes };
   return (
     <article className="attempt" aria-label={entrant} data-winner={attempt.winner}>
       <div className="attempt-head">

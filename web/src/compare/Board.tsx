@@ -18,7 +18,7 @@ import { titleOf } from "./words.ts";
 
 /** One comparison: its ranking, and its attempts side by side. */
 export function Board({ id }: { id: string }) {
-  const { data: comparison, error, refetch } = useComparison(id);
+  const { data: comparison, dataUpdatedAt, error, refetch } = useComparison(id);
   if (hasCode(error, "not_found")) {
     return (
       <>
@@ -48,7 +48,7 @@ export function Board({ id }: { id: string }) {
           </Callout>
         )}
         {comparison && <Ranking comparison={comparison} />}
-        {comparison && <Heats comparison={comparison} />}
+        {comparison && <Heats comparison={comparison} now={dataUpdatedAt} />}
       </div>
     </>
   );
@@ -108,7 +108,7 @@ function Ranking({ comparison }: { comparison: Comparison }) {
 }
 
 /** A heat is one round of one task: an attempt by each entrant. */
-function Heats({ comparison }: { comparison: Comparison }) {
+function Heats({ comparison, now }: { comparison: Comparison; now: number }) {
   const { attempts = [], tasks, repeat, ranking } = comparison;
   const heats = [...Map.groupBy(attempts, ({ task, round }) => `${round} ${task}`).values()];
   const [chosen, choose] = useState(0);
@@ -160,7 +160,13 @@ function Heats({ comparison }: { comparison: Comparison }) {
         {heat
           .toSorted((a, b) => (rankOf(a) ?? 0) - (rankOf(b) ?? 0))
           .map((attempt) => (
-            <AttemptCard key={attempt.number} comparison={comparison} attempt={attempt} rank={rankOf(attempt)} />
+            <AttemptCard
+              key={attempt.number}
+              comparison={comparison}
+              attempt={attempt}
+              rank={rankOf(attempt)}
+              now={now}
+            />
           ))}
       </div>
     </section>

@@ -1,7 +1,9 @@
+import { useState } from "react";
 import { Header } from "../app/Frame.tsx";
 import { Link, usePath } from "../app/router.tsx";
 import { age, folderName } from "../sessions/projects.ts";
 import { facts } from "../transcript/format.ts";
+import { Button } from "../ui/Button.tsx";
 import { Failure } from "../ui/Failure.tsx";
 import { Board } from "./Board.tsx";
 import { StateBadge } from "./figures.tsx";
@@ -23,24 +25,33 @@ export default function ComparePage() {
           Give the same task to several harnesses and models. Each works in a git worktree of its own, so your checkout
           stays as it is until you apply one.
         </p>
-        <NewComparison />
         <Earlier />
+        <NewComparison />
       </div>
     </>
   );
 }
 
+/** So few that the form below them is still in sight. */
+const atFirst = 3;
+
 function Earlier() {
+  const [all, showAll] = useState(false);
   const { data, error, refetch } = useComparisons();
   if (!data?.length) return <Failure error={error} retry={refetch} />;
   return (
     <section aria-label="Comparisons">
       <h2 className="page-label">Comparisons</h2>
       <ul className="comparisons">
-        {data.map((comparison) => (
+        {data.slice(0, all ? undefined : atFirst).map((comparison) => (
           <Row key={comparison.id} comparison={comparison} />
         ))}
       </ul>
+      {data.length > atFirst && (
+        <Button size="small" variant="ghost" aria-expanded={all} onClick={() => showAll(!all)}>
+          {all ? "Show fewer" : `Show all ${data.length}`}
+        </Button>
+      )}
     </section>
   );
 }

@@ -53,7 +53,7 @@ export function NewComparison() {
       }}
     >
       <h2>
-        A comparison in <WorkspacePicker dir={dir} onChange={(dir) => change({ dir })} />
+        New comparison in <WorkspacePicker dir={dir} onChange={(dir) => change({ dir })} />
       </h2>
       {tasks.map((task, at) => (
         <TaskFields
@@ -118,7 +118,7 @@ export function NewComparison() {
           {start.isPending ? <Spinner /> : <Play />}
           Start {count(tasks.length * entrants.length * Number(draft.repeat), "attempt")}
         </Button>
-        <p className="muted">A check is a command that runs as you, on code that an agent has written.</p>
+        <p className="muted">A check is a command that must succeed. It runs as you, on code that an agent wrote.</p>
       </div>
     </form>
   );
@@ -165,7 +165,7 @@ function TaskFields({ task, place, onChange }: { task: TaskRow; place: string; o
           Check{place}
           <input
             className="field"
-            placeholder={`A command that must succeed, such as ${scripted ? "grep Hello hello.txt" : "npm test"}`}
+            placeholder={scripted ? "grep Hello hello.txt" : "npm ci && npm test"}
             spellCheck={false}
             autoCapitalize="off"
             value={task.check}

@@ -26,9 +26,9 @@ const unknown = (
 function Size({ size }: { size: Schemas["DiffSize"] }) {
   if (size.files === 0) return "None";
   return (
-    <>
+    <span className="diff-size">
       {count(size.files, "file")} <DiffStat files={[size]} />
-    </>
+    </span>
   );
 }
 
