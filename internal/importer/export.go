@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/text/encoding/unicode"
@@ -81,6 +82,8 @@ func ReadExport(r io.Reader) (*Export, error) {
 		return nil, errors.New("this is Markdown, and only JSON can be imported; " + redo)
 	case text[0] != '{':
 		return nil, errors.New("this is not the JSON export of a session; " + redo)
+	case !utf8.Valid(text) && text[len(text)-1] == '}': // or else it may be cut within a character
+		return nil, errors.New("the export is not in UTF-8, as it was written; convert it back, or " + redo)
 	}
 
 	// A newer one may not fit the rest.
@@ -134,6 +137,11 @@ func (x *Export) check(depth int) error {
 			return fmt.Errorf("message %d has the unknown role %.40q", i+1, m.Role)
 		case m.Role == "tool" && m.Tool == nil:
 			return fmt.Errorf("message %d lacks its tool call", i+1)
+		}
+	}
+	for i, a := range x.Events {
+		if a.Event.Data == nil {
+			return fmt.Errorf("event %d is empty", i+1)
 		}
 	}
 	for i := range x.Subagents {

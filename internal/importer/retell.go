@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -64,7 +65,12 @@ func (c *copying) retell(run *pastRun) {
 		return
 	}
 	c.stamp(run.ending.Time, run.ending.Source)
-	c.end(run.ending.Data)
+	ending := run.ending.Data
+	if failed, ok := ending.(event.RunFailed); ok {
+		failed.Code, failed.Message = cmp.Or(failed.Code, event.CodeError), cmp.Or(failed.Message, "The export does not say why.")
+		ending = failed
+	}
+	c.end(ending)
 }
 
 func (r retelling) message(m *message) {
