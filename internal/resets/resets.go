@@ -19,6 +19,7 @@ const horizon = 32 * 24 * time.Hour
 
 // Of returns when a rate limit or an overload ends: as its driver found, or else
 // as its text says. It is zero if neither tells, and for any other failure.
+// What the driver found may have passed.
 func Of(e *driver.Error, now time.Time) time.Time {
 	switch {
 	case e.Code != event.CodeRateLimited && e.Code != event.CodeOverloaded:
@@ -26,7 +27,7 @@ func Of(e *driver.Error, now time.Time) time.Time {
 	case e.Resets.After(now):
 		return e.Resets
 	}
-	return In(e.Error(), now)
+	return cmp.Or(In(e.Error(), now), e.Resets)
 }
 
 // In returns the time after now at which text says to try again, or zero. A time

@@ -72,6 +72,13 @@ func TestOfPrefersWhatTheDriverFound(t *testing.T) {
 	}
 }
 
+func TestOfKeepsAResetThatHasJustPassed(t *testing.T) {
+	e := driver.Errorf(event.CodeRateLimited, "slow down")
+	if e.Resets = now.Add(-time.Second); !Of(e, now).Equal(e.Resets) {
+		t.Errorf("it resets at %v, want %v", Of(e, now), e.Resets)
+	}
+}
+
 func TestABackOffIsNoReset(t *testing.T) {
 	for attempt, asked := range map[int]bool{0: true, 1: true, 3: true, 4: false, 1000: false} {
 		if got := AfterPause(20*time.Second, 2*time.Second, attempt, now); got.Equal(now.Add(20*time.Second)) != asked {
