@@ -15,8 +15,12 @@ func TestMain(m *testing.M) { testbed.Main(m, testbed.Scriptable(harness.All()).
 
 // onEach runs a test on each real harness, side by side.
 func onEach(t *testing.T, test func(*testing.T, driver.Driver)) {
+	onThese(t, testbed.Scriptable(harness.All()), test)
+}
+
+func onThese(t *testing.T, drivers []driver.Driver, test func(*testing.T, driver.Driver)) {
 	t.Parallel()
-	for _, d := range testbed.Scriptable(harness.All()) {
+	for _, d := range drivers {
 		t.Run(d.Describe().Name, func(t *testing.T) {
 			testbed.Real(t, d)
 			t.Parallel()

@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness"
 	"github.com/reins/reins/harness/claude"
 	"github.com/reins/reins/internal/resets"
 	"github.com/reins/reins/internal/testbed"
@@ -101,7 +102,9 @@ func TestLimitsAreKnownAtOnce(t *testing.T) {
 		{"503", reinstest.Fail(503).RetryAfter(wait), event.CodeOverloaded, wait, []string{"claude", "gemini", "opencode", "kimi"}},
 		{"401", reinstest.Fail(401), event.CodeNeedsLogin, 0, nil},
 	}
-	onEach(t, func(t *testing.T, d driver.Driver) {
+	// A slow harness has its errors checked in its own package, where it is started anyway.
+	quick := slices.DeleteFunc(testbed.Scriptable(harness.All()), func(d driver.Driver) bool { return d.Describe().Slow })
+	onThese(t, quick, func(t *testing.T, d driver.Driver) {
 		name, w := d.Describe().Name, witness{d, make(chan error, 1)}
 		limits := reins.Limits{Retry: time.Nanosecond, Start: 2 * time.Minute}
 		r := rig.Open(t, testbed.New(t), reins.Options{Drivers: []driver.Driver{w}, Limits: limits})
