@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/launch"
+	"github.com/reins/reins/internal/resets"
 	"github.com/reins/reins/internal/store"
 )
 
@@ -38,11 +39,11 @@ func strands(code event.Code) bool { return usualCooldown[code] > 0 || code == e
 // cooldownAfter returns the one that a failure calls for, which may be zero.
 func cooldownAfter(err error, now time.Time) store.Cooldown {
 	e, ok := errors.AsType[*driver.Error](err)
-	switch {
-	case !ok || usualCooldown[e.Code] == 0:
+	if !ok || usualCooldown[e.Code] == 0 {
 		return store.Cooldown{}
-	case e.Resets.After(now.Add(-freshReset)):
-		return store.Cooldown{Cause: e.Code, Until: now.Add(min(e.Resets.Sub(now), longestCooldown)), Told: true}
+	}
+	if told := resets.Of(e, now); told.After(now.Add(-freshReset)) {
+		return store.Cooldown{Cause: e.Code, Until: now.Add(min(told.Sub(now), longestCooldown)), Told: true}
 	}
 	return store.Cooldown{Cause: e.Code, Until: now.Add(usualCooldown[e.Code])}
 }

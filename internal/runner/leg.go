@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/resets"
 )
 
 // busyFactor lengthens the retry limit for a service that is only busy.
@@ -69,7 +70,7 @@ func (l *leg) endures(cause *driver.Error, failing time.Duration) bool {
 	switch {
 	case cause.Code == event.CodeNeedsLogin, failing >= limit:
 	case l.relieved && strands(cause.Code) && failing >= ifRelieved:
-		l.hasty.Store(time.Until(cause.Resets) < limit)
+		l.hasty.Store(time.Until(resets.Of(cause, time.Now())) < limit)
 	default:
 		return true
 	}
