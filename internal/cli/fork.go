@@ -21,14 +21,14 @@ func (a *app) forkCommand() *cobra.Command {
 		Long: `Copy a session's finished runs, settings and approvals, and print the copy's id.
 
 Both work on the same files, unless the copy gets a worktree, as that of a
-session in a worktree always does. With --turn too, the files there are as they
-were after that turn.`,
-		Example:           "  reins sessions fork fix other-way\n  reins sessions fork --turn 2 --worktree fix second-try",
+session in a worktree always does. With --run too, the files there are as they
+were after that run.`,
+		Example:           "  reins sessions fork fix other-way\n  reins sessions fork --run 2 --worktree fix second-try",
 		Args:              arguments,
 		ValidArgsFunction: byPosition(a.completeSessions),
 	}
 	cmd.RunE = a.withSession(func(ctx context.Context, s *session, args []string) (err error) {
-		if opts.Name = strings.Join(args, ""); cmd.Flags().Changed("turn") {
+		if opts.Name = strings.Join(args, ""); cmd.Flags().Changed("run") {
 			if opts.Run, err = s.turnRun(ctx, turn); err != nil {
 				return err
 			}
@@ -53,7 +53,7 @@ were after that turn.`,
 		a.hint(a.continueHint(fork))
 		return nil
 	})
-	cmd.Flags().StringVar(&turn, "turn", "", "end the copy with this `turn`: its number, from 1, or its run's id")
+	cmd.Flags().StringVar(&turn, "run", "", "end the copy with this `run`: its id, or the number of its prompt, from 1")
 	cmd.Flags().BoolVarP(&opts.Worktree, "worktree", "w", false, "give the copy its own git worktree and branch")
 	formatFlag(cmd, &format, formatText, formatJSON)
 	return cmd
@@ -76,9 +76,9 @@ func (s *session) turnRun(ctx context.Context, turn string) (string, error) {
 	}
 	switch n, err := strconv.Atoi(turn); {
 	case len(runs) == 0:
-		return "", usagef("session %s has had no turn yet; leave out --turn", s.ref())
+		return "", usagef("session %s has had no turn yet; leave out --run", s.ref())
 	case err != nil || n < 1 || n > len(runs):
-		return "", usagef("--turn cannot be %q; use a number from 1 to %d, or a run's id", turn, len(runs))
+		return "", usagef("--run cannot be %q; use a number from 1 to %d, or a run's id", turn, len(runs))
 	default:
 		return runs[n-1], nil
 	}
