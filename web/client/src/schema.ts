@@ -536,6 +536,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what a session's runs did to the files */
+        get: operations["diffSession"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sessions/{id}/events": {
         parameters: {
             query?: never;
@@ -768,6 +785,23 @@ export interface paths {
         put?: never;
         /** Add a message to a run */
         post: operations["steerRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sessions/{id}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put back the files that were last changed */
+        post: operations["undoSession"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1096,8 +1130,6 @@ export interface components {
             dir: string;
             entrants: string[];
             id: string;
-            /** @description While it runs, the session whose worktree every attempt copies. */
-            origin?: string;
             permission: components["schemas"]["Permission"];
             /** @description The entrants, the best first. */
             ranking: components["schemas"]["Standing"][];
@@ -1176,6 +1208,13 @@ export interface components {
              */
             type: "context.updated";
         };
+        Cooldown: {
+            cause: components["schemas"]["FailureCode"];
+            /** @description Set if the harness did not tell when it resets. */
+            estimated?: boolean;
+            /** Format: date-time */
+            until: string;
+        };
         /** @enum {string} */
         Decision: "once" | "session" | "always" | "accept" | "deny" | "expired";
         Diff: {
@@ -1198,7 +1237,7 @@ export interface components {
              */
             type: "done";
         };
-        Event: components["schemas"]["RunStartedEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["MessageUserEvent"] | components["schemas"]["MessageDeltaEvent"] | components["schemas"]["MessageCompletedEvent"] | components["schemas"]["ThoughtDeltaEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolDeltaEvent"] | components["schemas"]["ToolCompletedEvent"] | components["schemas"]["ToolFailedEvent"] | components["schemas"]["RequestOpenedEvent"] | components["schemas"]["RequestResolvedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageUpdatedEvent"] | components["schemas"]["ContextUpdatedEvent"] | components["schemas"]["ContextCompactedEvent"] | components["schemas"]["HarnessSwitchedEvent"] | components["schemas"]["AgentStartedEvent"] | components["schemas"]["AgentFinishedEvent"] | components["schemas"]["ArtifactCreatedEvent"] | components["schemas"]["FilesChangedEvent"] | components["schemas"]["QuotaUpdatedEvent"] | components["schemas"]["ProgressEvent"] | components["schemas"]["NoticeEvent"] | components["schemas"]["NativeEvent"];
+        Event: components["schemas"]["RunStartedEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["MessageUserEvent"] | components["schemas"]["MessageDeltaEvent"] | components["schemas"]["MessageCompletedEvent"] | components["schemas"]["ThoughtDeltaEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolDeltaEvent"] | components["schemas"]["ToolCompletedEvent"] | components["schemas"]["ToolFailedEvent"] | components["schemas"]["RequestOpenedEvent"] | components["schemas"]["RequestResolvedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageUpdatedEvent"] | components["schemas"]["ContextUpdatedEvent"] | components["schemas"]["ContextCompactedEvent"] | components["schemas"]["HarnessSwitchedEvent"] | components["schemas"]["AgentStartedEvent"] | components["schemas"]["AgentFinishedEvent"] | components["schemas"]["ArtifactCreatedEvent"] | components["schemas"]["FilesChangedEvent"] | components["schemas"]["FilesRestoredEvent"] | components["schemas"]["QuotaUpdatedEvent"] | components["schemas"]["ProgressEvent"] | components["schemas"]["NoticeEvent"] | components["schemas"]["NativeEvent"];
         EventList: {
             items: components["schemas"]["Event"][];
             /** @description The cursor of the next page. Absent on the last. */
@@ -1304,6 +1343,32 @@ export interface components {
              */
             type: "files.changed";
         };
+        FilesRestored: {
+            /** @description Set if this is a preview of a large payload, which getEvent has whole. */
+            blob?: string;
+            files: components["schemas"]["FileChange"][];
+            redone?: string[];
+            runs?: string[];
+        };
+        FilesRestoredEvent: {
+            data: components["schemas"]["FilesRestored"];
+            id: string;
+            parent_run?: string;
+            parent_session?: string;
+            path?: string;
+            run: string;
+            /** Format: int64 */
+            seq: number;
+            session: string;
+            source: components["schemas"]["Source"];
+            /** Format: date-time */
+            time: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "files.restored";
+        };
         Finding: {
             date: string;
             feature: components["schemas"]["Feature"];
@@ -1330,6 +1395,8 @@ export interface components {
         };
         Harness: {
             auth?: string;
+            /** @description Set while it rests after a rate limit or an overload. */
+            cooldown?: components["schemas"]["Cooldown"];
             driver?: string;
             fix?: string;
             /** @description How to get one that the server cannot install. */
@@ -1835,7 +1902,7 @@ export interface components {
             title: string;
         };
         /** @enum {string} */
-        ProblemCode: "invalid" | "unauthorized" | "forbidden" | "not_found" | "name_taken" | "busy" | "answered" | "internal" | "stopping" | "conflict" | "unmerged" | "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "over_budget" | "error";
+        ProblemCode: "invalid" | "unauthorized" | "forbidden" | "not_found" | "name_taken" | "busy" | "answered" | "internal" | "stopping" | "conflict" | "unmerged" | "no_checkpoints" | "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "over_budget" | "error";
         Progress: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
             blob?: string;
@@ -2530,6 +2597,12 @@ export interface components {
         Trust: {
             project: string;
             trusted: boolean;
+        };
+        Undo: {
+            /** @description Overwrite files that have been changed since. */
+            force?: boolean;
+            /** @description Go back to before this run, and so undo all later ones too. */
+            run?: string;
         };
         Upload: {
             /**
@@ -3800,6 +3873,41 @@ export interface operations {
             };
         };
     };
+    diffSession: {
+        parameters: {
+            query?: {
+                /** @description Only this run's changes. Without it, the whole session's, less what has been undone. */
+                run?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The session's id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diff"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     streamEvents: {
         parameters: {
             query?: {
@@ -4292,6 +4400,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Steered"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undoSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The session's id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Undo"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FilesRestored"];
                 };
             };
             /** @description Error */

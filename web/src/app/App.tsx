@@ -19,6 +19,8 @@ import { Link, sessionOf, usePath } from "./router.tsx";
 
 const HarnessPage = lazy(() => import("../harnesses/HarnessPage.tsx"));
 const ComparePage = lazy(() => import("../compare/ComparePage.tsx"));
+const ImportPage = lazy(() => import("../import/ImportPage.tsx"));
+const UsagePage = lazy(() => import("../usage/UsagePage.tsx"));
 
 export function App() {
   const [key, refused] = [useCell(loginKey), useCell(refusedKey)];
@@ -93,6 +95,8 @@ function Page({ path }: { path: string }) {
   if (path === "/") return <Home />;
   if (path === "/harnesses" || path === "/harnesses/features") return <HarnessPage />;
   if (/^\/compare(\/|$)/.test(path)) return <ComparePage />;
+  if (path === "/import") return <ImportPage />;
+  if (path === "/usage") return <UsagePage />;
   return (
     <>
       <Header title="Not found" />

@@ -8,7 +8,7 @@ import { closeDialog, openDialog } from "../ui/dialogs.tsx";
 import { Failure } from "../ui/Failure.tsx";
 import { isComposing, useListbox } from "../ui/listbox.ts";
 import { Menu, MenuChoices, MenuItem, MenuSeparator } from "../ui/Menu.tsx";
-import { folderName, fromHome } from "./projects.ts";
+import { folderName, fromHome, projectOf } from "./projects.ts";
 import { useSessions } from "./queries.ts";
 
 type Props = { dir: string; onChange: (dir: string) => void };
@@ -17,7 +17,7 @@ const mostRecent = 8;
 
 export function WorkspacePicker({ dir, onChange }: Props) {
   const server = useServer();
-  const used = useSessions().data?.map((session) => session.dir) ?? [];
+  const used = useSessions().data?.map(projectOf) ?? [];
   const dirs = [...new Set([dir, server.dir, ...used])].slice(0, mostRecent);
   const trigger = (
     <button type="button" className="workspace" aria-label={`Workspace: ${folderName(dir)}`}>
