@@ -23,7 +23,7 @@ func scripting() *puppet {
 	return &puppet{prompt: func(ctx context.Context, c *conn, t *driver.Turn) error {
 		script, _, _ := strings.Cut(t.Text, "#")
 		cmd := exec.CommandContext(ctx, "sh", "-ec", strings.TrimPrefix(script, "/compact"))
-		cmd.Dir, cmd.Env = c.Dir, c.Env
+		cmd.Dir = c.Dir
 		err := cmd.Run()
 		if say(t, "done"); strings.HasSuffix(t.Text, "# wait") {
 			<-ctx.Done()
@@ -127,7 +127,9 @@ func TestAnUndoIsLoggedWhoeverOwnsTheSession(t *testing.T) {
 func TestWhereThereAreNoCheckpoints(t *testing.T) {
 	for want, prepare := range map[string]func(*rig.Rig){
 		"is not in a git repository": func(r *rig.Rig) { must(0, os.RemoveAll(r.Bed.Path(".git"))) },
-		"checkpoints = false":        func(r *rig.Rig) { r.Bed.WriteFile(filepath.Join(r.Bed.ReinsHome, "config.toml"), "checkpoints = false") },
+		"checkpoints = false": func(r *rig.Rig) {
+			r.Bed.WriteFile(filepath.Join(r.Bed.ReinsHome, "config.toml"), "checkpoints = false")
+		},
 	} {
 		t.Run(want, func(t *testing.T) {
 			r, s := stage(t, reins.Options{}, scripting())
@@ -135,13 +137,13 @@ func TestWhereThereAreNoCheckpoints(t *testing.T) {
 			s = r.Restart(s)
 			o := r.Ask(s, "echo >a")
 			equal(t, "the run", []any{changedBy(o), o.Notices("checkpoint")}, []any{"", ""})
+			equal(t, "our folder", r.Bed.Exists(filepath.Join(r.Bed.ReinsHome, "checkpoints")), false)
 			_, diffErr := s.Diff(r.Ctx, reins.DiffOptions{})
 			_, undoErr := s.Undo(r.Ctx, reins.UndoOptions{})
 			for _, err := range []error{diffErr, undoErr} {
 				is(t, err, reins.ErrNoCheckpoints)
 				holds(t, err.Error(), "no checkpoints", want)
 			}
-			equal(t, "our folder", r.Bed.Exists(filepath.Join(r.Bed.ReinsHome, "checkpoints")), false)
 		})
 	}
 }
@@ -165,8 +167,8 @@ func TestAPlanHasACheckpointOnlyOnceAccepted(t *testing.T) {
 
 func TestAFailedSnapshotIsOnlyANotice(t *testing.T) {
 	r, s := stage(t, reins.Options{}, scripting())
-	holds(t, r.Ask(s, "echo >a; echo damaged >.git/index").Notices("checkpoint"), "could not be recorded", "index")
-	holds(t, r.Ask(s, "rm .git/index").Notices("checkpoint"), "has no checkpoint", "index")
+	holds(t, r.Ask(s, "echo >a; echo damaged >.git/index").Notices("checkpoint"), "could not be recorded", "git status")
+	holds(t, r.Ask(s, "rm .git/index").Notices("checkpoint"), "has no checkpoint", "git status")
 	equal(t, "once it is mended", changedBy(r.Ask(s, "echo >b; mkdir out")), "added b")
 
 	r.Bed.WriteFile(".gitignore", "out\n")

@@ -52,7 +52,9 @@ func BenchmarkSnapshot(b *testing.B) {
 				must(d.Command("git", "status").Output())(b)
 				ours, theirs = append(ours, between.Sub(start)), append(theirs, time.Since(between))
 			}
-			median := func(all []time.Duration) float64 { return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() * 1000 }
+			median := func(all []time.Duration) float64 {
+				return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() * 1000
+			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(ours), "snapshot-ms")
 			b.ReportMetric(median(theirs), "status-ms")
