@@ -199,7 +199,7 @@ func (a *app) introduce(c compare.Comparison) {
 	}
 	a.hint(rights + ".")
 	if slices.ContainsFunc(c.Tasks, func(t compare.Task) bool { return t.Check == "" }) {
-		a.warn("Without --check, every run that completes is a pass.")
+		a.warn("Where a task has no check, every run that completes is a pass.")
 	}
 }
 
