@@ -61,6 +61,8 @@ type Endpoint struct {
 	URL string
 	// APIKey is empty if the service needs none. Keep it out of arguments.
 	APIKey string
+	// APIKeyEnv names the key's variable. It is set in place of APIKey for a [Reopener].
+	APIKeyEnv string
 }
 
 // A Command says how to start the harness's program.

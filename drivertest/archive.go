@@ -32,6 +32,8 @@ func checkHistoryRead(t *trial) {
 			read = append(read, utterance{word: data.Text})
 		case event.MessageCompleted:
 			read = append(read, utterance{data.Text, true})
+		case event.Notice:
+			t.require(false, "the history was not read whole: %s", data.Text)
 		case event.ToolCompleted:
 			if data.Kind == event.Edit {
 				edits++

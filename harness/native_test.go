@@ -37,7 +37,11 @@ func onEachCLI(t *testing.T, test func(t *testing.T, name string, r *rig.Rig, cl
 		t.Run(name, func(t *testing.T) {
 			testbed.Real(t, d)
 			t.Parallel()
-			r := rig.Open(t, testbed.New(t), reins.Options{Drivers: drivers(name)})
+			bed := testbed.New(t)
+			bed.Setenv("THE_KEY=endpoint-key")
+			r := rig.Open(t, bed, reins.Options{
+				Drivers: drivers(name), Harnesses: map[string]reins.Harness{name: {Endpoint: reins.Endpoint{APIKeyEnv: "THE_KEY"}}},
+			})
 			test(t, name, r, r.Bed.CLI(name, r.Model.URL))
 		})
 	}
@@ -86,12 +90,14 @@ func TestSessionOfReinsReopensInTheCLI(t *testing.T) {
 		before := history(t, r, name, id)
 
 		command, err := r.NativeCommand(r.Ctx, name, r.Bed.Dir, id)
-		if err != nil || command.Args[0] != name || command.Dir != r.Bed.Dir || len(command.Env) > 0 {
+		if err != nil || command.Args[0] != name || command.Dir != r.Bed.Dir || len(command.Env) > 0 || strings.Contains(command.String(), "endpoint-key") {
 			t.Fatalf("got the command %s and %v", command, err)
 		}
 		cli.Ask("second-question", command.Args[1:]...)
 		if requests := r.Model.Requests(); len(requests) != 2 || requests[1].Count("first-answer") != 1 {
 			t.Errorf("after %s, the model did not get the first turn: %+v", command, requests)
+		} else if key := requests[1].APIKey; name == "codex" && key != "endpoint-key" {
+			t.Errorf("the endpoint got the key %q", key)
 		}
 		after := history(t, r, name, id)
 		wantLines(t, outline(after[min(1, len(after)):]), "first-answer", "> second-question", "second-answer")

@@ -14,6 +14,9 @@ import (
 type lists struct{ c *conn }
 
 func (a lists) Sessions(ctx context.Context) (sessions []driver.NativeSession, err error) {
+	if read := a.c.profile.sessions; read != nil {
+		return read(ctx, a.c.cfg)
+	}
 	if err := a.c.start(ctx); err != nil {
 		return nil, err
 	}

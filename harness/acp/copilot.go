@@ -25,6 +25,7 @@ func Copilot() driver.Driver {
 		},
 		skillDirs:  copilot.SkillDirs,
 		mcpServers: copilot.MCPServers,
+		sessions:   copilot.Sessions,
 		reopen:     byFlag("--resume"),
 		patience:   provenPatience,
 		hubCall:    func(h *driver.Hub, c *call, _ *toolCall) hubMatch { return matchHubAfter(h, h.Name+"-", c.Name) },

@@ -33,6 +33,7 @@ func Grok() driver.Driver {
 		instructionFiles: grok.InstructionFiles,
 		skillDirs:        grok.SkillDirs,
 		mcpServers:       grok.MCPServers,
+		sessions:         grok.Sessions,
 		reopen:           byFlag("--resume"),
 		patience:         90 * time.Minute, // it gives up at a hundred
 		command:          grokCommand,

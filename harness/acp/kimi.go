@@ -19,6 +19,7 @@ func Kimi() driver.Driver {
 		instructionFiles: loadsAgentsFile,
 		skillDirs:        kimi.SkillDirs,
 		mcpServers:       kimi.MCPServers,
+		sessions:         kimi.Sessions,
 		reopen:           byFlag("--session"),
 		attach:           kimiAttach,
 		chunk:            kimiChunk,

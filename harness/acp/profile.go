@@ -48,6 +48,8 @@ type profile struct {
 	skillDirs func(driver.Harness) []string
 	// mcpServers reads the user's own MCP servers.
 	mcpServers func(driver.Harness) ([]driver.MCPServer, error)
+	// sessions lists them from its files, which spares [lists] the agent's start.
+	sessions func(context.Context, driver.Config) ([]driver.NativeSession, error)
 	// reopen returns the arguments that open a session for a person.
 	reopen func(_ context.Context, _ driver.Config, nativeID string) ([]string, error)
 

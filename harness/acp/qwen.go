@@ -24,6 +24,7 @@ func Qwen() driver.Driver {
 		instructionFiles: qwen.InstructionFiles,
 		skillDirs:        qwen.SkillDirs,
 		mcpServers:       qwen.MCPServers,
+		sessions:         qwen.Sessions,
 		reopen:           byFlag("--resume"),
 		patience:         provenPatience,
 		hubCall:          func(h *driver.Hub, c *call, _ *toolCall) hubMatch { return qwenHubCall(h, c.Name) },

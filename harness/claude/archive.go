@@ -3,13 +3,9 @@ package claude
 import (
 	"cmp"
 	"context"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/google/uuid"
 
@@ -61,24 +57,13 @@ func (c *conn) locate(nativeID string) (string, error) {
 }
 
 // transcripts returns the files of the workspace's sessions.
-func (c *conn) transcripts() (paths []string) {
+func (c *conn) transcripts() []string {
 	const longest = 200 // a longer name is cut there, and gets a hash
-	var name []byte
-	for _, unit := range utf16.Encode([]rune(c.cfg.Dir)) {
-		if r := rune(unit); r > unicode.MaxASCII || !unicode.In(r, unicode.Letter, unicode.Digit) {
-			unit = '-'
-		}
-		name = append(name, byte(unit))
-	}
+	name := transcript.Flatten(c.cfg.Dir)
 	if len(name) > longest {
-		name = append(name[:longest], "-*"...)
+		name = name[:longest] + "-*"
 	}
-	root := filepath.Join(configDir(c.cfg.Harness), "projects")
-	names, _ := fs.Glob(os.DirFS(root), string(name)+"/*.jsonl") // the pattern is sound
-	for _, name := range names {
-		if uuid.Validate(strings.TrimSuffix(filepath.Base(name), ".jsonl")) == nil {
-			paths = append(paths, filepath.Join(root, name))
-		}
-	}
-	return paths
+	return slices.DeleteFunc(transcript.Glob(filepath.Join(configDir(c.cfg.Harness), "projects"), name+"/*.jsonl"), func(path string) bool {
+		return uuid.Validate(strings.TrimSuffix(filepath.Base(path), ".jsonl")) != nil
+	})
 }

@@ -4,17 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/reins/reins/driver"
-	"github.com/reins/reins/internal/textfile"
 	archive "github.com/reins/reins/internal/transcript"
 	"github.com/reins/reins/internal/wire"
 )
@@ -50,9 +45,8 @@ func shelfIn(home string) shelf {
 	s := shelf{home: home, files: map[string]string{}, threads: map[string]string{}}
 	latest := map[string]string{}
 	for _, pattern := range []string{archived + "/rollout-*.jsonl", "sessions/*/*/*/rollout-*.jsonl"} {
-		names, _ := fs.Glob(os.DirFS(home), pattern) // the patterns are sound
-		for _, name := range names {
-			path, stem := filepath.Join(home, name), strings.TrimSuffix(filepath.Base(name), ".jsonl")
+		for _, path := range archive.Glob(home, pattern) {
+			stem := strings.TrimSuffix(filepath.Base(path), ".jsonl")
 			thread, further, _ := strings.Cut(stem[min(prefix, len(stem)):], "_")
 			s.files[cmp.Or(further, thread)] = path
 			if further >= latest[thread] { // ids sort by time
@@ -209,7 +203,8 @@ func locate(h driver.Harness, id string) (shelf, error) {
 
 // Reopen implements [driver.Reopener].
 func (codex) Reopen(ctx context.Context, cfg driver.Config, id string) (args, env []string, err error) {
-	s, err := locate(cfg.Harness, id)
+	h := cfg.Harness
+	s, err := locate(h, id)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -218,22 +213,19 @@ func (codex) Reopen(ctx context.Context, cfg driver.Config, id string) (args, en
 		return nil, nil, err
 	}
 	defer f.Close()
-	args = []string{"resume", id}
-	// Codex refuses a thread whose provider it lacks, and an endpoint is one only under Reins.
-	if cfg.Harness.Endpoint.URL != "" || headerOf(ctx, f).Provider == provider {
-		args = append(args, "-c", "model_provider="+s.usualProvider())
-	}
-	if s.home != codexHome(cfg.Harness) {
+	if s.home != codexHome(h) {
 		env = []string{"CODEX_HOME=" + s.home}
 	}
-	return args, env, nil
-}
-
-func (s shelf) usualProvider() string {
-	var config struct {
-		Provider string `toml:"model_provider"`
+	args = []string{"resume", id}
+	if h.Endpoint.URL != "" && headerOf(ctx, f).Provider == provider { // a thread cannot change its provider
+		server, err := command(driver.Harness{Name: h.Name, Endpoint: h.Endpoint})
+		if err != nil {
+			return nil, nil, err
+		}
+		args = append(args, server.Args[1:]...)
+		if variable := h.Endpoint.APIKeyEnv; variable != "" {
+			args = append(args, "-c", "model_providers."+provider+".env_key="+quote(variable))
+		}
 	}
-	content, _ := textfile.Read(filepath.Join(s.home, "config.toml")) // it is optional
-	_ = toml.Unmarshal([]byte(content), &config)                      // Codex will say what is wrong with it
-	return cmp.Or(config.Provider, "openai")
+	return args, env, nil
 }

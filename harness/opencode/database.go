@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	_ "modernc.org/sqlite" // for OpenCode's database
@@ -23,8 +24,10 @@ func database(h driver.Harness) string {
 func (c *conn) query(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
 	path := realPath(database(c.cfg.Harness))
 	before, err := os.Stat(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil // OpenCode has yet to run
+	} else if err != nil {
+		return err
 	}
 	// Even a reader would make a log and its index beside the file, or write to that index.
 	options, atRest := "mode=ro&_pragma=busy_timeout(5000)", !exists(path+"-wal")

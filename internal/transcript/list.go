@@ -1,13 +1,21 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf16"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/wire"
 )
 
 // List has each file described, several at a time. It leaves out those that get no
@@ -49,4 +57,33 @@ func Title(prompt string) string {
 	}
 	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
 	return strings.TrimSpace(fmt.Sprintf("%.*s", most, line))
+}
+
+// Glob returns the paths under root that match a slash-separated pattern. The
+// characters of root mean nothing special.
+func Glob(root, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(root), pattern) // a bad pattern matches nothing
+	for i, name := range paths {
+		paths[i] = filepath.Join(root, name)
+	}
+	return paths
+}
+
+// Decode reads a small file that is one JSON document.
+func Decode(f *File, v any) error {
+	text, err := io.ReadAll(f)
+	return cmp.Or(err, wire.Unmarshal(text, v))
+}
+
+// Flatten names a folder after a workspace as several harnesses in JavaScript do:
+// with a dash for each UTF-16 unit that is no ASCII letter or digit.
+func Flatten(dir string) string {
+	var name []byte
+	for _, unit := range utf16.Encode([]rune(dir)) {
+		if r := rune(unit); r > unicode.MaxASCII || !unicode.In(r, unicode.Letter, unicode.Digit) {
+			unit = '-'
+		}
+		name = append(name, byte(unit))
+	}
+	return string(name)
 }

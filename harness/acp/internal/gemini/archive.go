@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,22 +48,14 @@ func (a Archive) transcripts() (paths []string, err error) {
 		return nil, err
 	}
 	root := s.userPath("tmp")
-	tmp := os.DirFS(root)
-	folders := []string{fmt.Sprintf("%x", sha256.Sum256([]byte(a.Config.Dir)))} // as older versions name it
-	markers, _ := fs.Glob(tmp, "*/.project_root")                               // the pattern is sound
-	for _, marker := range markers {
-		if dir, _ := fs.ReadFile(tmp, marker); sameFolder(strings.TrimSpace(string(dir)), a.Config.Dir) {
+	folders := []string{filepath.Join(root, fmt.Sprintf("%x", sha256.Sum256([]byte(a.Config.Dir))))} // as older versions name it
+	for _, marker := range transcript.Glob(root, "*/.project_root") {
+		if dir, _ := os.ReadFile(marker); sameFolder(strings.TrimSpace(string(dir)), a.Config.Dir) {
 			folders = append(folders, filepath.Dir(marker))
 		}
 	}
 	for _, folder := range folders {
-		chats := filepath.Join(root, folder, "chats")
-		for _, pattern := range []string{"session-*.jsonl", "session-*.json"} {
-			names, _ := fs.Glob(os.DirFS(chats), pattern)
-			for _, name := range names {
-				paths = append(paths, filepath.Join(chats, name))
-			}
-		}
+		paths = slices.Concat(paths, transcript.Glob(folder, "chats/session-*.jsonl"), transcript.Glob(folder, "chats/session-*.json"))
 	}
 	return paths, nil
 }
