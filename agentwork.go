@@ -17,7 +17,7 @@ func (c child) Leftovers(ctx context.Context) string {
 	if w := record.Worktree; err != nil || w.Path == "" || w.Discarded {
 		return ""
 	}
-	if _, err = s.discard(ctx, DiscardOptions{}); err == nil {
+	if err = s.tidy(ctx, record); err == nil {
 		return ""
 	}
 	where := fmt.Sprintf("the worktree %s, on the branch %s", record.Worktree.Path, record.Worktree.Branch)
@@ -25,6 +25,18 @@ func (c child) Leftovers(ctx context.Context) string {
 		return fmt.Sprintf("Its changes to %s are not merged. They are in %s.", changedNames(d), where)
 	}
 	return fmt.Sprintf("It leaves %s: %v.", where, err)
+}
+
+// tidy is a discard that nobody has asked for, and so spares ignored files too.
+func (s *Session) tidy(ctx context.Context, record store.Session) error {
+	ignored, err := s.rt.tree(record).Ignored(ctx)
+	if err != nil {
+		return err
+	} else if len(ignored) > 0 {
+		return fmt.Errorf("git ignores %s there, which no merge brings along", worktree.Names(ignored))
+	}
+	_, err = s.discard(ctx, DiscardOptions{})
+	return err
 }
 
 func changedNames(d Diff) string {
@@ -71,7 +83,7 @@ func (k kin) Merge(ctx context.Context, agent store.Session, gate runner.EditGat
 	if err != nil {
 		return "", err
 	}
-	if _, err := s.discard(ctx, DiscardOptions{}); err != nil {
+	if err := s.tidy(ctx, record); err != nil {
 		k.rt.logger.Debug("keeping a merged worktree", "session", s.id, "error", err)
 	}
 	if len(shown.Files) == 0 {

@@ -319,6 +319,7 @@ func TestSafetyASubagentsWorkComesThroughTheGate(t *testing.T) {
 	}}, committed)
 	g.agent.plays["idle"] = saying("agent_start", `{"name":"idle","prompt":"$true","worktree":true}`)
 	g.agent.plays["start"] = saying("agent_start", `{"name":"x","prompt":"$echo work >c","worktree":true}`)
+	g.agent.plays["log"] = saying("agent_start", `{"prompt":"$echo x >x.log","worktree":true}`)
 	g.agent.plays["merge"] = saying("agent_merge", `{"name":"x"}`)
 	g.agent.plays["more"] = saying("agent_message", `{"name":"x","message":"$cp c d"}`)
 	s := g.begin()
@@ -345,6 +346,8 @@ func TestSafetyASubagentsWorkComesThroughTheGate(t *testing.T) {
 	equal(t, "the parent's work", outline(s.DiffWorktree(g.Ctx)), []string{"added c"})
 	equal(t, "a merged one is cleared away", worktrees(), 1)
 	holds(t, g.Ask(s, "more").Text, `changes to "d" are not merged`)
+	holds(t, g.Ask(s, "log").Text, `git ignores "x.log"`)
+	equal(t, "one with an ignored file stays", worktrees(), 3)
 }
 
 func TestForkFromAnEarlierTurn(t *testing.T) {

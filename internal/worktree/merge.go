@@ -147,6 +147,12 @@ func (t Tree) Unmerged(ctx context.Context) (string, error) {
 	return "changes to " + Names(changed), s.err
 }
 
+// Ignored lists the files and folders in the worktree that git ignores.
+func (t Tree) Ignored(ctx context.Context) ([]string, error) {
+	s := t.shell(ctx, t.Path)
+	return fields(s.git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")), s.err
+}
+
 // Names lists files for a message.
 func Names(files []string) string {
 	const most = 10
