@@ -107,7 +107,7 @@ func (a *app) onCheckpoints(cmd *cobra.Command, runUsage string, work func(ctx c
 		}
 		if cmd.Flags().Changed("run") {
 			if run, err = s.turnRun(ctx, run); err != nil {
-				return renamed(err, "--turn", "--run")
+				return err
 			}
 		}
 		return work(ctx, s, run)
@@ -116,12 +116,4 @@ func (a *app) onCheckpoints(cmd *cobra.Command, runUsage string, work func(ctx c
 	cmd.Flags().StringVarP(&dir, "dir", "C", ".", "take the latest session of this `folder`")
 	completeFlag(cmd, "dir", completeFolders)
 	return cmd
-}
-
-// renamed words a complaint about one flag for another.
-func renamed(err error, flag, name string) error {
-	if e, ok := errors.AsType[*exitError](err); ok {
-		return &exitError{e.code, strings.Replace(e.message, flag, name, 1)}
-	}
-	return err
 }
