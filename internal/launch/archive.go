@@ -51,7 +51,7 @@ func (h *Harness) offlineReader(dir string) (driver.OfflineReader, bool) {
 func (h *Harness) offline(dir string) driver.Config {
 	return driver.Config{Dir: dir, Host: deafHost{}, Harness: driver.Harness{
 		Name: h.Name, Args: h.Definition.Args, Options: h.Definition.Options, Env: h.environ(),
-		Endpoint: driver.Endpoint{URL: h.Definition.Endpoint.URL},
+		Endpoint: driver.Endpoint{URL: h.Definition.Endpoint.URL, APIKeyEnv: h.Definition.Endpoint.APIKeyEnv},
 		DataDir:  filepath.Join(h.registry.dataDir, "drivers", h.About.Name),
 	}}
 }
