@@ -38,7 +38,7 @@ func BenchmarkSnapshot(b *testing.B) {
 		{"unchanged", "", func() {}},
 		{"edited", "", edit},
 		{"first-dirty", "", forget},
-		{"first-attributes", `git checkout -q .; rm new.go; echo '* text=auto' >.gitattributes; commit` + aged, forget},
+		{"first-attributes", `git checkout -q .; rm -f new.go; echo '* text=auto' >.gitattributes; commit` + aged, forget},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			d.sh(c.setup)

@@ -107,7 +107,7 @@ func TestAPatchLeavesOutWhatDoesNotFit(t *testing.T) {
 	}
 }
 
-func TestUndoStopsAtTheWorkOfOthers(t *testing.T) {
+func TestSafetyUndoStopsAtTheWorkOfOthers(t *testing.T) {
 	for name, c := range map[string]struct {
 		run, then string
 		want      []string
@@ -152,7 +152,7 @@ func TestAnEditBetweenTwoRunsIsAConflict(t *testing.T) {
 	same(t, "the error", fmt.Sprint(err), `changed since: "a"`)
 }
 
-func TestAFailedUndoChangesNothing(t *testing.T) {
+func TestSafetyAFailedUndoChangesNothing(t *testing.T) {
 	d := newDesk(t, `mkdir d z; echo 1 | tee a d/b z/c`)
 	changes := d.run(`echo 2 | tee a z/c; rm -r d`)
 	after := d.files()
@@ -180,7 +180,7 @@ func TestUndoOutlivesTheUsersObjects(t *testing.T) {
 	same(t, "the files", d.ReadFile("a")+d.ReadFile("b"), "staged\nother\n")
 }
 
-func TestNoCommandOfTheRepositoryRuns(t *testing.T) {
+func TestSafetyNoCommandOfTheRepositoryRuns(t *testing.T) {
 	d := newDesk(t, `
 		printf '#!/bin/sh\necho "$0 $*" >>"$HOME/ran"; cat\n' >"$HOME/spy"; chmod +x "$HOME/spy"
 		for dir in sub .; do (
