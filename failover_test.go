@@ -472,7 +472,7 @@ func TestFallbacksComeFromConfigUnlessSwitchedOff(t *testing.T) {
 	a.prompt = limited
 	r, s := stageHub(t, reins.Options{}, configured("fallback = ['b']\nwait_for_reset = true\n"), a, b)
 	equal(t, "switches", moves(r.Ask(s, "apple")), []string{"a>b rate_limited"})
-	equal(t, "with none", r.Do(s, orElse("berry")).Code(), event.CodeRateLimited)
+	holds(t, r.Do(s, orElse("berry")).Err.Error(), "a: no more for you.", "The reset is at", "(in 1h)")
 
 	_, err := s.Submit(r.Ctx, orElse("cherry", "bb"))
 	is(t, err, reins.ErrInvalid)

@@ -48,6 +48,15 @@ func cooldownAfter(err error, now time.Time) store.Cooldown {
 	return store.Cooldown{Cause: e.Code, Until: now.Add(usualCooldown[e.Code])}
 }
 
+// resetNote returns a sentence to end the message of a failure that tells when it is over.
+func resetNote(err error) string {
+	now := time.Now()
+	if c := cooldownAfter(err, now); c.Told && c.Until.After(now) {
+		return " The reset is at " + moment(c.Until, now) + "."
+	}
+	return ""
+}
+
 // carry sees the prompt through, on as many harnesses as it takes.
 func (j *Job) carry(ctx context.Context) (json.RawMessage, error) {
 	for {

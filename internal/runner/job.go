@@ -143,7 +143,7 @@ func (j *Job) ending(output json.RawMessage, err error) event.Data {
 		return event.RunFailed{Code: none[0].code(), Message: none.Error(), Unsent: !j.sent}
 	}
 	if err != nil {
-		return event.RunFailed{Code: launch.Code(err), Message: j.harness.Explain(err), Unsent: !j.sent}
+		return event.RunFailed{Code: launch.Code(err), Message: j.harness.Explain(err) + resetNote(err), Unsent: !j.sent}
 	}
 	return event.RunCompleted{Output: output}
 }
