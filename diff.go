@@ -46,10 +46,6 @@ func (s *Session) Diff(ctx context.Context, opts DiffOptions) (diff Diff, err er
 	return diff, err
 }
 
-func describeChanges(ctx context.Context, repo *checkpoint.Repo, changes checkpoint.Changes) (Diff, error) {
-	return describeWithin(ctx, repo, changes, 0)
-}
-
 func describeWithin(ctx context.Context, repo *checkpoint.Repo, changes checkpoint.Changes, limit int) (diff Diff, err error) {
 	if diff.Files, err = repo.Files(ctx, changes); err == nil && limit >= 0 {
 		diff.Patch, diff.Truncated, err = repo.PatchWithin(ctx, changes, cmp.Or(limit, math.MaxInt))

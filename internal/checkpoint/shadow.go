@@ -72,18 +72,18 @@ func (r *Repo) create(ctx context.Context) (settings map[string]string, err erro
 		}
 		settings[key] = value
 	}
-	config := fmt.Sprintf(ownConfig, hasModes, quote(r.path("no-hooks")))
+	config := fmt.Appendf(nil, ownConfig, hasModes, quote(r.path("no-hooks")))
 	for _, key := range inherited {
 		if value, ok := settings[key]; ok {
 			section, name, _ := strings.Cut(key, ".")
-			config += fmt.Sprintf("[%s]\n\t%s = %s\n", section, name, quote(value))
+			config = fmt.Appendf(config, "[%s]\n\t%s = %s\n", section, name, quote(value))
 		}
 	}
 	return settings, errors.Join(
 		os.RemoveAll(r.shadow),
 		os.MkdirAll(filepath.Join(r.home, "objects"), 0o700),
 		os.MkdirAll(r.path("refs"), 0o700),
-		r.write("config", config),
+		r.write("config", string(config)),
 		r.write("info/attributes", rawAttributes),
 		r.write("HEAD", head),
 	)
