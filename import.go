@@ -97,6 +97,11 @@ func (rt *Runtime) Import(ctx context.Context, opts ImportOptions) (Imported, er
 
 // importChosen finds the native session that opts mean.
 func (rt *Runtime) importChosen(ctx context.Context, known origins, opts ImportOptions) (Imported, error) {
+	if opts.ID != "" {
+		if harness := rt.keeperAtHand(ctx, known.dir, opts); harness != "" {
+			return rt.importNative(ctx, known, harness, opts.ID, opts.Name)
+		}
+	}
 	list, unlisted := rt.Importable(ctx, opts.Harness, known.dir)
 	found := slices.DeleteFunc(slices.Clone(list), func(n Importable) bool { return n.ID != opts.ID })
 	if len(found) == 0 {
@@ -129,6 +134,25 @@ func (rt *Runtime) importChosen(ctx context.Context, known origins, opts ImportO
 		done.Notices = append(done.Notices, strings.Split(unlisted.Error(), "\n")...)
 	}
 	return done, err
+}
+
+// keeperAtHand returns the one harness whose files have the session with that
+// whole id, if there is one. That spares starting the others to ask them.
+func (rt *Runtime) keeperAtHand(ctx context.Context, dir string, opts ImportOptions) (keeper string) {
+	for _, name := range rt.Harnesses() {
+		if h, err := rt.harness(name); err != nil || !h.Offline() || name != cmp.Or(opts.Harness, name) {
+			continue
+		}
+		list, _ := rt.NativeSessions(ctx, name, dir) // the full listing reports any error
+		switch {
+		case !slices.ContainsFunc(list, func(n driver.NativeSession) bool { return n.ID == opts.ID }):
+		case keeper == "":
+			keeper = name
+		case !rt.sameNative(keeper, name, opts.ID):
+			return ""
+		}
+	}
+	return keeper
 }
 
 // importLatest imports the first of a list. Its session may have other native
