@@ -97,7 +97,8 @@ func (j *Job) open(ctx context.Context, l *link, cfg driver.Config) (err error) 
 	if l.conn, err = j.harness.Connect(&l.instance, j.GuardLock, cfg); err != nil {
 		return err
 	}
-	if b := &l.binding; b.Adopted {
+	adopted := l.binding.Adopted
+	if b := &l.binding; adopted {
 		b.Loaded, b.Adopted = l.instructionFiles(), false
 	}
 	if usable, err := j.usable(ctx, l); err != nil {
@@ -116,7 +117,11 @@ func (j *Job) open(ctx context.Context, l *link, cfg driver.Config) (err error) 
 	if forker, ok := l.conn.(driver.Forker); ok && b.Parent != "" {
 		return forker.Fork(ctx, b.NativeID)
 	}
-	return l.conn.Open(ctx, b.NativeID)
+	err = l.conn.Open(ctx, b.NativeID)
+	if err != nil && adopted && launch.Code(err) == event.CodeError { // it was begun under other settings, such as another provider
+		return errors.Join(err, driver.ErrSessionGone)
+	}
+	return err
 }
 
 // usable reports whether the link's binding names a native session to go on from.
