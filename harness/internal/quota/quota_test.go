@@ -2,6 +2,7 @@ package quota
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,14 +23,14 @@ func TestOnlyNewsIsReported(t *testing.T) {
 		{Window("a", new(0.5), 9000), "a 0.5 9000;b 1 2000;"},
 		{Window("a", new(0.5), 1e15), ""},
 	} {
-		got := ""
+		var got strings.Builder
 		tracker.Report(func(data event.Data) {
 			for _, w := range data.(event.QuotaUpdated).Windows {
-				got += fmt.Sprintf("%s %g %d;", w.Name, *w.Used, w.Resets.Unix())
+				fmt.Fprintf(&got, "%s %g %d;", w.Name, *w.Used, w.Resets.Unix())
 			}
 		}, []event.QuotaWindow{c.told})
-		if got != c.want {
-			t.Errorf("after %+v it reported %q, want %q", c.told, got, c.want)
+		if got.String() != c.want {
+			t.Errorf("after %+v it reported %q, want %q", c.told, &got, c.want)
 		}
 	}
 }
@@ -42,8 +43,8 @@ func TestReopensWithTheLastWindowThatIsUsedUp(t *testing.T) {
 }
 
 func TestName(t *testing.T) {
-	for minutes, want := range map[time.Duration]string{15: "15-minute", 300: "5-hour", 1440: "daily", 10080: "weekly", 43200: "30-day"} {
-		if got := Name(minutes * time.Minute); got != want {
+	for minutes, want := range map[int]string{15: "15-minute", 300: "5-hour", 1440: "daily", 10080: "weekly", 43200: "30-day"} {
+		if got := Name(time.Duration(minutes) * time.Minute); got != want {
 			t.Errorf("%d minutes are called %q, want %q", minutes, got, want)
 		}
 	}
