@@ -20,7 +20,7 @@ test("changes are reviewed, undone and brought back", async ({ chat, page, serve
   await chat.rows("Changed files").first().getByRole("button", { name: "Review" }).click();
   await expect(panel.getByRole("listitem")).toHaveCount(3);
   server.write("trees.txt", "mine\n");
-  await chat.button("Undo this run").click();
+  await chat.button("Undo from this run on").click();
   await dialog.getByRole("button", { name: "Undo" }).click();
   await expect(dialog.getByRole("alert")).toContainText("trees.txt");
   expect([chat.file("trees.txt"), chat.file("old.txt")]).toEqual(["mine\n", undefined]);

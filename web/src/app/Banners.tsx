@@ -57,6 +57,7 @@ const verbs = {
   "delegate PROMPT": "Starts a subagent",
   "call TOOL JSON": "Calls any tool",
   "fail STATUS": "Fails with the status",
+  limit: "Meets a rate limit",
   hang: "Waits until you stop it",
 };
 

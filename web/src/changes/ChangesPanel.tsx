@@ -43,7 +43,7 @@ export default function ChangesPanel({ info, run, version, onShowAll, onClose }:
   const undo = (
     <Button size="small" disabled={busy} onClick={() => confirmUndo(info.id, run)}>
       <Undo2 />
-      {run ? "Undo this run" : "Undo latest"}
+      {run ? "Undo from this run on" : "Undo latest"}
     </Button>
   );
 

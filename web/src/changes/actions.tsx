@@ -14,7 +14,7 @@ export function confirmUndo(id: string, run?: string) {
   const what = run ? "this run and any after it" : "the latest run or undo that changed them";
   openDialog(
     <ForceDialog
-      title={run ? "Undo this run’s changes?" : "Undo the latest change?"}
+      title={run ? "Undo from this run on?" : "Undo the latest change?"}
       description={`The files go back to how they were before ${what}. The conversation stays, and this can be undone too.`}
       action="Undo"
       refusal="conflict"

@@ -34,7 +34,7 @@ export function LimitsPicker({ target }: { target: Target }) {
     <Menu trigger={trigger} afterClick={messageBox} side="top">
       <MenuNote>
         {others.length > 0
-          ? "On a rate limit, an overload or a lost login, carry on with:"
+          ? "When the harness cannot go on, switch to:"
           : "With a second harness ready, a run can carry on after a rate limit."}
       </MenuNote>
       {others.map(({ name, title }) => (

@@ -70,7 +70,7 @@ function Features() {
 
 function Setup({ onStart }: { onStart?: () => void }) {
   const { scripted } = useServer();
-  const { data: harnesses, error, isPending, refetch } = useHarnesses();
+  const { data: harnesses, error, isPending, refetch } = useHarnesses({ staleTime: 2000 }); // a cool-down may have begun
   const sheets = useSheets().data;
   const ready = harnesses?.find(({ state }) => state === "ready");
   const groups = Map.groupBy(harnesses ?? [], ({ state }) =>

@@ -5,6 +5,7 @@ import { Button } from "../ui/Button.tsx";
 import { CopyButton } from "../ui/CopyButton.tsx";
 import { useCell } from "../ui/cell.ts";
 import { Failure } from "../ui/Failure.tsx";
+import { useNow } from "../ui/hooks.ts";
 import { Unavailable } from "../ui/Popover.tsx";
 import { Prose, sentence } from "../ui/Prose.tsx";
 import { Spinner } from "../ui/Spinner.tsx";
@@ -40,6 +41,7 @@ export function HarnessRow({ harness, sheet }: { harness: Harness; sheet?: Sheet
           <h3>
             {title}
             {!absent && <Badge tone={states[state].tone}>{states[state].label}</Badge>}
+            {harness.cooldown && <Cooling {...harness.cooldown} />}
           </h3>
           <p className="muted">
             {facts(
@@ -67,6 +69,20 @@ export function HarnessRow({ harness, sheet }: { harness: Harness; sheet?: Sheet
       {!absent && fix && <Fix fix={fix} />}
       {job && <Progress job={job} title={title} checks={sheet?.features.filter(({ reach }) => reach).length} />}
     </li>
+  );
+}
+
+const moment = new Intl.DateTimeFormat("en", { weekday: "short", hour: "numeric", minute: "numeric" });
+
+function Cooling({ cause, until, estimated }: NonNullable<Harness["cooldown"]>) {
+  const end = new Date(until);
+  const now = useNow();
+  if (end.getTime() <= now) return null;
+  return (
+    <Badge tone="warning">
+      {cause === "overloaded" ? "Overloaded" : "Rate limited"} until {estimated && "about "}
+      {moment.format(end)}
+    </Badge>
   );
 }
 

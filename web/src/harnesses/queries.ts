@@ -21,7 +21,7 @@ export const states = {
 // Checking every CLI takes seconds, and names should not wait for it.
 const titles = storedCell<Record<string, string>>("titles", {});
 
-export function useHarnesses() {
+export function useHarnesses({ staleTime = 5 * 60_000 } = {}) {
   return useQuery({
     queryKey: ["harnesses", "states"],
     async queryFn() {
@@ -34,7 +34,7 @@ export function useHarnesses() {
       titles.set(Object.fromEntries(harnesses.map(({ name, title }) => [name, title])));
       return harnesses;
     },
-    staleTime: 5 * 60_000,
+    staleTime,
   });
 }
 
