@@ -113,3 +113,97 @@ CREATE TABLE commands (
 	list    TEXT NOT NULL,
 	PRIMARY KEY (session, harness)
 );
+
+-- A harness that has met a limit. Its definition is a digest, so that the same
+-- name on another endpoint or account is another harness.
+CREATE TABLE cooldowns (
+	harness    TEXT NOT NULL,
+	definition TEXT NOT NULL,
+	cause      TEXT NOT NULL,
+	ends       BIGINT NOT NULL,
+	told       BOOLEAN NOT NULL,
+	PRIMARY KEY (harness, definition)
+);
+
+-- Where a session's turns also are: each native session that it has begun or
+-- was imported from, and, with no harness, the exported session that it copies.
+CREATE TABLE origins (
+	id      TEXT NOT NULL,
+	harness TEXT NOT NULL,
+	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	-- How far it has been imported, as JSON.
+	place   TEXT NOT NULL DEFAULT '{}',
+	PRIMARY KEY (session, harness, id)
+);
+
+-- The messages of a large import from first_seq on are not in texts.
+CREATE TABLE unindexed (
+	session   TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+	first_seq BIGINT NOT NULL
+);
+
+-- A row is a run that could change files, or an undo, which has no run.
+CREATE TABLE checkpoints (
+	session  TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	position BIGINT NOT NULL,
+	run      TEXT NOT NULL,
+	-- seq is that of the run's first event. An undo's is zero until it is logged.
+	seq      BIGINT NOT NULL,
+	repo     TEXT NOT NULL,
+	checkout TEXT NOT NULL,
+	began    BIGINT NOT NULL,
+	ended    BIGINT NOT NULL,
+	-- The states of the whole checkout, and then of the changed files alone.
+	all_before     TEXT NOT NULL,
+	all_after      TEXT NOT NULL,
+	changed_before TEXT NOT NULL,
+	changed_after  TEXT NOT NULL,
+	-- An undo's event.
+	restored TEXT NOT NULL,
+	PRIMARY KEY (session, position)
+);
+CREATE INDEX checkpoints_by_repo ON checkpoints (repo, ended);
+
+-- A row outlasts a discard, so that the next prompt can make the worktree anew.
+CREATE TABLE worktrees (
+	session   TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+	path      TEXT NOT NULL UNIQUE,
+	branch    TEXT NOT NULL,
+	head      TEXT NOT NULL,
+	checkout  TEXT NOT NULL,
+	project   TEXT NOT NULL,
+	folder    TEXT NOT NULL,
+	discarded BOOLEAN NOT NULL,
+	renewed   BIGINT NOT NULL
+);
+CREATE INDEX worktrees_by_folder ON worktrees (folder);
+
+-- The ledger: what a harness itself used for one prompt. A row is written as the
+-- turn goes, never from the log, so that no copy of events counts again. It
+-- outlives its session, which is the one at the top of the tree of subagents.
+CREATE TABLE spending (
+	run         TEXT NOT NULL,
+	began       BIGINT NOT NULL,
+	session     TEXT NOT NULL,
+	harness     TEXT NOT NULL,
+	model       TEXT NOT NULL,
+	input       BIGINT,
+	cache_read  BIGINT,
+	cache_write BIGINT,
+	output      BIGINT,
+	reasoning   BIGINT,
+	cost        DOUBLE PRECISION,
+	notional    BOOLEAN NOT NULL,
+	PRIMARY KEY (began, run, harness)
+);
+CREATE INDEX spending_by_session ON spending (session);
+
+-- The latest that a harness has told of each limit of its subscription.
+CREATE TABLE quotas (
+	harness TEXT NOT NULL,
+	name    TEXT NOT NULL,
+	used    DOUBLE PRECISION,
+	resets  BIGINT,
+	told    BIGINT NOT NULL,
+	PRIMARY KEY (harness, name)
+);
