@@ -173,6 +173,25 @@ func (m *model) setMode(word string) {
 	)...), m.setMode)
 }
 
+func (m *model) setFallback(words string) {
+	tell := func() {
+		names := m.talk.info.Settings.Fallback
+		if names == nil {
+			names = m.rt.Defaults().Fallback
+		}
+		m.page.tell("Fallbacks: " + cmp.Or(strings.Join(names, ", "), "none") + ". Set them with /fallback NAME..., or /fallback none.")
+	}
+	if words == "" {
+		tell()
+		return
+	}
+	names := []string{} // unlike nil, this switches off those of config
+	if words != "none" {
+		names = strings.Fields(strings.ReplaceAll(words, ",", " "))
+	}
+	m.configure(func(s *reins.Settings) { s.Fallback = names }, tell)
+}
+
 func (m *model) togglePlan() {
 	if m.settings().Mode == reins.Agent {
 		m.setMode(string(reins.Plan))

@@ -1,76 +1,10 @@
 package cli
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
-	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/cli/render"
 )
 
-// printPatch writes a patch: exactly for a program, and in colour for a person.
-func (a *app) printPatch(d reins.Diff) {
-	if !a.Out.Terminal() {
-		_ = a.Out.Data(d.Patch) // Flush has the error
-		return
-	}
-	const header, hunk, binary = 0, 1, 2
-	part := header
-	for line := range strings.Lines(d.Patch) {
-		line = strings.TrimSuffix(line, "\n")
-		style := console.Plain
-		switch {
-		case strings.HasPrefix(line, "diff --git "):
-			part, style = header, console.Bold
-		case part == binary:
-			continue
-		case part == header && line == "GIT binary patch":
-			part, style, line = binary, console.Dim, "(binary)"
-		case strings.HasPrefix(line, "@@"):
-			part, style = hunk, console.Cyan
-		case part == header:
-			style = console.Dim
-		case strings.HasPrefix(line, "+"):
-			style = console.Green
-		case strings.HasPrefix(line, "-"):
-			style = console.Red
-		}
-		a.Out.Line(style(strings.TrimSuffix(line, "\r")))
-	}
-}
-
-// printStat writes a line for each file, and then their sum.
-func (a *app) printStat(files []event.FileChange) {
-	var added, removed, width int
-	counts := make([]string, len(files))
-	for i, f := range files {
-		added, removed = added+f.Added, removed+f.Removed
-		if counts[i] = fmt.Sprintf("+%d -%d", f.Added, f.Removed); f.Binary {
-			counts[i] = "binary"
-		}
-		width = max(width, len(counts[i]))
-	}
-	for i, f := range files {
-		name, style := showPath(f.Path), console.Yellow
-		switch f.Status {
-		case event.FileAdded:
-			style = console.Green
-		case event.FileDeleted:
-			style = console.Red
-		case event.FileRenamed:
-			name = showPath(f.From) + " -> " + name
-		case event.FileModified:
-		}
-		a.Out.Line(style(fmt.Sprintf("%-10s", f.Status)), console.Dim(fmt.Sprintf("%-*s  ", width, counts[i])), console.Plain(name))
-	}
-	a.Out.Line(console.Dim(fmt.Sprintf("%s, +%d -%d", console.Count(len(files), "file"), added, removed)))
-}
-
-// showPath quotes a name that could not be told from another as it is.
-func showPath(name string) string {
-	if quoted := fmt.Sprintf("%q", name); quoted != `"`+name+`"` || strings.TrimSpace(name) != name {
-		return quoted
-	}
-	return name
-}
+func (a *app) printPatch(d reins.Diff)            { render.Patch(a.Out, d.Patch) }
+func (a *app) printStat(files []event.FileChange) { render.Stat(a.Out, files) }
