@@ -81,16 +81,18 @@ func TestASessionOfARealCLIIsContinuedInAnother(t *testing.T) {
 			model.Script(reinstest.Say("the-second-answer"))
 			u.start("continue", to, "--session", session, "the-second-prompt").exits(0)
 			heard(t, model, "the-first-prompt", "printf 'the-%s' output", "the-output", "the-first-answer", "the-second-prompt")
-			// Gemini CLI and OpenCode are slow to start, and Codex resumes no thread on another provider.
-			if from != "claude" && from != "pi" {
+			if from == "gemini" || from == "opencode" { // which are slow to start
 				return
 			}
 
 			model.Script(reinstest.Say("the-third-answer"))
-			if !only[event.HarnessSwitched](u.complete("--harness", from, "the-third-prompt")).Resumed {
+			resumed := only[event.HarnessSwitched](u.complete("--harness", from, "the-third-prompt")).Resumed
+			heard(t, model, "the-first-prompt", "the-second-answer", "the-third-prompt")
+			if from == "codex" { // which resumes no thread on another provider, and gets a handover
+				return
+			} else if !resumed {
 				t.Error("the native session was not resumed")
 			}
-			heard(t, model, "the-first-prompt", "the-second-answer", "the-third-prompt")
 
 			model.Script(reinstest.Say("the-fourth-answer"))
 			cli.Ask("the-fourth-prompt", printed[reins.NativeCommand](u, "sessions", "native", session).Args[1:]...)
