@@ -43,7 +43,9 @@ func (m *model) newSession(name string) {
 
 func (m *model) fork(name string) {
 	t := m.talk
-	m.turnTo(forked, func(ctx context.Context) (*reins.Session, error) { return t.session.Fork(ctx, reins.ForkOptions{Name: name}) })
+	m.turnTo(forked, func(ctx context.Context) (*reins.Session, error) {
+		return t.session.Fork(ctx, reins.ForkOptions{Name: name})
+	})
 }
 
 func (m *model) resume(name string) {
