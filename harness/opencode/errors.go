@@ -44,10 +44,10 @@ func (f failure) text() string {
 }
 
 func (f failure) err() *driver.Error {
-	switch {
-	case f.Name == "ProviderAuthError":
+	switch f.Name {
+	case "ProviderAuthError":
 		return driver.Errorf(event.CodeNeedsLogin, "%s", f.text())
-	case f.Name == "ContextOverflowError":
+	case "ContextOverflowError":
 		return driver.Errorf(event.CodeContextFull, "%s", f.text())
 	}
 	err := driver.Errorf(driver.CodeForStatus(f.Data.Status), "%s", f.text())

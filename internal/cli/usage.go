@@ -162,7 +162,7 @@ func (a *app) listUsage(q reins.UsageQuery, report reins.UsageReport) {
 		rows, shown = append(rows, row), shown+r.Turns
 	}
 	sum := report.Total
-	a.Out.Table(header, append(rows, append(total, figures(sum, console.Bold)...)))
+	a.Out.Table(header, append(rows, slices.Concat(total, figures(sum, console.Bold))))
 
 	note := func(applies bool, format string, args ...any) {
 		if applies {

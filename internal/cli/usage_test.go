@@ -52,7 +52,7 @@ func TestUsageMarksWhatIsUnknownOrNotional(t *testing.T) {
 }
 
 func TestLimitsAreReadAsPeopleWriteThem(t *testing.T) {
-	for text, want := range map[string]dollarLimit{"5": 5, "$0.25": 0.25, " .5 ": 0.5, "0": 0, "-1": 0, "1,50": 0, "NaN": 0, "inf": 0, "": 0} {
+	for text, want := range map[string]dollarLimit{"5": 5, "$0.25": 0.25, ".5\t": 0.5, "0": 0, "-1": 0, "1,50": 0, "NaN": 0, "inf": 0, "": 0} {
 		var got dollarLimit
 		if err := got.Set(text); got != want || (err == nil) != (want > 0) {
 			t.Errorf("--max-cost %q = %v, %v; want %v", text, got, err, want)

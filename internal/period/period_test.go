@@ -13,7 +13,7 @@ func TestEndsOfARange(t *testing.T) {
 	}
 	now := time.Date(2026, 9, 8, 15, 30, 0, 0, zone)
 	for text, want := range map[string][2]string{
-		" Today ":              {"09-08 00:00", "09-09 00:00"},
+		"Today\t":              {"09-08 00:00", "09-09 00:00"},
 		"yesterday":            {"09-07 00:00", "09-08 00:00"},
 		"1d":                   {"09-08 00:00", "09-08 00:00"},
 		"7D":                   {"09-02 00:00", "09-02 00:00"},

@@ -17,7 +17,7 @@ func TestDaysAreThoseOfTheZoneWhateverItsClocksDo(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var moments []time.Time
 	for i := range 1500 { // most are near the changes of March and April
-		span := []time.Duration{45, 45, 700}[i%3] * 24 * time.Hour
+		span := time.Duration([]int{45, 45, 700}[i%3]) * 24 * time.Hour
 		moments = append(moments, time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(random.Int64N(int64(span)))))
 		w.Spend(Turn{Began: moments[i], Run: fmt.Sprint(i)})
 	}
