@@ -216,12 +216,12 @@ func TestCodexFollowsRewindsAndForksAcrossFiles(t *testing.T) {
 	r := offline(t, reins.Options{})
 	write := func(name, base string, first int, prompts ...string) string {
 		thread, _, _ := strings.Cut(name, "_")
-		text := fmt.Sprintf(`{"ordinal":%d,"type":"session_meta","payload":{"id":%q,"cwd":DIR,"history_mode":"paginated",`+
+		text := fmt.Appendf(nil, `{"ordinal":%d,"type":"session_meta","payload":{"id":%q,"cwd":DIR,"history_mode":"paginated",`+
 			`"history_base":{"thread_id":%q,"end_ordinal_exclusive":%[1]d}}}`, first, thread, base)
 		for i, prompt := range prompts {
-			text += fmt.Sprintf("\n"+`{"ordinal":%d,"type":"event_msg","payload":{"type":"item_completed","item":{"type":"UserMessage","content":%q}}}`, first+1+i, prompt)
+			text = fmt.Appendf(text, "\n"+`{"ordinal":%d,"type":"event_msg","payload":{"type":"item_completed","item":{"type":"UserMessage","content":%q}}}`, first+1+i, prompt)
 		}
-		return r.Bed.WriteFile(filepath.Join(r.Bed.Home, ".codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-"+name+".jsonl"), lines(r, text))
+		return r.Bed.WriteFile(filepath.Join(r.Bed.Home, ".codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-"+name+".jsonl"), lines(r, string(text)))
 	}
 	first := write("a", "", 0, "one", "taken back")
 	write("a_b", "a", 2, "two", "after the fork")

@@ -153,9 +153,11 @@ func outlineCall(call event.Tool) string {
 	if call.Kind == event.Other {
 		line += call.Name
 	}
+	var names []string
 	for _, path := range call.Paths {
-		line += filepath.Base(path)
+		names = append(names, filepath.Base(path))
 	}
+	line += strings.Join(names, "")
 	if call.ExitCode != nil && *call.ExitCode != 0 {
 		line += fmt.Sprintf(" (%d)", *call.ExitCode)
 	}

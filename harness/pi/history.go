@@ -105,11 +105,11 @@ func cutExitCode(result string) (output string, _ *int) {
 
 // typed returns a prompt's text, with a mark for each image.
 func typed(said content) string {
-	text := said.text()
+	lines := []string{said.text()}
 	for _, b := range said {
 		if b.Type == "image" {
-			text += "\n[image]"
+			lines = append(lines, "[image]")
 		}
 	}
-	return strings.TrimPrefix(text, "\n")
+	return strings.TrimPrefix(strings.Join(lines, "\n"), "\n")
 }

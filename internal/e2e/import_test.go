@@ -176,7 +176,9 @@ func TestAnExportImportsWholeOnAnotherMachine(t *testing.T) {
 		reinstest.Think("a thought", long),
 	)
 	here.complete("--harness", "codex", "--permission", "no-shell", "--attach", here.WriteFile("notes.txt", "the-notes"), "the-question")
-	export := func(u *user) string { return u.start("sessions", "export", session, "--format", "json").exits(0).stdout }
+	export := func(u *user) string {
+		return u.start("sessions", "export", session, "--format", "json").exits(0).stdout
+	}
 	first := export(here)
 	if own := printed[importOutcome](here, "import", here.WriteFile("own.json", first)); own.Runs != 0 {
 		t.Errorf("importing it where it was made gave %+v", own)
