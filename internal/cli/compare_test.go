@@ -29,6 +29,8 @@ func TestCompareReportsAndExits(t *testing.T) {
 	u.reins("compare", "-H", "load").exits(2, "there is no task")
 	u.reins("compare", "show", "cmp_none").exits(2, "`reins compare list` lists them")
 	equal(t, len(get[[]compare.Comparison](u, "compare", "list")), 3)
+	u.reins("run", "--continue", "hi").exits(2, "no session in this folder")
+	u.reins("undo").exits(2, "no session in this folder")
 }
 
 func TestAComparisonThatIsStoppedLeavesNothingRunning(t *testing.T) {
