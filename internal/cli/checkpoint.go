@@ -76,6 +76,9 @@ model is told with the next prompt.`,
 			return a.printJSON(restored)
 		}
 		a.printStat(restored.Files)
+		if w := s.info.Worktree; w != nil {
+			a.warn("These files are in the session's worktree. " + w.Checkout + " is as it was, with all that was merged.")
+		}
 		var did []string
 		if n := len(restored.Runs); n > 0 {
 			did = append(did, "Undid "+console.Count(n, "run")+".")
