@@ -22,15 +22,14 @@ type UndoOptions struct {
 	Force bool
 }
 
-// A ConflictError stops an undo. Nothing was changed.
+// A ConflictError stops an undo or a merge. Nothing was changed.
 type ConflictError struct {
-	// Paths are the files that somebody else has changed, from the top of the repository.
+	// Paths are the files that both sides have changed, slash-separated, from the
+	// top of the repository.
 	Paths []string
 }
 
-func (e *ConflictError) Error() string {
-	return "nothing was undone, as it would overwrite later changes to " + checkpoint.List(e.Paths)
-}
+func (e *ConflictError) Error() string { return "conflict in " + checkpoint.List(e.Paths) }
 
 // Undo puts back the files that were changed, all of them or none, and returns
 // the event that it logs. The conversation stays, and the model is told with
@@ -98,7 +97,7 @@ func (h history) undo(ctx context.Context, opts UndoOptions) (restored event.Fil
 	ctx = context.WithoutCancel(ctx) // once files move, the record of it must follow
 	done, err := h.repo.Apply(ctx, changes.Reverse(), opts.Force)
 	if conflict, ok := errors.AsType[*checkpoint.ConflictError](err); ok {
-		return restored, &ConflictError{conflict.Paths}
+		return restored, fmt.Errorf("nothing was undone, as later changes %w", &ConflictError{conflict.Paths})
 	} else if err != nil {
 		return restored, fmt.Errorf("nothing was undone: %w", err)
 	} else if len(done) == 0 {

@@ -37,18 +37,6 @@ const (
 // ErrUnmerged means that work in a worktree would be lost. Nothing was removed.
 var ErrUnmerged = errors.New("unmerged work")
 
-// A MergeConflict is a merge that was not done, as both sides have changed the
-// same lines or files.
-type MergeConflict struct {
-	// Files are slash-separated, from the top of the repository.
-	Files []string
-}
-
-func (c *MergeConflict) Error() string {
-	return fmt.Sprintf("the worktree and the checkout conflict in %s, so nothing was changed; "+
-		"make the two agree there, and merge again", worktree.Names(c.Files))
-}
-
 func describeWorktree(w store.Worktree) *Worktree {
 	if w.Path == "" {
 		return nil
@@ -85,7 +73,7 @@ func compareTrees(ctx context.Context, t worktree.Tree, from, to string) (d Diff
 
 // MergeWorktree brings that work into the checkout as uncommitted changes, and
 // returns what it changed there. The worktree stays, and a later merge brings
-// only what is new. It fails with a [MergeConflict], or with [ErrBusy] during a
+// only what is new. It fails with a [*ConflictError], or with [ErrBusy] during a
 // run, and changes nothing then.
 func (s *Session) MergeWorktree(ctx context.Context) (Diff, error) {
 	return s.merge(ctx, func(Diff) error { return nil })
@@ -122,7 +110,8 @@ func (s *Session) merge(ctx context.Context, check func(Diff) error) (brought Di
 
 func describeMerge(ctx context.Context, t worktree.Tree, m worktree.Merge) (Diff, error) {
 	if len(m.Conflicts) > 0 {
-		return Diff{}, &MergeConflict{m.Conflicts}
+		return Diff{}, fmt.Errorf("the worktree and the checkout %w, so nothing was changed; "+
+			"make the two agree there, and merge again", &ConflictError{m.Conflicts})
 	}
 	return compareTrees(ctx, t, m.Before, m.After)
 }

@@ -18,7 +18,7 @@ func (s *Server) problem(ctx context.Context, err error) *rest.Problem {
 		return p
 	}
 	code := rest.Internal
-	_, unmergeable := errors.AsType[*reins.MergeConflict](err)
+	_, conflict := errors.AsType[*reins.ConflictError](err)
 	switch failure, failed := errors.AsType[*reins.Error](err); {
 	case failed:
 		code = rest.Code(failure.Code)
@@ -30,7 +30,7 @@ func (s *Server) problem(ctx context.Context, err error) *rest.Problem {
 		return rest.Problemf(rest.NameTaken, "%v; choose another", err)
 	case errors.Is(err, reins.ErrBusy):
 		code = rest.Busy
-	case unmergeable:
+	case conflict:
 		code = rest.Conflict
 	case errors.Is(err, reins.ErrUnmerged):
 		return rest.Problemf(rest.Unmerged, "%v; merge it, or force this to throw it away", err)

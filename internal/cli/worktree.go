@@ -157,7 +157,7 @@ worktree stays, and a later merge brings only what is new.`,
 		ValidArgsFunction: byPosition(a.completeSessions),
 		RunE: a.withWorktree(func(ctx context.Context, s *session) error {
 			d, err := s.MergeWorktree(ctx)
-			if _, conflict := errors.AsType[*reins.MergeConflict](err); conflict {
+			if _, conflict := errors.AsType[*reins.ConflictError](err); conflict {
 				a.parting = "The worktree is " + s.info.Worktree.Path
 			}
 			switch {
