@@ -159,6 +159,8 @@ func TestSafetyUnmergedWorkIsRemovedOnlyByForce(t *testing.T) {
 		"committed, in a deleted folder": "echo x >b; git commit -qam work; rm -r $PWD",
 		"a repository inside":            "git init -q c; git -C c commit -q --allow-empty -m work",
 		"one without a commit":           "git init -q c; echo x >c/d",
+		"assumed unchanged":              "git update-index --assume-unchanged b; echo x >b",
+		"skipped":                        "git update-index --skip-worktree b; echo x >b",
 		"cut off from git":               "echo x >c; rm .git",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -186,18 +188,50 @@ func TestWorkThatWasMergedWithGitIsNotInTheWay(t *testing.T) {
 	equal(t, "what is left", g.traces(), "")
 }
 
+func TestAForkDoesNotTakeItsSessionsCommitsWithIt(t *testing.T) {
+	g := newGrove(t, reins.Options{}, committed)
+	s := g.begin()
+	g.in(g.dir(s), "echo x >b; git commit -qam work")
+	fork := must(s.Fork(g.Ctx, reins.ForkOptions{}))
+	must(s.MergeWorktree(g.Ctx))
+	must(0, errors.Join(g.discard(s), g.discard(fork)))
+	holds(t, g.sh("git log --branches --format=%s"), "work")
+}
+
+func TestAMergeSeesWhatGitWasToldToOverlook(t *testing.T) {
+	g := newGrove(t, reins.Options{}, committed+"git config core.ignoreStat true; git update-index --skip-worktree a; echo mine >>a")
+	s := g.begin()
+	g.in(g.dir(s), "grep mine a; sed -i 1s/1/one/ a; echo x >b")
+	must(s.MergeWorktree(g.Ctx))
+	equal(t, "files", g.sh("sed -n '1p;$p' a; cat b; git ls-files -v a"), "one\nmine\nx\nS a\n")
+}
+
+func TestWorkBeyondASparseCheckoutIsNotLost(t *testing.T) {
+	g := newGrove(t, reins.Options{}, committed+"mkdir far; echo x >far/x; git add .; git commit -qm far; git sparse-checkout set near")
+	s := g.begin()
+	g.in(g.dir(s), "git sparse-checkout add far; echo 1 >far/x; mkdir new; echo 2 >new/y")
+	_, err := s.MergeWorktree(g.Ctx)
+	holds(t, fmt.Sprint(err), `"far/x"`, "git sparse-checkout add")
+	is(t, g.discard(s), reins.ErrUnmerged)
+	g.sh("git sparse-checkout add far")
+	must(s.MergeWorktree(g.Ctx))
+	equal(t, "files", g.sh("cat far/x new/y"), "1\n2\n")
+}
+
 func TestAWorktreeOfAnUnusualRepository(t *testing.T) {
 	for name, setup := range map[string]string{
-		"no commit":                "echo x >a",
-		"empty":                    "true",
-		"detached":                 committed + "git checkout -q --detach",
-		"a branch named reins":     committed + "git branch reins",
-		"amid a conflict":          committed + "git checkout -qb x; echo 1 >b; git commit -qam x; git checkout -q main; echo 2 >b; git commit -qam y; ! git merge x",
-		"CRLF":                     committed + `git config core.autocrlf input; git config core.safecrlf true; printf 'x\r\n' >crlf`,
-		"signed commits":           committed + "git config commit.gpgSign true",
-		"repositories inside":      committed + "git init -q x; git init -q y; git -C y commit -q --allow-empty -m y",
-		"a file about to be added": committed + "echo x >n; git add -N n",
-		"sparse":                   committed + "mkdir far; echo x >far/x; git add .; git commit -qm far; git sparse-checkout set near",
+		"no commit":                 "echo x >a",
+		"empty":                     "true",
+		"detached":                  committed + "git checkout -q --detach",
+		"a branch named reins":      committed + "git branch reins",
+		"amid a conflict":           committed + "git checkout -qb x; echo 1 >b; git commit -qam x; git checkout -q main; echo 2 >b; git commit -qam y; ! git merge x",
+		"CRLF":                      committed + `git config core.autocrlf input; git config core.safecrlf true; printf 'x\r\n' >crlf`,
+		"signed commits":            committed + "git config commit.gpgSign true",
+		"repositories inside":       committed + "git init -q x; git init -q y; git -C y commit -q --allow-empty -m y",
+		"a file about to be added":  committed + "echo x >n; git add -N n",
+		"changes beyond the sparse": committed + "mkdir far; echo x >far/x; git add .; git commit -qm far; git sparse-checkout set --sparse-index near; mkdir far; echo y >far/x; echo y >far/y",
+		"hidden changes":            committed + "git update-index --skip-worktree a; git update-index --assume-unchanged b; echo mine | tee a b",
+		"sparse":                    committed + "mkdir far; echo x >far/x; git add .; git commit -qm far; git sparse-checkout set near",
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := newGrove(t, reins.Options{}, setup)

@@ -111,7 +111,7 @@ func (a *Arena) vet(ctx context.Context, c *Comparison, attempt *Attempt, sessio
 	if info.Worktree == nil || info.Worktree.State != reins.WorktreePresent {
 		return invalid("the worktree of %v is gone, and only its diff is left", attempt)
 	}
-	tree, err := a.worktree(info).snapshot(ctx)
+	tree, err := a.filesOf(info).snapshot(ctx)
 	if err == nil && tree != attempt.Tree {
 		return refuse(ErrDoubtful, "the worktree of %v has changed since it passed", attempt)
 	}

@@ -22,7 +22,7 @@ type trial struct {
 	session *reins.Session
 	// dir is the session's workspace, and files are those of its worktree.
 	dir   string
-	files worktree
+	files files
 }
 
 // run leaves the attempt with a final state, whatever goes wrong.
@@ -78,7 +78,7 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	t.dir, t.files = info.Dir, t.worktree(info)
+	t.dir, t.files = info.Dir, t.filesOf(info)
 	return t.session.Configure(ctx, func(s *reins.Settings) { *s = reins.Settings{Harness: harness, Model: model} })
 }
 

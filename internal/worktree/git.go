@@ -14,7 +14,7 @@ import (
 // quiet keeps the repository's hooks and daemons out of our commands, and the
 // user's settings from changing what they do.
 const quiet = "GIT_CONFIG_PARAMETERS='core.hooksPath=" + os.DevNull + "' 'core.fsmonitor=false' 'core.splitIndex=false' " +
-	"'core.safecrlf=false' 'submodule.recurse=false' 'merge.directoryRenames=false' 'gc.auto=0'"
+	"'core.safecrlf=false' 'core.ignoreStat=false' 'submodule.recurse=false' 'merge.directoryRenames=false' 'gc.auto=0'"
 
 // author signs our own commits, for which the user need have no name.
 var author = []string{"GIT_AUTHOR_NAME=Reins", "GIT_AUTHOR_EMAIL=reins@localhost", "GIT_COMMITTER_NAME=Reins", "GIT_COMMITTER_EMAIL=reins@localhost"}
@@ -79,6 +79,9 @@ func (s *shell) commit(tree, parent, message string) (id string) {
 	s.with(author, func() { id = s.git(args...) })
 	return id
 }
+
+// terminated is the reverse of fields.
+func terminated(names []string) string { return strings.Join(names, "\x00") + "\x00" }
 
 // fields splits the output of a command that was given -z.
 func fields(out string) []string {

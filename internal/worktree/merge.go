@@ -41,7 +41,7 @@ func (t Tree) Merge(ctx context.Context, seq int64, check func(Merge) error) err
 	t.alone(s, func() {
 		s.aside(func() {
 			m := s.plan(work)
-			if s.err != nil {
+			if s.checkPresent(m); s.err != nil {
 				return
 			}
 			if s.err = check(m); len(m.Conflicts) > 0 {
@@ -83,6 +83,18 @@ func (s *shell) plan(work Start) (m Merge) {
 	}
 	m.Conflicts = s.obstacles(m)
 	return m
+}
+
+// checkPresent fails if a merge would change files that a sparse checkout leaves
+// out. Only a change to the user's index could show that they are deleted.
+func (s *shell) checkPresent(m Merge) {
+	if len(m.Conflicts) > 0 {
+		return
+	}
+	if names := s.lacking(m.Before, m.After, "a"); len(names) > 0 {
+		s.err = Unfit(fmt.Sprintf("the sparse checkout leaves out %s, so nothing was changed; "+
+			"bring them in with `git sparse-checkout add`, and merge again", Names(names)))
+	}
 }
 
 // obstacles returns the ignored files that lie where a merge would put others.

@@ -1,11 +1,13 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -25,7 +27,45 @@ func (s *shell) aside(commands func()) {
 	if err := copyIndex(index, copied); !errors.Is(err, fs.ErrNotExist) {
 		s.err = err
 	}
-	s.with([]string{"GIT_INDEX_FILE=" + copied}, commands)
+	s.with([]string{"GIT_INDEX_FILE=" + copied, quiet + " 'core.sparseCheckout=false'"}, func() {
+		s.reveal()
+		commands()
+	})
+}
+
+// reveal has git look at the files that it was told not to. What a sparse
+// checkout lacks stays hidden, or it would count as deleted.
+func (s *shell) reveal() {
+	hidden := map[string][]string{}
+	for _, entry := range fields(s.git("ls-files", "-v", "-z")) {
+		tag, name := entry[0], entry[2:]
+		if tag == 'h' || tag == 's' {
+			hidden["--no-assume-unchanged"] = append(hidden["--no-assume-unchanged"], name)
+		}
+		if (tag == 'S' || tag == 's') && s.has(name) {
+			hidden["--no-skip-worktree"] = append(hidden["--no-skip-worktree"], name)
+		}
+	}
+	for flag, names := range hidden {
+		s.feed(terminated(names), "update-index", flag, "-z", "--stdin")
+	}
+}
+
+func (s *shell) has(name string) bool { return exists(filepath.Join(s.repo.Dir, name)) }
+
+// lacking returns the files that two trees differ in, as filter selects them, and that are not there.
+func (s *shell) lacking(from, to, filter string) []string {
+	return slices.DeleteFunc(fields(s.git("diff-tree", "-r", "--name-only", "-z", "--diff-filter="+filter, from, to)), s.has)
+}
+
+// Reset puts the files of a checkout back as they were in a tree, but for those that git ignores.
+func (h Host) Reset(ctx context.Context, top, tree string) error {
+	s := h.shell(ctx, top)
+	s.aside(func() {
+		s.git("read-tree", "--reset", "-u", tree)
+		s.git("clean", "--force", "-d", "--quiet")
+	})
+	return s.err
 }
 
 // copyIndex keeps the file's time, by which git doubts the entries of the same moment.

@@ -6,6 +6,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -149,14 +150,16 @@ func (t Tree) checkOut(ctx context.Context, start Start) error {
 	s = t.shell(ctx, t.Path)
 	s.git("symbolic-ref", "HEAD", t.branchRef())
 	s.git("read-tree", "--reset", "-u", start.Files)
-	switch {
-	case start.Index != "":
-		s.git("read-tree", "--reset", start.Index)
-	case start.Head != "":
-		s.git("read-tree", "--reset", start.Head)
-	default:
+	index := cmp.Or(start.Index, start.Head)
+	if index == "" {
 		s.git("read-tree", "--empty")
+		return s.err
 	}
+	// A change that a sparse checkout left out would count as one that the session took back.
+	if names := s.lacking(index, start.Files, "d"); len(names) > 0 {
+		s.feed(terminated(names), "checkout-index", "--ignore-skip-worktree-bits", "-z", "--stdin")
+	}
+	s.git("read-tree", "--reset", index)
 	return s.err
 }
 
@@ -187,12 +190,24 @@ func (t Tree) Remove(ctx context.Context, force bool) error {
 		if tip == "" {
 			return
 		}
-		holders := strings.Fields(s.git("for-each-ref", "--format=%(refname)", "--contains", tip, "refs/heads", "refs/remotes", "refs/tags"))
-		if force || tip == t.Head || len(holders) > 1 {
+		if force || tip == t.Head || s.held(tip) {
 			s.try("branch", "--quiet", "-D", t.Branch) // it stays if the user has it checked out
 		}
 	})
 	return s.err
+}
+
+// held reports whether a commit is safe without the branches of ours that end
+// with it. Such a branch may be that of a fork, which goes with its worktree if
+// it has added nothing.
+func (s *shell) held(commit string) bool {
+	refs := s.git("for-each-ref", "--format=%(objectname) %(refname)", "--contains", commit, "refs/heads", "refs/remotes", "refs/tags")
+	for ref := range strings.Lines(refs) {
+		if !strings.HasPrefix(ref, commit+" refs/heads/reins") {
+			return true
+		}
+	}
+	return false
 }
 
 // removeAll also removes read-only folders, which module caches have.
