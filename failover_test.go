@@ -426,6 +426,24 @@ func TestSteeringAndCancelReachTheFallback(t *testing.T) {
 	equal(t, "b's history", b.history(), []string{"open new", "steer cherry"})
 }
 
+func TestWhatTheUserSaidOutlastsATurnTooLongToHandOver(t *testing.T) {
+	steered := make(chan struct{})
+	a := &puppet{extend: func(c *conn) driver.Conn { return listening{c} }, prompt: func(ctx context.Context, c *conn, t *driver.Turn) error {
+		<-steered
+		for n := range 60 {
+			t.Emit(event.ToolCompleted{Kind: event.Shell, Command: fmt.Sprint("step", n), Output: strings.Repeat("x", 2000)})
+		}
+		return limited(ctx, c, t)
+	}}
+	b := &puppet{name: "b"}
+	r, s := stage(t, reins.Options{}, a, b)
+	run := r.Submit(s, orElse("apple", "b"))
+	must(run.Steer(r.Ctx, reins.Prompt{Text: "leave the berry alone"}))
+	close(steered)
+	is(t, r.Finish(run).Err, nil)
+	holds(t, whole(b.lastTurn()), "earlier steps", ">apple<", "leave the berry alone", "step0 (done)", "step59 (done)")
+}
+
 type listening struct{ *conn }
 
 func (c listening) Steer(_ context.Context, text string) error {

@@ -143,27 +143,43 @@ func size(parts ...part) (bytes int) {
 	return bytes
 }
 
-// squeeze fits a turn into room. It keeps the request and the end, which says
-// where the work stands.
+// squeeze fits a turn into room. It keeps the request, the end, which says where
+// the work stands, and what the user said in between, which still holds.
 func (t turn) squeeze(room int) []part {
 	if len(t.parts) == 0 {
 		return nil
 	}
-	request := part{t.parts[0].role, shorten(t.parts[0].text, room/2)}
+	request, rest := part{t.parts[0].role, shorten(t.parts[0].text, room/2)}, t.parts[1:]
 	gap := part{note, "The earlier steps of this turn are left out."}
 	room -= size(request, gap)
+	reserved := size(remarks(rest, room/2)...)
+	room -= reserved
 	var end []part
-	for _, p := range slices.Backward(t.parts[1:]) {
+	for i, p := range slices.Backward(rest) {
 		if end == nil {
 			p.text = shorten(p.text, room-size(part{role: p.role}))
 		}
-		if room -= size(p); room < 0 {
-			end = append(end, gap)
+		if size(p) > room {
+			end = append(append(end, remarks(rest[:i+1], reserved)...), gap)
 			break
 		}
-		end = append(end, p)
+		end, room = append(end, p), room-size(p)
 	}
 	end = append(end, request)
 	slices.Reverse(end)
 	return end
+}
+
+// remarks returns what fits in room of the user's messages and of the notes, which
+// hold their answers to questions. The latest is first.
+func remarks(parts []part, room int) (kept []part) {
+	for _, p := range slices.Backward(parts) {
+		if p.role != user && p.role != note {
+			continue
+		}
+		if p.text = shorten(p.text, toolRoom); size(p) <= room {
+			kept, room = append(kept, p), room-size(p)
+		}
+	}
+	return kept
 }
