@@ -16,7 +16,7 @@ func TestABudgetStopsOneRunAtItsLimit(t *testing.T) {
 	spare := &puppet{name: "b"}
 	r, s := stage(t, reins.Options{}, &puppet{prompt: func(ctx context.Context, _ *conn, t *driver.Turn) error {
 		for n := int64(1); n <= 10 && ctx.Err() == nil; n++ {
-			say(t, "more")
+			t.Emit(event.ToolCompleted{Name: "more"})
 			t.Emit(event.UsageUpdated{CacheRead: new(90 * n), Output: new(10 * n), CostUSD: new(0.125 * float64(n))})
 		}
 		return ctx.Err()
@@ -40,6 +40,69 @@ func TestABudgetStopsOneRunAtItsLimit(t *testing.T) {
 	for _, bad := range []reins.Settings{{MaxCost: -1}, {MaxCost: math.NaN()}, {MaxCost: math.Inf(1)}, {MaxTokens: -1}} {
 		is(t, r.Check(reins.Prompt{Text: "go", Settings: bad}), reins.ErrInvalid)
 	}
+}
+
+func TestARunThatReachesItsLimitMayEndButNotGoOn(t *testing.T) {
+	for name, next := range map[string]act{
+		"it ends":      answering("Done."),
+		"it says more": obey,
+		"it thinks": func(_ context.Context, _ *conn, t *driver.Turn) error {
+			t.Emit(event.ThoughtDelta{Text: "Hm."})
+			return nil
+		},
+		"it calls a tool": func(ctx context.Context, _ *conn, turn *driver.Turn) error {
+			if turn.Authorize(ctx, driver.Action{Tool: event.Tool{Kind: event.Shell, Command: "make"}}).Allow {
+				t.Error("a call was allowed past the limit")
+			}
+			return nil
+		},
+		"it would fail over":       limited,
+		"its schema is not fitted": answering("Done."),
+	} {
+		t.Run(name, func(t *testing.T) {
+			a, b := &puppet{prompt: func(ctx context.Context, c *conn, t *driver.Turn) error {
+				say(t, "Done.")
+				t.Emit(event.UsageUpdated{Output: new(int64(120))})
+				return next(ctx, c, t)
+			}}, &puppet{name: "b"}
+			r, s := stage(t, reins.Options{}, a, b)
+			p := reins.Prompt{Text: "go", Settings: reins.Settings{MaxTokens: 100, Permission: reins.Auto, Fallback: []string{"b"}}}
+			if name == "its schema is not fitted" {
+				p.Schema = []byte(`{"type":"object"}`)
+			}
+			o := r.Do(s, p)
+			equal(t, "turns", len(a.sent()), 1)
+			equal(t, "the fallback's history", b.history(), nil)
+			if name != "it ends" {
+				equal(t, "code", o.Code(), event.CodeOverBudget)
+				return
+			}
+			is(t, o.Err, nil)
+			equal(t, "answer", o.Text, "Done.")
+			holds(t, o.Notices("budget"), "took the run to 120 tokens", "limit was 100 tokens")
+		})
+	}
+}
+
+func TestABudgetHoldsAcrossAFailover(t *testing.T) {
+	unpriced := &puppet{name: "b", claims: map[driver.Feature]driver.Claim{driver.Cost: {Limit: "it reports no cost"}}}
+	costing := func(next act) act {
+		return func(ctx context.Context, c *conn, t *driver.Turn) error {
+			t.Emit(event.UsageUpdated{CostUSD: new(0.75)})
+			return next(ctx, c, t)
+		}
+	}
+	r, s := stage(t, reins.Options{}, &puppet{prompt: costing(limited)}, unpriced, &puppet{name: "c", prompt: costing(obey)})
+	p := reins.Prompt{Text: "go", Settings: reins.Settings{MaxCost: 1, Fallback: []string{"b", "c"}}}
+	o := r.Do(s, p)
+	holds(t, o.Notices("failover"), "skipped. b: cannot keep a limit of $1.00")
+	holds(t, fmt.Sprint(o.Err), "c: was stopped at $1.50")
+	equal(t, "b's history", unpriced.history(), nil)
+
+	p.Settings.BestEffort = true
+	o = r.Do(s, p)
+	is(t, o.Err, nil)
+	holds(t, o.Notices("budget"), "b has reported no cost")
 }
 
 func TestABudgetCountsAndStopsSubagentsAtAnyDepth(t *testing.T) {

@@ -58,7 +58,8 @@ type Settings struct {
 	AddDirs []string `json:"add_dirs,omitzero"`
 	// Trust lets the project's hooks, plugins and MCP commands run.
 	Trust bool `json:"trust,omitzero"`
-	// BestEffort runs even where the harness cannot keep the permission or a deny rule.
+	// BestEffort runs even where the harness cannot keep the permission, a deny rule
+	// or a limit on cost or tokens.
 	BestEffort bool `json:"best_effort,omitzero"`
 
 	// Instructions are added to the harness's own.

@@ -133,3 +133,14 @@ func TestQuotaIsTheLatestToldUntilItResets(t *testing.T) {
 		{Harness: "a", Window: "week", Used: new(0.4), Resets: future},
 	})
 }
+
+func TestUsageLeavesOutWhatIsImported(t *testing.T) {
+	r := stageImport(t)
+	r.a.prompt = editing("first.go", obey)
+	r.a.file("n1", "apple", "=pie")
+	r.a.kept["n1"] = append(r.a.kept["n1"], event.Event{Time: time.Now(), Data: event.UsageUpdated{Output: new(int64(500))}})
+	s := r.bring("n1", 1)
+	equal(t, "after an import", must(r.Usage(r.Ctx, by())).Total.Turns, 0)
+	r.Ask(s, "berry")
+	equal(t, "after a run of ours", ledger(r.Rig, by(reins.ByHarness)), []string{"a 10"})
+}

@@ -48,7 +48,10 @@ func TestABudgetStopsALoopInMidTurn(t *testing.T) {
 				}
 			}
 			r.Model.Reset()
-			total += r.Ask(s, "say again").Usage.Tokens()
+			last := r.Do(s, reins.Prompt{Text: "say again", Settings: reins.Settings{MaxTokens: 1}})
+			if total += last.Usage.Tokens(); last.Err != nil || last.Notices("budget") == "" {
+				t.Errorf("want a last answer past the limit to complete, with a notice:\n%s", last)
+			}
 			report, err := r.Usage(r.Ctx, reins.UsageQuery{})
 			if want := int64(2+3*len(budgets)) * request; err != nil || report.Total.Tokens() != want || total != want {
 				t.Errorf("the ledger has %d tokens (%v) and the runs %d, want %d", report.Total.Tokens(), err, total, want)

@@ -63,15 +63,33 @@ func (j *Job) admitBudget() error {
 	return nil
 }
 
-// keepBudget ends the run if it has reached a limit, with its subagents.
-func (j *Job) keepBudget() {
+// reached returns a limit that the run has reached, and how much it has used.
+func (j *Job) reached() (_ limit, used float64, ok bool) {
 	for _, l := range j.budget() {
 		if used := l.measure(j.out.Usage()); used >= l.most {
-			j.interrupt(&driver.Error{
-				Code: event.CodeOverBudget,
-				Err:  fmt.Errorf("was stopped at %s, because the run's limit is %s", l.word(used), l.word(l.most)),
-				Fix:  fmt.Sprintf("Send another prompt to carry on, with a higher %s if it needs more.", l.flag),
-			})
+			return l, used, true
 		}
+	}
+	return limit{}, 0, false
+}
+
+// keepBudget ends the run if it has reached a limit, with its subagents. It is
+// called at each sign that the work goes on, so a last answer is not cut off.
+func (j *Job) keepBudget() (stopped bool) {
+	l, used, ok := j.reached()
+	if ok {
+		j.interrupt(&driver.Error{
+			Code: event.CodeOverBudget,
+			Err:  fmt.Errorf("was stopped at %s, because the run's limit is %s", l.word(used), l.word(l.most)),
+			Fix:  fmt.Sprintf("Send another prompt to carry on, with a higher %s if it needs more.", l.flag),
+		})
+	}
+	return ok
+}
+
+// noteOvershoot tells of a limit that a completed run has reached.
+func (j *Job) noteOvershoot() {
+	if l, used, ok := j.reached(); ok {
+		j.notice("budget", "The last answer took the run to %s. Its limit was %s.", l.word(used), l.word(l.most))
 	}
 }

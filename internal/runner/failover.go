@@ -70,7 +70,7 @@ func (j *Job) carry(ctx context.Context) (json.RawMessage, error) {
 			return output, err
 		}
 		j.recordCooldown(err)
-		if !j.givesWay(err, reached) {
+		if !j.givesWay(err, reached) || j.keepBudget() {
 			return output, err
 		}
 		if err := j.stepDown(ctx, err); err != nil {
@@ -95,7 +95,7 @@ func (j *Job) recordCooldown(err error) {
 // another reason does not, as that may be the word of the user's own hook.
 func (j *Job) givesWay(err error, reached bool) bool {
 	switch code := launch.Code(err); {
-	case err == nil, code == event.CodeOverBudget:
+	case err == nil:
 		return false
 	case len(j.roster) == 1:
 		return j.order.WaitForReset && usualCooldown[code] > 0 && !j.order.Compact && !j.order.isCommand()

@@ -162,6 +162,7 @@ type host struct{ *Job }
 func (h host) Record(data event.Data) bool {
 	h.spoke.Store(true)
 	h.stirred.Store(true)
+	h.keepBudget()
 	return h.out.Record(data)
 }
 

@@ -120,6 +120,9 @@ func (j *Job) run(ctx context.Context) {
 		err = cause
 	}
 	j.interrupt(nil) // from here on the gate denies
+	if err == nil {
+		j.noteOvershoot()
+	}
 
 	cleanup, cancel := context.WithTimeout(j.patience, j.Limits.Grace)
 	defer cancel()

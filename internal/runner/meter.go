@@ -22,6 +22,8 @@ type meter struct {
 	began  time.Time
 	calls  int
 	warned bool
+	// answering is set while the latest output is a message, which may be the last.
+	answering bool
 }
 
 func (m *meter) usage() event.Usage { return overlay(m.share, m.counted) }
@@ -53,7 +55,21 @@ func (s *sink) Total(total event.Usage) {
 func (s *sink) report() {
 	s.enter()
 	s.job.out.Emit(event.UsageUpdated(s.usage()))
+	if !s.answering || s.job.out.Working() {
+		s.job.keepBudget()
+	}
+}
+
+// goOn notes that the harness is still at work, on an answer or on something else.
+func (s *sink) goOn(answering bool) {
+	s.setAnswering(answering)
 	s.job.keepBudget()
+}
+
+func (s *sink) setAnswering(answering bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.answering = answering
 }
 
 // enter brings the ledger up to date with the turn.

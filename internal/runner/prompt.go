@@ -16,6 +16,7 @@ import (
 
 // prompt sends one turn, and returns its structured value if the harness gave one.
 func (j *Job) prompt(ctx context.Context, l *link, b brief) (json.RawMessage, error) {
+	j.keepBudget()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

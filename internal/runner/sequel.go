@@ -21,6 +21,9 @@ func (j *Job) sequel(ctx context.Context) (_ brief, more bool) {
 	if j.desk == nil || !j.desk.Busy() {
 		return brief{}, false
 	}
+	if j.keepBudget() {
+		return brief{}, false
+	}
 	j.out.EndTurn()
 	j.out.Emit(event.Progress{Text: "Waiting for background work."})
 

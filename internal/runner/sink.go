@@ -28,10 +28,18 @@ type sink struct {
 func (s *sink) Emit(data event.Data) {
 	s.job.stirred.Store(true)
 	switch d := data.(type) {
-	case event.MessageDelta, event.MessageCompleted, event.ThoughtDelta, event.ToolStarted, event.ToolDelta, event.PlanUpdated:
+	case event.MessageDelta:
 		s.output()
+		s.goOn(true)
+	case event.MessageCompleted: // some report a message's usage before its end
+		s.output()
+		s.setAnswering(true)
+	case event.ThoughtDelta, event.ToolStarted, event.ToolDelta, event.PlanUpdated:
+		s.output()
+		s.goOn(false)
 	case event.ToolCompleted, event.ToolFailed:
 		s.output()
+		s.goOn(false)
 		defer s.countCall()
 	case event.UsageUpdated:
 		s.count(event.Usage(d))
@@ -62,6 +70,7 @@ func (s *sink) output() {
 
 func (s *sink) Authorize(ctx context.Context, a driver.Action) driver.Verdict {
 	s.output()
+	s.goOn(false)
 	defer s.job.stirred.Store(true)
 	ctx, done := s.job.leg.Load().during(ctx)
 	defer done()
@@ -70,6 +79,7 @@ func (s *sink) Authorize(ctx context.Context, a driver.Action) driver.Verdict {
 
 func (s *sink) Ask(ctx context.Context, r event.RequestOpened) event.RequestResolved {
 	s.output()
+	s.goOn(false)
 	defer s.job.stirred.Store(true)
 	if r.Kind != event.Plan {
 		r.Kind = event.Question
@@ -99,6 +109,7 @@ func (s *sink) value() json.RawMessage {
 
 func (s *sink) Retrying(cause *driver.Error, wait time.Duration) {
 	s.job.stirred.Store(true)
+	s.job.keepBudget()
 	s.mu.Lock()
 	if s.failingSince.IsZero() {
 		s.failingSince = time.Now()
