@@ -441,7 +441,7 @@ func TestWhatTheUserSaidOutlastsATurnTooLongToHandOver(t *testing.T) {
 	must(run.Steer(r.Ctx, reins.Prompt{Text: "leave the berry alone"}))
 	close(steered)
 	is(t, r.Finish(run).Err, nil)
-	holds(t, whole(b.lastTurn()), "earlier steps", ">apple<", "leave the berry alone", "step0 (done)", "step59 (done)")
+	holds(t, whole(b.lastTurn()), "earlier steps", ">apple<", "leave the berry alone", "step0 (done)", "shell: step59 (done)")
 }
 
 type listening struct{ *conn }
