@@ -444,6 +444,20 @@ func TestWhatTheUserSaidOutlastsATurnTooLongToHandOver(t *testing.T) {
 	holds(t, whole(b.lastTurn()), "earlier steps", ">apple<", "leave the berry alone", "step0 (done)", "shell: step59 (done)")
 }
 
+func TestSteeringIsSaidAgainToAHarnessThatWasStoppedWithIt(t *testing.T) {
+	steered := make(chan struct{})
+	a := &puppet{extend: func(c *conn) driver.Conn { return listening{c} }, prompt: acts(func(context.Context, *conn, *driver.Turn) error {
+		<-steered
+		return refusal(event.CodeRateLimited, 50*time.Millisecond)
+	})}
+	r, s := stage(t, reins.Options{}, a)
+	run := r.Submit(s, reins.Prompt{Text: "apple", Settings: reins.Settings{WaitForReset: true}})
+	must(run.Steer(r.Ctx, reins.Prompt{Text: "and berry"}))
+	close(steered)
+	is(t, r.Finish(run).Err, nil)
+	holds(t, whole(a.lastTurn()), "Carry on", "and berry")
+}
+
 type listening struct{ *conn }
 
 func (c listening) Steer(_ context.Context, text string) error {

@@ -38,6 +38,9 @@ func (j *Job) prompt(ctx context.Context, l *link, b brief) (json.RawMessage, er
 		err = driver.ErrSessionGone // some succeed at nothing, sooner than say so
 	}
 	l.unproven = l.unproven && silent
+	if err == nil {
+		j.seat.steered = nil
+	}
 
 	refused := silent && launch.Code(err) == event.CodeUnsupported
 	if refused {
@@ -125,6 +128,9 @@ func (j *Job) steer(ctx context.Context, deliver func(context.Context, string) b
 			delivered := err == nil && deliver(ctx, o.Text)
 			if delivered {
 				j.out.Record(event.MessageUser{Text: o.Text})
+				if j.seat != nil {
+					j.seat.steered = append(j.seat.steered, o.Text)
+				}
 			}
 			if j.Log.Steered(e.Run, delivered); j.Log.Flush() != nil {
 				return

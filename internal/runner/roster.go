@@ -38,6 +38,9 @@ type seat struct {
 	// hasty is set if it was left while it was still retrying.
 	hasty bool
 	legs  int
+	// steered are the messages that it has taken since it last ended a turn. It may
+	// hold them only in memory, until its next request.
+	steered []string
 	// skipped is set once the person has heard that it is cooling.
 	skipped bool
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/store"
@@ -87,6 +88,9 @@ func (j *Job) request(b store.Binding, h retelling) (text string, earlier, own [
 		text = carryOn + " This is the request in full:\n\n" + text
 	default:
 		text = carryOn
+	}
+	if said := j.seat.steered; returning && len(said) > 0 {
+		text += "\n\nIn case it did not reach you, the user added this while you worked:\n\n" + strings.Join(said, "\n\n")
 	}
 	return text, earlier, own
 }
