@@ -242,6 +242,23 @@ func TestANativeSessionOfReinsIsRecognised(t *testing.T) {
 	})
 }
 
+func TestARunThatFailedOverAndBackIsNotImported(t *testing.T) {
+	withAndWithoutTimes(t, func(t *testing.T, r importRig) {
+		const brief = 500 * time.Millisecond
+		r.a.prompt = acts(editing("first.go", refuse(event.CodeRateLimited, brief)), answering("Finished."))
+		r.b.prompt = acts(answering("ok"), editing("second.go", limited))
+		s := r.Begin(reins.Settings{WaitForReset: true})
+		r.Do(s, on("b", "one"))
+		r.b.person("b1", "two", "=2")
+		o := r.Do(s, reins.Prompt{Text: "three", Settings: reins.Settings{Harness: "a", Fallback: []string{"b"}}})
+		equal(t, "switches", moves(o), []string{"b>a", "a>b rate_limited", "b>a rate_limited"})
+		before := said(t, s)
+		r.bring("a1", 0)
+		r.bring("b1", 1)
+		equal(t, "conversation", said(t, s), append(before, "two", "=2"))
+	})
+}
+
 func TestAnUnfinishedTurnIsHandedOverAndLaterCompleted(t *testing.T) {
 	r := stageImport(t)
 	r.a.person("n1", "task", "$make")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
 )
 
@@ -67,6 +68,9 @@ func (l *logged) hasPrompt(ctx context.Context, text string, t time.Time) (bool,
 		if err := l.readPrompts(ctx, t.IsZero()); err != nil {
 			return false, err
 		}
+	}
+	if runner.OwnPrompt(text) { // which is in no log as a prompt
+		return len(l.periods) > 0, nil
 	}
 	key := maphash.String(l.seed, text)
 	l.prompts[key]--

@@ -42,7 +42,7 @@ func (j *Job) shape(ctx context.Context, l *link, structured json.RawMessage) (j
 		j.notice("schema", "The answer does not fit the schema: %v. Asking again.", problem)
 		again := driver.Turn{
 			Context: j.askForShape() + "\n" + handover.Fence("note", "What is wrong with your last answer: "+problem.Error()),
-			Text:    "Your answer does not fit the schema. Give it again.",
+			Text:    reshape,
 		}
 		if structured, err = j.prompt(ctx, l, aside(again)); err != nil {
 			return nil, err

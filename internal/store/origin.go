@@ -97,8 +97,8 @@ type Period struct {
 	Run
 	// Start and End are in Unix microseconds.
 	Start, End int64
-	// Died is set if End is only when the run was found dead, and Moved if it
-	// began on another harness than it ended on.
+	// Died is set if End is only when the run was found dead, and Moved if
+	// more than one harness had a part in it.
 	Died, Moved bool
 }
 
@@ -116,7 +116,9 @@ func (s *Store) Periods(ctx context.Context, session string, after int64) ([]Per
 		period.Died = failed.Code == event.CodeInterrupted
 		periods = append(periods, period)
 		return decodeErr == nil
-	}, `SELECT r.id, r.harness, r.first_seq, r.last_seq, a.time, z.time, a.harness <> z.harness,
+	}, `SELECT r.id, r.harness, r.first_seq, r.last_seq, a.time, z.time,
+		a.harness <> z.harness OR r.id NOT LIKE 'imp%' AND EXISTS (SELECT 1 FROM events e WHERE e.session = r.session
+			AND e.seq BETWEEN r.first_seq AND r.last_seq AND e.type = 'harness.switched' AND e.harness <> a.harness),
 		CASE z.type WHEN 'run.failed' THEN z.data ELSE '{}' END
 		FROM runs r JOIN events a ON a.session = r.session AND a.seq = r.first_seq
 		JOIN events z ON z.session = r.session AND z.seq = r.last_seq
