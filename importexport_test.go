@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/testbed/rig"
 )
 
 const smallExport = `{
@@ -107,4 +108,28 @@ func TestAnExportBringsNothingToActOn(t *testing.T) {
 	}
 	r.Ask(done.Session, "next")
 	equal(t, "a", r.a.history(), []string{"open new"})
+}
+
+func TestAnExportHasNoNativeSessionHere(t *testing.T) {
+	r := stageImport(t)
+	for harness, want := range map[string]string{"b": "b has no copy", "far": `"far", which is no harness here`, "": "no harness here"} {
+		text := strings.NewReplacer(`"b"`, `"`+harness+`"`, "ses_far", "ses_"+harness).Replace(smallExport)
+		_, _, err := must(r.importText(text)).Session.NativeCommand(r.Ctx, "")
+		holds(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestAnExportAddsNothingToASubagentThatRanHere(t *testing.T) {
+	r, _ := stageHub(t, reins.Options{}, nil, newModel("a", map[string]func(*turn){
+		"start": saying("agent_start", `{"name":"x","prompt":"try"}`),
+		"try":   func(t *turn) { t.say("mine") },
+	}))
+	bring := importRig{Rig: r}.importText
+	o := r.Do(must(bring(smallExport)).Session, reins.Prompt{Text: "start"})
+	local := must(r.Session(r.Ctx, rig.All[event.AgentStarted](o)[0].Session))
+	before := said(t, local)
+
+	child := strings.Replace(smallExport, `"version": 1,`, `"path": "x",`, 1)
+	must(bring(strings.Replace(smallExport, `"version": 1,`, `"subagents": [`+child+`],`, 1)))
+	equal(t, "its conversation", said(t, local), before)
 }

@@ -63,6 +63,9 @@ func (s *Session) NativeCommand(ctx context.Context, harness string) (_ NativeCo
 			return NativeCommand{}, 0, invalid("the session has had no turn yet, so no harness has a copy of it")
 		}
 		harness = last.Harness
+		if _, err := s.rt.harness(harness); err != nil {
+			return NativeCommand{}, 0, invalid("the last turn was on %q, which is no harness here; name another, or send the session a prompt first", harness)
+		}
 	} else if _, err := s.rt.harness(harness); err != nil {
 		return NativeCommand{}, 0, err
 	}

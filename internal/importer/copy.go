@@ -109,12 +109,7 @@ func (c *copying) copyChildren(ctx context.Context) error {
 	taken := map[string]bool{}
 	for i := range c.Subagents {
 		x := &c.Subagents[i]
-		name := agentName(x.Path)
-		for n, wish := 2, name; taken[name]; n++ {
-			name = fmt.Sprint(wish, "-", n)
-		}
-		taken[name] = true
-		session, err := c.Subagent(c.session, name, x)
+		name, session, err := c.place(ctx, x, taken)
 		if err != nil {
 			return err
 		}
@@ -134,17 +129,36 @@ func (c *copying) copyChildren(ctx context.Context) error {
 	return nil
 }
 
+// place returns the session for a subagent, under the first name that no other
+// has taken, whether in the export or by running here.
+func (c *copying) place(ctx context.Context, x *Export, taken map[string]bool) (name, session string, err error) {
+	wish := agentName(x.Path)
+	for n, name := 2, wish; ; n, name = n+1, fmt.Sprint(wish, "-", n) {
+		if taken[name] {
+			continue
+		}
+		taken[name] = true
+		if session, err = c.Subagent(c.session, name, x); err != nil {
+			return "", "", err
+		}
+		if periods, err := c.Store.Periods(ctx, session, 0); err != nil || len(periods) == 0 || imported(periods[0]) {
+			return name, session, err
+		}
+	}
+}
+
 // agentName makes a short name, fit for a path, of the end of one.
 func agentName(agentPath string) string {
 	words := strings.FieldsFunc(path.Base(agentPath), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
 	return fmt.Sprintf("%.64s", cmp.Or(strings.Join(words, "-"), "agent"))
 }
 
-// stamp is [scribe.when] for a time that may be made up.
+// stamp is [scribe.when] for a time that may be made up, and a source that may be missing.
 func (c *copying) stamp(t time.Time, source event.Source) {
 	if t.After(time.Now()) || t.Unix() < 0 {
 		t = time.Time{}
 	}
+	source.Harness = cmp.Or(source.Harness, c.at.Source.Harness, c.Session.Settings.Harness, "unknown")
 	c.when(t, source)
 }
 
