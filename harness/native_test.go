@@ -29,8 +29,8 @@ func drivers(names ...string) []driver.Driver {
 	return slices.DeleteFunc(harness.All(), func(d driver.Driver) bool { return !slices.Contains(names, d.Describe().Name) })
 }
 
-// onEachCLI runs a test on the real ones, side by side.
-func onEachCLI(t *testing.T, test func(t *testing.T, name string, r *rig.Rig, cli *testbed.CLI)) {
+// A session that Reins began goes on in the real CLI, and all of it is then read.
+func TestSessionReopensInTheCLIAndIsRead(t *testing.T) {
 	t.Parallel()
 	for _, d := range drivers(readOffline...) {
 		name := d.Describe().Name
@@ -39,72 +39,64 @@ func onEachCLI(t *testing.T, test func(t *testing.T, name string, r *rig.Rig, cl
 			t.Parallel()
 			bed := testbed.New(t)
 			bed.Setenv("THE_KEY=endpoint-key")
-			r := rig.Open(t, bed, reins.Options{
+			reopenAndRead(t, name, rig.Open(t, bed, reins.Options{
 				Drivers: drivers(name), Harnesses: map[string]reins.Harness{name: {Endpoint: reins.Endpoint{APIKeyEnv: "THE_KEY"}}},
-			})
-			test(t, name, r, r.Bed.CLI(name, r.Model.URL))
+			}))
 		})
 	}
 }
 
-func TestSessionOfTheCLIIsListedAndRead(t *testing.T) {
-	onEachCLI(t, func(t *testing.T, name string, r *rig.Rig, cli *testbed.CLI) {
-		file := r.Bed.WriteFile("a.txt", "old\n")
-		r.Model.Script(reinstest.Read(file), reinstest.Edit(file, "old", "new"), reinstest.Run("echo out; exit 3"), reinstest.Think("hm", "done"))
-		began := time.Now().Add(-time.Second)
-		cli.Ask("mend-it")
-		before := contents(t, r.Bed.Home)
+func reopenAndRead(t *testing.T, name string, r *rig.Rig) {
+	cli := r.Bed.CLI(name, r.Model.URL)
+	r.Model.Script(reinstest.Say("first-answer"))
+	session := r.Begin(reins.Settings{Harness: name})
+	r.Ask(session, "first-question")
+	r.Restart(session)
+	id := onlySession(t, r).ID
+	first := history(t, r, name, id)
 
-		s := onlySession(t, r)
-		// OpenCode has the model name its sessions.
-		if s.Harness != name || s.Title != "mend-it" && s.Title != "Scripted session" || s.Updated.Before(began) {
-			t.Errorf("got the session %+v", s)
-		}
-		events := history(t, r, name, s.ID)
-		got := outline(events)
-		if len(got) == 5 && (strings.HasPrefix(got[1], "read a.txt") || strings.HasPrefix(got[1], "shell cat")) && strings.Contains(got[1], "old") {
-			got[1] = "a look at the file"
-		}
-		wantLines(t, got, "> mend-it", "a look at the file", "edit a.txt: -old +new", "failed shell echo out; exit 3 (3): out", "done")
-		for _, e := range events {
-			if _, prompt := e.Data.(event.MessageUser); e.Time.Before(began) || e.Source.Harness != name || !prompt && e.Source.Model == "" {
-				t.Errorf("%s has the time %v and the source %v", e.Type(), e.Time, e.Source)
-			}
-			if call, ok := e.Data.(event.ToolFailed); ok && !strings.Contains(string(call.Input), "exit 3") {
-				t.Errorf("the command has the input %s", call.Input)
-			}
-		}
-		if diff := cmp.Diff(before, contents(t, r.Bed.Home)); diff != "" {
-			t.Errorf("reading changed the home:\n%s", diff)
-		}
-	})
-}
+	command, err := r.NativeCommand(r.Ctx, name, r.Bed.Dir, id)
+	if err != nil || command.Args[0] != name || command.Dir != r.Bed.Dir || len(command.Env) > 0 || strings.Contains(command.String(), "endpoint-key") {
+		t.Fatalf("got the command %s and %v", command, err)
+	}
+	file := r.Bed.WriteFile("a.txt", "old\n")
+	r.Model.Script(reinstest.Read(file), reinstest.Edit(file, "old", "new"), reinstest.Run("echo out; exit 3"), reinstest.Think("hm", "done"))
+	began := time.Now().Add(-time.Second)
+	if name == "codex" { // whose thread keeps asking for approval, with nobody to give it
+		command.Args = append(command.Args, "-c", `approval_policy="never"`, "-c", `sandbox_mode="danger-full-access"`)
+	}
+	cli.Ask("mend-it", command.Args[1:]...)
+	if requests := r.Model.Requests(); len(requests) < 2 || requests[1].Count("first-answer") != 1 {
+		t.Errorf("after %s, the model did not get the first turn: %+v", command, requests)
+	} else if key := requests[1].APIKey; name == "codex" && key != "endpoint-key" {
+		t.Errorf("the endpoint got the key %q", key)
+	}
+	home := contents(t, r.Bed.Home)
 
-func TestSessionOfReinsReopensInTheCLI(t *testing.T) {
-	onEachCLI(t, func(t *testing.T, name string, r *rig.Rig, cli *testbed.CLI) {
-		r.Model.Script(reinstest.Say("first-answer"), reinstest.Say("second-answer"))
-		session := r.Begin(reins.Settings{Harness: name})
-		r.Ask(session, "first-question")
-		r.Restart(session)
-		id := onlySession(t, r).ID
-		before := history(t, r, name, id)
-
-		command, err := r.NativeCommand(r.Ctx, name, r.Bed.Dir, id)
-		if err != nil || command.Args[0] != name || command.Dir != r.Bed.Dir || len(command.Env) > 0 || strings.Contains(command.String(), "endpoint-key") {
-			t.Fatalf("got the command %s and %v", command, err)
+	// OpenCode has the model name its sessions.
+	if s := onlySession(t, r); s.Harness != name || s.Title != "first-question" && s.Title != "Scripted session" || s.Updated.Before(began) {
+		t.Errorf("got the session %+v", s)
+	}
+	events := history(t, r, name, id)
+	if diff := cmp.Diff(first, events[:min(len(first), len(events))]); diff != "" {
+		t.Fatalf("the history no longer begins as it did:\n%s", diff)
+	}
+	got := outline(events[min(1, len(events)):])
+	if len(got) == 6 && (strings.HasPrefix(got[2], "read a.txt") || strings.HasPrefix(got[2], "shell cat")) && strings.Contains(got[2], "old") {
+		got[2] = "a look at the file"
+	}
+	wantLines(t, got, "first-answer", "> mend-it", "a look at the file", "edit a.txt: -old +new", "failed shell echo out; exit 3 (3): out", "done")
+	for _, e := range events[len(first):] {
+		if _, prompt := e.Data.(event.MessageUser); e.Time.Before(began) || e.Source.Harness != name || !prompt && e.Source.Model == "" {
+			t.Errorf("%s has the time %v and the source %v", e.Type(), e.Time, e.Source)
 		}
-		cli.Ask("second-question", command.Args[1:]...)
-		if requests := r.Model.Requests(); len(requests) != 2 || requests[1].Count("first-answer") != 1 {
-			t.Errorf("after %s, the model did not get the first turn: %+v", command, requests)
-		} else if key := requests[1].APIKey; name == "codex" && key != "endpoint-key" {
-			t.Errorf("the endpoint got the key %q", key)
+		if call, ok := e.Data.(event.ToolFailed); ok && !strings.Contains(string(call.Input), "exit 3") {
+			t.Errorf("the command has the input %s", call.Input)
 		}
-		after := history(t, r, name, id)
-		wantLines(t, outline(after[min(1, len(after)):]), "first-answer", "> second-question", "second-answer")
-		if diff := cmp.Diff(before, after[:min(len(before), len(after))]); diff != "" {
-			t.Errorf("the history no longer begins as it did:\n%s", diff)
-		}
-	})
+	}
+	if diff := cmp.Diff(home, contents(t, r.Bed.Home)); diff != "" {
+		t.Errorf("reading changed the home:\n%s", diff)
+	}
 }
 
 func onlySession(t testing.TB, r *rig.Rig) driver.NativeSession {
