@@ -47,7 +47,7 @@ func (j *Job) sequel(ctx context.Context) (_ brief, more bool) {
 		turn.Context = handover.Fence("tool", news)
 	}
 	if turn.Text == "" {
-		turn.Text = "That is the outcome of your background work. Carry on."
+		turn.Text = afterNews
 	}
 	return aside(turn), news != "" || len(said) > 0
 }
@@ -60,7 +60,7 @@ func (j *Job) takeUp(plan string) error {
 		j.drop(j.patience, l)
 	}
 	j.planned, j.order.Mode, j.order.Attachments = j.order.Text, agentMode, nil
-	j.order.Text = "I accept this plan, and you can now make changes. Carry it out.\n\n" + plan
+	j.order.Text = goAhead + plan
 	j.spoke.Store(false)
 	j.notice("mode", "The plan is accepted. The session is in agent mode, with the permission %s.", j.order.Permission)
 	return j.gate.load()
