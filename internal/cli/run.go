@@ -124,7 +124,7 @@ func rightsFlags(cmd *cobra.Command, s *reins.Settings, onRequest *string) {
 		enumFlag(cmd, onRequest, "on-request", "", "the `action` on an approval, question or plan", onRequestDeny, onRequestWait)
 	}
 	flags.BoolVar(&s.Trust, "trust", false, "let the project's hooks, plugins and MCP commands run")
-	flags.BoolVar(&s.BestEffort, "best-effort", false, "run even if the harness cannot keep the permissions")
+	flags.BoolVar(&s.BestEffort, "best-effort", false, "run even if the harness cannot keep the permissions or the budget")
 	flags.BoolVar(&s.NoUserConfig, "no-user-config", false, "leave out your harness settings, but not your login")
 	completeFlag(cmd, "allow", completeRules)
 	completeFlag(cmd, "deny", completeRules)
