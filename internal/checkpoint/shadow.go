@@ -36,6 +36,7 @@ const ownConfig = `[core]
 	quotePath = false
 	looseCompression = 1
 	fsync = none
+	sharedRepository = 0600
 [index]
 	sparse = false
 	skipHash = true
