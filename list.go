@@ -15,7 +15,7 @@ import (
 type Query struct {
 	// Dir keeps the sessions of that workspace, and of its copies in worktrees.
 	Dir string
-	// Worktrees keeps those that have one, and takes in those of subagents.
+	// Worktrees keeps those that have one, and takes in those of subagents and comparisons.
 	Worktrees bool
 	// Search keeps those that have every word of it in their name or messages.
 	Search string
@@ -57,7 +57,7 @@ type SessionInfo struct {
 	LastSeq int64 `json:"last_seq"`
 }
 
-// Sessions lists sessions but those of subagents, the most recently used first.
+// Sessions lists sessions but those of subagents and comparisons, the most recently used first.
 func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err error) {
 	filter := store.Filter{Search: q.Search, Limit: q.Limit, Worktrees: q.Worktrees}
 	if q.After != nil {

@@ -29,6 +29,7 @@ func TestCompareReportsAndExits(t *testing.T) {
 	u.reins("compare", "-H", "load").exits(2, "there is no task")
 	u.reins("compare", "show", "cmp_none").exits(2, "`reins compare list` lists them")
 	equal(t, len(get[[]compare.Comparison](u, "compare", "list")), 3)
+	equal(t, u.do("sessions", "--format", "json"), "[]\n")
 	u.reins("run", "--continue", "hi").exits(2, "no session in this folder")
 	u.reins("undo").exits(2, "no session in this folder")
 }
@@ -57,7 +58,7 @@ func TestAComparisonThatIsStoppedLeavesNothingRunning(t *testing.T) {
 				equal(t, attempt.State, want)
 			}
 			u.do("compare", "discard", id)
-			equal(t, u.do("sessions", "--format", "json"), "[]\n")
+			equal(t, u.do("worktree", "list", "--format", "json"), "[]\n")
 		})
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/reins/reins"
-	"github.com/reins/reins/internal/compare"
 )
 
 // A target says which session a prompt goes to.
@@ -37,8 +36,7 @@ func (t target) find(ctx context.Context, rt *reins.Runtime) (*session, error) {
 	return findSession(ctx, rt, t.name)
 }
 
-// latestUsed passes over the sessions that an open chat has made ready, but not yet
-// used, and over the attempts of comparisons.
+// latestUsed passes over the sessions that an open chat has made ready, but not yet used.
 func latestUsed(ctx context.Context, rt *reins.Runtime, dir string) (*session, error) {
 	for q := (reins.Query{Dir: dir, Limit: 1}); ; {
 		switch infos, err := rt.Sessions(ctx, q); {
@@ -46,7 +44,7 @@ func latestUsed(ctx context.Context, rt *reins.Runtime, dir string) (*session, e
 			return nil, err
 		case len(infos) == 0:
 			return nil, usagef("there is no session in this folder to continue; leave out --continue to start one")
-		case (infos[0].LastSeq > 0 || infos[0].State != reins.Idle) && !compare.IsAttempt(infos[0]):
+		case infos[0].LastSeq > 0 || infos[0].State != reins.Idle:
 			return findSession(ctx, rt, infos[0].ID)
 		default:
 			q.After = &infos[0]

@@ -22,6 +22,7 @@ import (
 	"github.com/reins/reins/internal/wire"
 )
 
+// idPrefix is also how the store knows the sessions to leave out of its lists.
 const idPrefix = "cmp"
 
 // The files in a comparison's folder, beside the diff of each attempt.

@@ -115,11 +115,6 @@ func (a Attempt) sessionName(comparison string) string {
 	return strings.TrimSpace(fmt.Sprintf("%.50s-%d-%s", harness, a.Number, comparison))
 }
 
-// IsAttempt reports whether a session is that of an attempt, by its name.
-func IsAttempt(session reins.SessionInfo) bool {
-	return session.ForkedFrom != "" && isID(session.Name[strings.LastIndex(session.Name, "-")+1:])
-}
-
 // attempt returns the one with that number.
 func (c *Comparison) attempt(number int) (*Attempt, error) {
 	if number < 1 || number > len(c.Attempts) {

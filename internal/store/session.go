@@ -116,7 +116,7 @@ func (s *Store) Children(ctx context.Context, parent string) ([]Session, error) 
 type Filter struct {
 	// Dir is the workspace, or the folder that it is a copy of in a worktree.
 	Dir string
-	// Worktrees keeps those that have one, subagents' among them.
+	// Worktrees keeps those that have one, those of subagents and comparisons among them.
 	Worktrees bool
 	// Search is words, each of which must be in the name or in a message.
 	Search string
@@ -126,9 +126,12 @@ type Filter struct {
 	Limit        int
 }
 
-// Sessions lists sessions but those of subagents, the latest first.
+// notCompared leaves out the sessions of comparisons, whose names end with its id.
+const notCompared = ` AND (w.session IS NULL OR COALESCE(name, '') NOT LIKE '%-cmp!_%' ESCAPE '!')`
+
+// Sessions lists sessions but those of subagents and comparisons, the latest first.
 func (s *Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
-	query := selectSessions + `WHERE agent = ''`
+	query := selectSessions + `WHERE agent = ''` + notCompared
 	if f.Worktrees {
 		query = selectSessions + `WHERE NOT w.discarded`
 	}
