@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/reins/reins/internal/checkpoint"
 	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
-	"github.com/reins/reins/internal/worktree"
 )
 
 // Leftovers clears away a worktree that holds no work.
@@ -33,7 +33,7 @@ func (s *Session) tidy(ctx context.Context, record store.Session) error {
 	if err != nil {
 		return err
 	} else if len(ignored) > 0 {
-		return fmt.Errorf("git ignores %s there, which no merge brings along", worktree.Names(ignored))
+		return fmt.Errorf("git ignores %s there, which no merge brings along", checkpoint.List(ignored))
 	}
 	_, err = s.discard(ctx, DiscardOptions{})
 	return err
@@ -44,7 +44,7 @@ func changedNames(d Diff) string {
 	for i, f := range d.Files {
 		names[i] = f.Path
 	}
-	return worktree.Names(names)
+	return checkpoint.List(names)
 }
 
 // Merge holds no lock while a person decides, and so checks afterwards that it

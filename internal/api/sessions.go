@@ -87,7 +87,7 @@ func describe(ctx context.Context, session *reins.Session) (rest.Session, error)
 
 func (s *Server) listSessions(ctx context.Context, in *struct {
 	Dir       string `query:"dir" doc:"Keep those of this workspace, and of its copies in worktrees."`
-	Worktrees bool   `query:"worktrees" doc:"Keep those that have a worktree, and take in those of subagents."`
+	Worktrees bool   `query:"worktrees" doc:"Keep those that have a worktree, and take in those of subagents and comparisons."`
 	Search    string `query:"search" doc:"Keep those whose messages hold every word of this."`
 	Paging
 }) (list rest.List[rest.Session], err error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/cli/render"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -41,9 +42,9 @@ latest session. Piped, it is a patch that git apply takes.`,
 		case len(d.Files) == 0:
 			a.hint("No changes to files are on record.")
 		case stat:
-			a.printStat(d.Files)
+			render.Stat(a.Out, d.Files)
 		default:
-			a.printPatch(d)
+			render.Patch(a.Out, d.Patch)
 		}
 		return nil
 	})
@@ -75,7 +76,7 @@ model is told with the next prompt.`,
 		} else if format == formatJSON {
 			return a.printJSON(restored)
 		}
-		a.printStat(restored.Files)
+		render.Stat(a.Out, restored.Files)
 		if w := s.info.Worktree; w != nil {
 			a.warn("These files are in the session's worktree. " + w.Checkout + " is as it was, with all that was merged.")
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/cli/render"
 	"github.com/reins/reins/internal/compare"
 )
 
@@ -146,7 +147,7 @@ func (a *app) printAttemptDiff(arena *compare.Arena, id, attempt, format string)
 	case len(diff.Files) == 0:
 		a.hint("It changed nothing.")
 	}
-	a.printPatch(diff)
+	render.Patch(a.Out, diff.Patch)
 	return nil
 }
 

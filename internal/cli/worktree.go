@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/cli/render"
 )
 
 func (a *app) worktreeCommand() *cobra.Command {
@@ -130,9 +131,9 @@ func (a *app) worktreeDiffCommand() *cobra.Command {
 			case len(d.Files) == 0:
 				a.hint("There is nothing to merge.")
 			case stat:
-				a.printStat(d.Files)
+				render.Stat(a.Out, d.Files)
 			default:
-				a.printPatch(d)
+				render.Patch(a.Out, d.Patch)
 			}
 			return nil
 		}),
@@ -168,7 +169,7 @@ worktree stays, and a later merge brings only what is new.`,
 			case len(d.Files) == 0:
 				a.hint("There was nothing new to merge.")
 			default:
-				a.printStat(d.Files)
+				render.Stat(a.Out, d.Files)
 				a.tell("Merged into %s, uncommitted.", s.info.Worktree.Checkout)
 			}
 			a.hint("When you are done with the worktree: reins worktree discard " + s.ref())

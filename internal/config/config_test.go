@@ -77,8 +77,9 @@ func TestLoad(t *testing.T) {
 				Options: map[string]any{"depth": int64(2), "more": map[string]any{"on": true}},
 			},
 		},
-		Limits:    Limits{time.Minute, 90 * time.Minute, 5 * time.Second, 3 * time.Second, 5 * time.Minute},
-		Subagents: Subagents{3, 8},
+		Limits:      Limits{time.Minute, 90 * time.Minute, 5 * time.Second, 3 * time.Second, 5 * time.Minute},
+		Subagents:   Subagents{3, 8},
+		Checkpoints: true,
 	}
 	crlf := strings.ReplaceAll(sample, "\n", "\r\n")
 	for name, text := range map[string]string{
@@ -117,7 +118,7 @@ func TestErrorsNameTheLineAndTheFix(t *testing.T) {
 		{"[harness.a]\nendpoint = { url = 'http://a', api_key = 'sk-secret' }", 2, `did you mean "api_key_env"?`},
 		{"\nharness.'a.b'.endpoint.uri = 'x'", 2, `did you mean "url"?`},
 		{"[harness.a]\npermission = 'auto'", 2, "move it to the top"},
-		{"\n[widgets.files]\ncommand = ['x']", 2, `unknown key "widgets": the keys here are allow, default_harness,`},
+		{"\n[widgets.files]\ncommand = ['x']", 2, `unknown key "widgets": the keys here are allow, checkpoints,`},
 		{"\npermission = 'read-only'", 2, "use ask, auto, no-shell or readonly"},
 		{"deny = [\n  'shell:rm',\n  'rm',\n]", 3, `rule "rm" has no known kind`},
 		{"[harness.a]\nwritable = ['.state']", 2, "not an absolute path"},

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/reins/reins/internal/checkpoint"
 )
 
 // A Merge is what bringing a worktree's work into its checkout comes to.
@@ -93,7 +95,7 @@ func (s *shell) checkPresent(m Merge) {
 	}
 	if names := s.lacking(m.Before, m.After, "a"); len(names) > 0 {
 		s.err = Unfit(fmt.Sprintf("the sparse checkout leaves out %s, so nothing was changed; "+
-			"bring them in with `git sparse-checkout add`, and merge again", Names(names)))
+			"bring them in with `git sparse-checkout add`, and merge again", checkpoint.List(names)))
 	}
 }
 
@@ -156,24 +158,11 @@ func (t Tree) Unmerged(ctx context.Context) (string, error) {
 	if s.aside(func() { m = s.plan(work) }); m.Before == m.After && len(m.Conflicts) == 0 {
 		return "", s.err
 	}
-	return "changes to " + Names(changed), s.err
+	return "changes to " + checkpoint.List(changed), s.err
 }
 
 // Ignored lists the files and folders in the worktree that git ignores.
 func (t Tree) Ignored(ctx context.Context) ([]string, error) {
 	s := t.shell(ctx, t.Path)
 	return fields(s.git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")), s.err
-}
-
-// Names lists files for a message.
-func Names(files []string) string {
-	const most = 10
-	quoted := make([]string, min(len(files), most))
-	for i := range quoted {
-		quoted[i] = fmt.Sprintf("%q", files[i])
-	}
-	if len(files) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(files)-most)
-	}
-	return strings.Join(quoted, ", ")
 }

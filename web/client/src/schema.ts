@@ -3605,7 +3605,7 @@ export interface operations {
             query?: {
                 /** @description Keep those of this workspace, and of its copies in worktrees. */
                 dir?: string;
-                /** @description Keep those that have a worktree, and take in those of subagents. */
+                /** @description Keep those that have a worktree, and take in those of subagents and comparisons. */
                 worktrees?: boolean;
                 /** @description Keep those whose messages hold every word of this. */
                 search?: string;
