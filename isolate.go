@@ -142,6 +142,12 @@ func (s *Session) renew(ctx context.Context, record store.Session, trust bool) e
 	if err := t.Remove(ctx, false); err != nil {
 		return err
 	}
+	// The worktree must count as older than this run, whose first events may be in the log by now.
+	last, err := s.rt.store.LastTurn(ctx, s.id)
+	if err != nil {
+		return err
+	}
+	record.LastSeq = last.LastSeq + 1
 	if err := s.rt.plant(ctx, &record, start, trust); err != nil {
 		return err
 	}
