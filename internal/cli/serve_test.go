@@ -135,7 +135,7 @@ func TestServeKeepsTheScriptedHarnessesOwnSessionsAndProbesThem(t *testing.T) {
 	var own rest.List[struct{ ID string }]
 	must(t, json.Unmarshal([]byte(s.call("GET /v1/harnesses/claude/sessions", "")), &own))
 	equal(t, len(own.Items), 1)
-	holds(t, s.call("GET /v1/harnesses/claude/sessions/"+own.Items[0].ID, ""), `"role":"assistant","source":{"harness":"claude"},"text":"marmalade"`)
+	holds(t, s.call("GET /v1/harnesses/claude/sessions/"+own.Items[0].ID, ""), `"role":"assistant","source":{"harness":"claude","model":"claude-`, `"},"text":"marmalade"`)
 	holds(t, s.call("POST /v1/harnesses/claude/install", ""), `data: {"type":"done"}`)
 	holds(t, s.call("POST /v1/harnesses/claude/probe?only=text_stream", ""), `"feature":"text_stream"`, `"stage":"executed"`, `data: {"type":"done"}`)
 }
