@@ -14,8 +14,7 @@ import (
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	var format string
-	var stat bool
+	var view diffView
 	cmd := a.onCheckpoints(&cobra.Command{
 		Use:   "diff [SESSION]",
 		Short: "Show what a session's runs did to the files",
@@ -27,29 +26,19 @@ latest session. Piped, it is a patch that git apply takes.`,
   reins diff fix > fix.patch`,
 	}, "only this `run`", func(ctx context.Context, s *session, run string) error {
 		opts := reins.DiffOptions{Run: run}
-		if stat {
+		if view.stat {
 			opts.MaxPatchBytes = -1
 		}
 		d, err := s.Diff(ctx, opts)
 		if err == nil && s.busy() && run == "" {
 			a.warn("A run is going. Its changes are shown once it has ended.")
 		}
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case format == formatJSON:
-			return a.printJSON(d)
-		case len(d.Files) == 0:
-			a.hint("No changes to files are on record.")
-		case stat:
-			render.Stat(a.Out, d.Files)
-		default:
-			render.Patch(a.Out, d.Patch)
 		}
-		return nil
+		return view.print(a, d, "No changes to files are on record.")
 	})
-	cmd.Flags().BoolVar(&stat, "stat", false, "list the files, without the patch")
-	formatFlag(cmd, &format, formatText, formatJSON)
+	view.flags(cmd)
 	return cmd
 }
 

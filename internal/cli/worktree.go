@@ -113,8 +113,7 @@ func (a *app) withWorktree(work func(context.Context, *session) error) runE {
 }
 
 func (a *app) worktreeDiffCommand() *cobra.Command {
-	var format string
-	var stat bool
+	var view diffView
 	cmd := &cobra.Command{
 		Use:               "diff [SESSION]",
 		Short:             "Show the work that is not merged, committed or not",
@@ -123,23 +122,13 @@ func (a *app) worktreeDiffCommand() *cobra.Command {
 		ValidArgsFunction: byPosition(a.completeSessions),
 		RunE: a.withWorktree(func(ctx context.Context, s *session) error {
 			d, err := s.DiffWorktree(ctx)
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case format == formatJSON:
-				return a.printJSON(d)
-			case len(d.Files) == 0:
-				a.hint("There is nothing to merge.")
-			case stat:
-				render.Stat(a.Out, d.Files)
-			default:
-				render.Patch(a.Out, d.Patch)
 			}
-			return nil
+			return view.print(a, d, "There is nothing to merge.")
 		}),
 	}
-	cmd.Flags().BoolVar(&stat, "stat", false, "list the files instead of the patch")
-	formatFlag(cmd, &format, formatText, formatJSON)
+	view.flags(cmd)
 	return cmd
 }
 
