@@ -46,7 +46,7 @@ func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Ord
 	order.Model, order.Effort = cmp.Or(order.Model, h.Definition.Model), cmp.Or(order.Effort, h.Definition.Effort)
 	order.Fingerprint = k.rt.fingerprint(h)
 	if agent.ID == "" {
-		if agent, err = k.adopt(ctx, agent.Agent, order, worktree); err != nil {
+		if agent, err = k.adopt(ctx, store.Session{Agent: agent.Agent, Dir: k.dir}, order, worktree); err != nil {
 			return nil, err
 		}
 	}
@@ -76,8 +76,9 @@ func (r *Run) givenBy(ctx context.Context, parent event.Parent) bool {
 	return err == nil && order.Parent == parent
 }
 
-// adopt creates a subagent's session, with settings that let a person carry it on.
-func (k kin) adopt(ctx context.Context, name string, order runner.Order, worktree bool) (store.Session, error) {
+// adopt creates a subagent's session with that Agent and Dir, and with settings
+// that let a person carry it on.
+func (k kin) adopt(ctx context.Context, record store.Session, order runner.Order, worktree bool) (store.Session, error) {
 	settings := Settings{Harness: order.Harness, Model: order.Model, Effort: order.Effort, Instructions: order.Instructions}
 	if order.Permission != Auto {
 		settings.Permission = order.Permission
@@ -87,7 +88,7 @@ func (k kin) adopt(ctx context.Context, name string, order runner.Order, worktre
 	if err != nil {
 		return store.Session{}, err
 	}
-	record := store.Session{ID: store.NewID(sessionPrefix), Dir: k.dir, Settings: string(text), Parent: k.id, Agent: name}
+	record.ID, record.Settings, record.Parent = store.NewID(sessionPrefix), string(text), k.id
 	if worktree && order.Permission != ReadOnly { // which promises that the repository gets no branch
 		if err := k.rt.isolate(ctx, &record, order.Trust); err != nil {
 			return store.Session{}, err

@@ -19,6 +19,8 @@ type ForkOptions struct {
 	// now, or as they were after Run. Without one it shares the session's files.
 	// The fork of a session that has one always gets its own.
 	Worktree bool
+	// Group is as in [SessionOptions]. A fork does not inherit one.
+	Group string
 }
 
 // Fork returns a new session that begins with a copy of this one's finished
@@ -31,7 +33,7 @@ func (s *Session) Fork(ctx context.Context, opts ForkOptions) (*Session, error) 
 	if err != nil {
 		return nil, s.wrap(err)
 	}
-	fork := store.Session{ID: store.NewID(sessionPrefix), Name: opts.Name, Dir: s.dir, ForkedFrom: s.id}
+	fork := store.Session{ID: store.NewID(sessionPrefix), Name: opts.Name, Group: opts.Group, Dir: s.dir, ForkedFrom: s.id}
 	if fork.LastSeq, err = s.forkPoint(ctx, opts.Run); err != nil {
 		return nil, err
 	}

@@ -15,7 +15,11 @@ import (
 type Query struct {
 	// Dir keeps the sessions of that workspace, and of its copies in worktrees.
 	Dir string
-	// Worktrees keeps those that have one, and takes in those of subagents and comparisons.
+	// Group keeps those of that group, in place of those that are in none.
+	Group string
+	// Waiting keeps those with an open request, of every group.
+	Waiting bool
+	// Worktrees keeps those that have one, of every group and of subagents too.
 	Worktrees bool
 	// Search keeps those that have every word of it in their name or messages.
 	Search string
@@ -49,6 +53,7 @@ type SessionInfo struct {
 	// MCP names the session's own servers.
 	MCP        []string `json:"mcp,omitzero"`
 	ForkedFrom string   `json:"forked_from,omitzero"`
+	Group      string   `json:"group,omitzero"`
 	// Parent is set for the session of a subagent.
 	Parent  string    `json:"parent,omitzero"`
 	Created time.Time `json:"created"`
@@ -57,9 +62,9 @@ type SessionInfo struct {
 	LastSeq int64 `json:"last_seq"`
 }
 
-// Sessions lists sessions but those of subagents and comparisons, the most recently used first.
+// Sessions lists sessions but those of subagents, the most recently used first.
 func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err error) {
-	filter := store.Filter{Search: q.Search, Limit: q.Limit, Worktrees: q.Worktrees}
+	filter := store.Filter{Search: q.Search, Limit: q.Limit, Worktrees: q.Worktrees, Group: q.Group, Waiting: q.Waiting}
 	if q.After != nil {
 		filter.AfterUpdated, filter.AfterID = q.After.Updated.UnixMicro(), q.After.ID
 	}
@@ -93,8 +98,9 @@ func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err 
 func describe(record store.Session) (SessionInfo, error) {
 	info := SessionInfo{
 		ID: record.ID, Name: record.Name, Title: record.Title, Dir: record.Dir, State: Idle,
-		ForkedFrom: record.ForkedFrom, Parent: record.Parent, LastSeq: record.LastSeq, Worktree: describeWorktree(record.Worktree),
-		Created: time.UnixMicro(record.Created).UTC(), Updated: time.UnixMicro(record.Updated).UTC(),
+		ForkedFrom: record.ForkedFrom, Group: record.Group, Parent: record.Parent, LastSeq: record.LastSeq,
+		Worktree: describeWorktree(record.Worktree),
+		Created:  time.UnixMicro(record.Created).UTC(), Updated: time.UnixMicro(record.Updated).UTC(),
 	}
 	switch {
 	case record.Asking:

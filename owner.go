@@ -185,6 +185,9 @@ func (o *owner) advance(ctx context.Context, next *store.Entry) (stay bool, err 
 	if err != nil {
 		return false, err
 	}
+	if order.Score != "" {
+		return o.conduct(next.Run, order), nil
+	}
 	h, err := o.rt.harnesses.Get(order.Harness)
 	if next.Client != o.rt.client.id &&
 		(err != nil || o.rt.fingerprint(h) != order.Fingerprint || slices.ContainsFunc(order.Fallback, o.rt.definesOtherwise)) {

@@ -23,6 +23,8 @@ type Session struct {
 	bell     *bell.Bell
 	// warming is the order whose harness [Session.Warm] wants started.
 	warming atomic.Pointer[runner.Order]
+	// scores holds the runner.Score of each conducted run that has yet to start.
+	scores sync.Map
 
 	mu sync.Mutex
 	// tending is set while a goroutine sees to this runtime's runs, and nudged
@@ -61,6 +63,12 @@ func (s *Session) Info(ctx context.Context) (SessionInfo, error) {
 		return SessionInfo{}, s.wrap(err)
 	}
 	return describe(record)
+}
+
+// Memo returns [SessionOptions.Memo].
+func (s *Session) Memo(ctx context.Context) ([]byte, error) {
+	memo, err := s.rt.store.Memo(ctx, s.id)
+	return memo, s.wrap(err)
 }
 
 // Configure changes the settings of the runs submitted from now on.

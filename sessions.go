@@ -33,6 +33,11 @@ type SessionOptions struct {
 	Settings Settings
 	// MCP are the session's own servers, by name; see [Session.Mount].
 	MCP map[string]MCPServer
+	// Group keeps a session that a program works in out of the person's lists; see
+	// [Query.Group]. No harness is looked for on its behalf.
+	Group string
+	// Memo is kept with the session as it is, for [Session.Memo].
+	Memo []byte
 }
 
 // NewSession creates a session. It starts no harness, except to find one that
@@ -50,7 +55,7 @@ func (rt *Runtime) NewSession(ctx context.Context, opts SessionOptions) (*Sessio
 		return nil, err
 	}
 	settings, err := rt.check(opts.Settings)
-	if err == nil && settings.Harness == "" {
+	if err == nil && settings.Harness == "" && opts.Group == "" {
 		settings.Harness, err = rt.defaultHarness(ctx)
 	}
 	if err != nil {
@@ -60,7 +65,7 @@ func (rt *Runtime) NewSession(ctx context.Context, opts SessionOptions) (*Sessio
 	if err != nil {
 		return nil, err
 	}
-	record := store.Session{ID: store.NewID(sessionPrefix), Name: opts.Name, Dir: dir, Settings: string(text)}
+	record := store.Session{ID: store.NewID(sessionPrefix), Name: opts.Name, Dir: dir, Settings: string(text), Group: opts.Group, Memo: opts.Memo}
 	if opts.Worktree {
 		if err := rt.isolate(ctx, &record, settings.Trust); err != nil {
 			return nil, err

@@ -123,33 +123,43 @@ func (s *Session) Compact(ctx context.Context, settings Settings) (*Run, error) 
 
 // order works out all that a run needs from its settings, the session's and the config.
 func (s *Session) order(ctx context.Context, settings Settings) (runner.Order, error) {
-	settings, err := s.rt.check(settings)
+	settings, own, err := s.settle(ctx, settings)
 	if err != nil {
 		return runner.Order{}, err
 	}
-	own, err := s.save(ctx, func(v *saved) error {
-		v.choose(settings)
-		return nil
-	})
-	if err != nil {
-		return runner.Order{}, err
-	}
-	settings = settings.over(own.Settings)
 	h, err := s.rt.harness(settings.Harness)
 	if err != nil {
 		return runner.Order{}, err
 	}
-	settings = settings.over(Settings{Model: h.Definition.Model, Effort: h.Definition.Effort}).over(s.rt.Defaults())
-	standbys, err := s.rt.standbys(settings.Fallback, own)
+	order, err := s.rt.compose(settings.over(Settings{Model: h.Definition.Model, Effort: h.Definition.Effort}), own)
+	order.Harness, order.Fingerprint = h.Name, s.rt.fingerprint(h)
+	return order, err
+}
+
+// settle keeps what a run's settings choose, and lays them over the session's own.
+func (s *Session) settle(ctx context.Context, settings Settings) (_ Settings, own saved, err error) {
+	if settings, err = s.rt.check(settings); err == nil {
+		own, err = s.save(ctx, func(v *saved) error {
+			v.choose(settings)
+			return nil
+		})
+	}
+	return settings.over(own.Settings), own, err
+}
+
+// compose makes an order of settings and the config, whatever the harness.
+func (rt *Runtime) compose(settings Settings, own saved) (runner.Order, error) {
+	settings = settings.over(rt.Defaults())
+	standbys, err := rt.standbys(settings.Fallback, own)
 	if err != nil {
 		return runner.Order{}, err
 	}
 	slices.Sort(settings.AddDirs)
 	return runner.Order{
-		Harness: h.Name, Fingerprint: s.rt.fingerprint(h), Model: settings.Model, Effort: settings.Effort,
+		Harness: settings.Harness, Model: settings.Model, Effort: settings.Effort,
 		Fallback: standbys, WaitForReset: settings.WaitForReset,
 		Rights: runner.Rights{
-			Permission: settings.Permission, Allow: settings.Allow, Deny: settings.Deny, Safe: s.rt.config.SafeCommands,
+			Permission: settings.Permission, Allow: settings.Allow, Deny: settings.Deny, Safe: rt.config.SafeCommands,
 			Dirs: slices.Compact(settings.AddDirs), Trust: settings.Trust, BestEffort: settings.BestEffort,
 			NoUserConfig: settings.NoUserConfig,
 		},

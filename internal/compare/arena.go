@@ -22,8 +22,11 @@ import (
 	"github.com/reins/reins/internal/wire"
 )
 
-// idPrefix is also how the store knows the sessions to leave out of its lists.
-const idPrefix = "cmp"
+const (
+	idPrefix = "cmp"
+	// group keeps a comparison's sessions out of the person's lists.
+	group = "compare"
+)
 
 // The files in a comparison's folder, beside the diff of each attempt.
 const (

@@ -77,7 +77,8 @@ func (a *Arena) begin(ctx context.Context, p Plan) (_ *contest, err error) {
 	c := &contest{Arena: a, id: store.NewID(idPrefix), plan: p}
 	harness, _ := Split(p.Entrants[0])
 	c.origin, err = a.rt.NewSession(ctx, reins.SessionOptions{
-		Name: originName(c.id), Dir: dir, Worktree: true, Settings: reins.Settings{Harness: harness, Trust: p.Settings.Trust},
+		Name: originName(c.id), Group: group, Dir: dir, Worktree: true,
+		Settings: reins.Settings{Harness: harness, Trust: p.Settings.Trust},
 	})
 	if err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func (t *trial) try(ctx context.Context) error {
 // prepare makes the attempt's session, with its worktree.
 func (t *trial) prepare(ctx context.Context) (err error) {
 	harness, model := Split(t.Entrant)
-	if t.session, err = t.origin.Fork(ctx, reins.ForkOptions{Name: t.sessionName(t.id)}); err != nil {
+	if t.session, err = t.origin.Fork(ctx, reins.ForkOptions{Name: t.sessionName(t.id), Group: group}); err != nil {
 		return err
 	}
 	t.State, t.Session, t.Started = Running, t.session.ID(), time.Now().UTC()

@@ -147,9 +147,23 @@ func (j *Job) forChild(task hub.Task, name string) Order {
 	return o
 }
 
-// follow sees a subagent's run through, and returns its answer. The run's usage
-// and requests become this one's, and it stops when this one does.
+// follow sees a subagent's run through, and returns its answer.
 func (j *Job) follow(ctx context.Context, child Child, started event.AgentStarted, path string) (string, error) {
+	end := j.attend(ctx, child, started, path)
+	answer := end.Text
+	if left := child.Leftovers(context.WithoutCancel(ctx)); left != "" {
+		j.notice("worktree", "Subagent %s has ended. %s To merge them yourself: reins worktree merge %s", started.Name, left, started.Session)
+		answer += "\n\n" + left + " To take its work, call agent_merge."
+	}
+	if end.Outcome != "completed" {
+		return "", errors.New(answer)
+	}
+	return answer, nil
+}
+
+// attend logs the end of a subagent's run. Until then its usage and requests
+// become this run's, and it stops when ctx ends.
+func (j *Job) attend(ctx context.Context, child Child, started event.AgentStarted, path string) event.AgentFinished {
 	j.delegating.Add(1)
 	defer j.delegating.Add(-1)
 	lasting := context.WithoutCancel(ctx)
@@ -186,13 +200,5 @@ func (j *Job) follow(ctx context.Context, child Child, started event.AgentStarte
 		}
 	}
 	j.out.Record(end)
-	answer := end.Text
-	if left := child.Leftovers(lasting); left != "" {
-		j.notice("worktree", "Subagent %s has ended. %s To merge them yourself: reins worktree merge %s", started.Name, left, started.Session)
-		answer += "\n\n" + left + " To take its work, call agent_merge."
-	}
-	if end.Outcome != "completed" {
-		return "", errors.New(answer)
-	}
-	return answer, nil
+	return end
 }

@@ -23,7 +23,7 @@ type Job struct {
 
 	*Runner
 	order    Order
-	harness  *launch.Harness
+	harness  *launch.Harness // nil in a conducted run
 	out      *normalize.Run
 	firstSeq int64
 	gate     *gate
@@ -71,25 +71,29 @@ func (s stopped) Error() string { return string(s) }
 
 // Start begins a run on h. No other may be running.
 func (r *Runner) Start(run string, o Order, h *launch.Harness) *Job {
-	j, ctx := r.newJob(run, o, h)
+	j, ctx := r.newJob(run, o)
+	j.seatOn(h)
 	// Not in the goroutine: a run that is dismissed must lie wholly before this event or after it.
 	j.out, j.firstSeq = r.begin(run, j.order)
-	go j.run(ctx)
+	go j.run(ctx, j.work)
 	return j
 }
 
-func (r *Runner) newJob(run string, o Order, h *launch.Harness) (j *Job, ctx context.Context) {
-	j = &Job{ID: run, Runner: r, order: o, harness: h, done: make(chan struct{}), ahead: r.warming}
+func (r *Runner) newJob(run string, o Order) (j *Job, ctx context.Context) {
+	j = &Job{ID: run, Runner: r, order: o, done: make(chan struct{}), ahead: r.warming}
 	r.warming = nil
-	// The run begins on the harness that is likely to do it. If the store fails, it will again.
-	j.roster = r.newRoster(o, h)
-	_ = j.roster.refresh(context.Background(), r.Store)
-	if s := j.roster.next(""); s != nil {
-		j.harness, j.order.Harness, j.order.Model, j.order.Effort = s.harness, s.Harness, s.Model, s.Effort
-	}
 	j.patience, j.kill = context.WithCancel(context.Background())
 	ctx, j.interrupt = context.WithCancelCause(j.patience)
 	return j, ctx
+}
+
+// seatOn begins the run on the harness that is likely to do it: the chosen one, unless it is cooling.
+func (j *Job) seatOn(chosen *launch.Harness) {
+	j.harness, j.roster = chosen, j.newRoster(j.order, chosen)
+	_ = j.roster.refresh(context.Background(), j.Store) // if the store fails, it will again
+	if s := j.roster.next(""); s != nil {
+		j.harness, j.order.Harness, j.order.Model, j.order.Effort = s.harness, s.Harness, s.Model, s.Effort
+	}
 }
 
 // Stop tells the run to end.
@@ -103,7 +107,7 @@ func (j *Job) Stop(how store.Stop, reason string) {
 // Done is closed when the run's last event has been given to the log.
 func (j *Job) Done() <-chan struct{} { return j.done }
 
-func (j *Job) run(ctx context.Context) {
+func (j *Job) run(ctx context.Context, work func(context.Context) (json.RawMessage, error)) {
 	defer close(j.done)
 	defer j.kill()
 	if limit := time.Duration(j.order.TimeoutNS); limit > 0 {
@@ -115,8 +119,8 @@ func (j *Job) run(ctx context.Context) {
 			})
 		}).Stop()
 	}
-	output, err := j.work(ctx)
-	if cause := context.Cause(ctx); cause != nil {
+	output, err := work(ctx)
+	if cause := context.Cause(ctx); cause != nil && !explains(err, cause) {
 		err = cause
 	}
 	j.interrupt(nil) // from here on the gate denies
@@ -129,13 +133,13 @@ func (j *Job) run(ctx context.Context) {
 	if err := j.scope.Close(cleanup); err != nil {
 		j.Logger.Warn("releasing a run's resources", "run", j.ID, "error", err)
 	}
-	if l := j.links[j.harness.Name]; l != nil {
+	if l := j.links[j.order.Harness]; l != nil {
 		l.idleSince = time.Now()
 	}
 	j.before.end(j)
 	ending := j.ending(output, err)
 	j.out.End(ending)
-	j.Logger.Info("run ended", "run", j.ID, "harness", j.harness.Name, "outcome", ending.Type())
+	j.Logger.Info("run ended", "run", j.ID, "harness", j.order.Harness, "outcome", ending.Type())
 }
 
 func (j *Job) ending(output json.RawMessage, err error) event.Data {
@@ -144,6 +148,9 @@ func (j *Job) ending(output json.RawMessage, err error) event.Data {
 	}
 	if none, ok := errors.AsType[stranded](err); ok {
 		return event.RunFailed{Code: none[0].code(), Message: none.Error(), Unsent: !j.sent}
+	}
+	if err != nil && j.harness == nil {
+		return conductedFailure(err)
 	}
 	if err != nil {
 		return event.RunFailed{Code: launch.Code(err), Message: j.harness.Explain(err) + resetNote(err), Unsent: !j.sent}

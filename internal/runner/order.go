@@ -50,6 +50,11 @@ type Order struct {
 	MaxTokens int64   `json:"max_tokens,omitzero"`
 	// Compact is set for a run that has no prompt, and shortens the history.
 	Compact bool `json:"compact,omitzero"`
+	// Score names the [Score] of a conducted run, which only its submitter has.
+	// The harness is then the one that its subagents get, and may be empty.
+	Score string `json:"score,omitzero"`
+	// Resumed is set if an earlier run with this prompt was cut short.
+	Resumed bool `json:"resumed,omitzero"`
 
 	// A subagent's order names the run and the call that gave it, and the
 	// session at the top of the tree.
@@ -106,9 +111,12 @@ func (o Order) isCommand() bool {
 
 // guidance returns what the model is told with this prompt alone.
 func (o Order) guidance(hasHub bool) string {
+	const subagent = "You are a subagent, and the prompt is from another agent. Your last message is all that it will see."
 	switch {
+	case o.Resumed:
+		return subagent + " You were given this prompt before, and were interrupted. See what is done already, and do only the rest."
 	case o.Root != "":
-		return "You are a subagent, and the prompt is from another agent. Your last message is all that it will see."
+		return subagent
 	case o.Mode == agentMode:
 		return ""
 	case o.Mode != planMode:

@@ -66,12 +66,15 @@ func (g *gate) put(ctx context.Context, request event.RequestOpened) event.Reque
 
 	outcome := expired
 	if !slices.Contains(j.order.Attended, request.Kind) {
-		outcome.Decision, outcome.Reason, outcome.Unattended = event.Deny, reasonUnattended[request.Kind], true
+		outcome.Decision, outcome.Unattended = event.Deny, true
 	} else if answer, err := j.awaitAnswer(ctx, request.ID); err == nil && g.grant(ctx, answer.Decision, request.Grants) == nil {
 		outcome.Decision, outcome.Reason, outcome.Answers = answer.Decision, answer.Reason, answer.Answers
 	}
-	if outcome.Decision == event.Deny {
+	if outcome.Decision == event.Deny && j.order.Score == "" { // a model needs telling
 		outcome.Reason = cmp.Or(outcome.Reason, reasonDenied[request.Kind])
+		if outcome.Unattended {
+			outcome.Reason = reasonUnattended[request.Kind]
+		}
 	}
 	if !j.out.Record(outcome) || j.Log.Flush() != nil || ctx.Err() != nil {
 		return expired

@@ -70,7 +70,11 @@ func (r *Runner) Dismiss(ctx context.Context, run, reason string) error {
 
 // begin writes a run's first events, and returns the Seq of the very first.
 func (r *Runner) begin(run string, o Order) (*normalize.Run, int64) {
-	out := normalize.New(r.Log, run, event.Source{Harness: o.Harness, Model: o.Model})
+	var source event.Source
+	if o.Score == "" {
+		source = event.Source{Harness: o.Harness, Model: o.Model}
+	}
+	out := normalize.New(r.Log, run, source)
 	seq := out.Start(event.RunStarted{Permission: string(o.inForce().Permission), Mode: o.Mode, Call: o.Call}, o.Parent)
 	if !o.Compact {
 		out.Record(event.MessageUser{Text: o.Text, Attachments: o.Attachments})
@@ -85,10 +89,11 @@ func (r *Runner) Bury(ctx context.Context, e store.Entry) error {
 		return err
 	}
 	r.recoverChanges(ctx, e.Run, out)
-	out.End(event.RunFailed{
-		Code:    event.CodeInterrupted,
-		Message: "The Reins process that ran this turn died. Send another prompt to carry on.",
-	})
+	message := "The Reins process that ran this turn died. Send another prompt to carry on."
+	if o, err := r.Order(ctx, e.Run); err == nil && o.Score != "" {
+		message = "The Reins process that did this run died."
+	}
+	out.End(event.RunFailed{Code: event.CodeInterrupted, Message: message})
 	return nil
 }
 

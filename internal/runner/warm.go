@@ -13,7 +13,8 @@ import (
 // nothing. Its notices wait for that run. It does not count as a running [Job].
 func (r *Runner) Warm(o Order, h *launch.Harness) {
 	o.Raw = false
-	j, ctx := r.newJob("", o, h)
+	j, ctx := r.newJob("", o)
+	j.seatOn(h)
 	j.out, r.warming = normalize.Unlogged(), j
 	go func() {
 		defer close(j.done)

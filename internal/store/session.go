@@ -26,6 +26,9 @@ type Session struct {
 	// Settings are the caller's, as JSON.
 	Settings   string
 	ForkedFrom string
+	Group      string
+	// Memo is written with the record, and read only by [Store.Memo].
+	Memo []byte
 	// Parent is set for the session of a subagent, whose name there is Agent.
 	Parent, Agent    string
 	Created, Updated int64
@@ -36,7 +39,7 @@ type Session struct {
 }
 
 const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, forked_from, created, updated, last_seq,
-	COALESCE(parent, ''), agent,
+	COALESCE(parent, ''), agent, group_name,
 	EXISTS (SELECT 1 FROM queue WHERE session = s.id),
 	EXISTS (SELECT 1 FROM requests WHERE session = s.id AND decision = ''),
 	` + worktreeColumns + ` FROM sessions s LEFT JOIN worktrees w ON w.session = s.id `
@@ -44,16 +47,20 @@ const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, for
 func (s *Session) fields() []any {
 	return append([]any{
 		&s.ID, &s.Name, &s.Dir, &s.Title, &s.Settings, &s.ForkedFrom,
-		&s.Created, &s.Updated, &s.LastSeq, &s.Parent, &s.Agent, &s.Busy, &s.Asking,
+		&s.Created, &s.Updated, &s.LastSeq, &s.Parent, &s.Agent, &s.Group, &s.Busy, &s.Asking,
 	}, s.Worktree.fields()...)
 }
 
-// Create adds an empty session with that ID, Name, Dir, Settings, Parent, Agent and Worktree.
+// Create adds an empty session with that ID, Name, Dir, Settings, Group, Memo, Parent, Agent and Worktree.
 func (s *Store) Create(ctx context.Context, session Session) error {
 	return s.write(ctx, func(tx *batch) {
-		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, settings, created, updated, parent, agent)
-			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5, NULLIF($6, ''), $7) ON CONFLICT DO NOTHING`,
-			session.ID, session.Name, session.Dir, session.Settings, time.Now().UnixMicro(), session.Parent, session.Agent) == 1, ErrNameTaken)
+		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, settings, created, updated, parent, agent, group_name)
+			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5, NULLIF($6, ''), $7, $8) ON CONFLICT DO NOTHING`,
+			session.ID, session.Name, session.Dir, session.Settings, time.Now().UnixMicro(),
+			session.Parent, session.Agent, session.Group) == 1, ErrNameTaken)
+		if len(session.Memo) > 0 {
+			tx.exec(`INSERT INTO memos VALUES ($1, $2)`, session.ID, session.Memo)
+		}
 		tx.setWorktree(session.ID, session.Worktree)
 	})
 }
@@ -70,16 +77,16 @@ func (s *Store) Enclosing(ctx context.Context, session string, seq int64) (int64
 	return one[int64](ctx, s.db, `SELECT MAX(last_seq) FROM runs WHERE session = $1 AND first_seq <= $2`, session, seq)
 }
 
-// Fork adds a session with that ID, Name, Dir and Worktree, which is a copy of
+// Fork adds a session with that ID, Name, Dir, Group and Worktree, which is a copy of
 // the one it is ForkedFrom up to its LastSeq.
 func (s *Store) Fork(ctx context.Context, fork Session) error {
 	parent, id, end := fork.ForkedFrom, fork.ID, fork.LastSeq
 	return s.write(ctx, func(tx *batch) {
 		var dir string
 		dir, tx.err = one[string](ctx, tx.tx, `SELECT dir FROM sessions WHERE id = $1`, parent)
-		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, title, settings, forked_from, created, updated, last_seq)
-			SELECT $2, NULLIF($3, ''), $6, title, settings, id, $4, $4, $5 FROM sessions WHERE id = $1
-			ON CONFLICT DO NOTHING`, parent, id, fork.Name, time.Now().UnixMicro(), end, fork.Dir) == 1, ErrNameTaken)
+		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, title, settings, forked_from, created, updated, last_seq, group_name)
+			SELECT $2, NULLIF($3, ''), $6, title, settings, id, $4, $4, $5, $7 FROM sessions WHERE id = $1
+			ON CONFLICT DO NOTHING`, parent, id, fork.Name, time.Now().UnixMicro(), end, fork.Dir, fork.Group) == 1, ErrNameTaken)
 		tx.setWorktree(id, fork.Worktree)
 		tx.exec(`INSERT INTO events SELECT $2, seq, time, type, run, harness, model, blob, data, parent_session, parent_run, path
 			FROM events WHERE session = $1 AND seq <= $3`, parent, id, end)
@@ -107,6 +114,16 @@ func (s *Store) Session(ctx context.Context, ref string) (Session, error) {
 	return first(all(ctx, s.db, (*Session).fields, selectSessions+`WHERE id = $1 OR name = $1`, ref))
 }
 
+// Memo returns a session's memo, which may be empty.
+func (s *Store) Memo(ctx context.Context, session string) ([]byte, error) {
+	return one[[]byte](ctx, s.db, `SELECT data FROM sessions LEFT JOIN memos ON session = id WHERE id = $1`, session)
+}
+
+// Child returns the session of one of a session's own subagents.
+func (s *Store) Child(ctx context.Context, parent, agent string) (Session, error) {
+	return first(all(ctx, s.db, (*Session).fields, selectSessions+`WHERE parent = $1 AND agent = $2`, parent, agent))
+}
+
 // Children returns the sessions of a session's own subagents, oldest first.
 func (s *Store) Children(ctx context.Context, parent string) ([]Session, error) {
 	return all(ctx, s.db, (*Session).fields, selectSessions+`WHERE parent = $1 ORDER BY created`, parent)
@@ -116,7 +133,11 @@ func (s *Store) Children(ctx context.Context, parent string) ([]Session, error) 
 type Filter struct {
 	// Dir is the workspace, or the folder that it is a copy of in a worktree.
 	Dir string
-	// Worktrees keeps those that have one, those of subagents and comparisons among them.
+	// Group narrows even if it is empty, unless Waiting or Worktrees is set.
+	Group string
+	// Waiting keeps those that are Asking.
+	Waiting bool
+	// Worktrees keeps those that have one, those of subagents among them.
 	Worktrees bool
 	// Search is words, each of which must be in the name or in a message.
 	Search string
@@ -126,12 +147,9 @@ type Filter struct {
 	Limit        int
 }
 
-// notCompared leaves out the sessions of comparisons, whose names end with its id.
-const notCompared = ` AND (w.session IS NULL OR COALESCE(name, '') NOT LIKE '%-cmp!_%' ESCAPE '!')`
-
-// Sessions lists sessions but those of subagents and comparisons, the latest first.
+// Sessions lists sessions but those of subagents, the latest first.
 func (s *Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
-	query := selectSessions + `WHERE agent = ''` + notCompared
+	query := selectSessions + `WHERE agent = ''`
 	if f.Worktrees {
 		query = selectSessions + `WHERE NOT w.discarded`
 	}
@@ -139,6 +157,11 @@ func (s *Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
 	add := func(clause string, arg any) {
 		args = append(args, arg)
 		query += strings.ReplaceAll(clause, "?", fmt.Sprint("$", len(args)))
+	}
+	if f.Waiting {
+		query += ` AND id IN (SELECT session FROM requests WHERE decision = '')`
+	} else if !f.Worktrees {
+		add(` AND group_name = ?`, f.Group)
 	}
 	if f.Dir != "" {
 		add(` AND (dir = ? OR id IN (SELECT session FROM worktrees WHERE folder = ?))`, f.Dir)

@@ -7,6 +7,7 @@ CREATE TABLE sessions (
 	title       TEXT NOT NULL DEFAULT '',
 	settings    TEXT NOT NULL,
 	forked_from TEXT NOT NULL DEFAULT '',
+	group_name  TEXT NOT NULL DEFAULT '',
 	created     BIGINT NOT NULL,
 	updated     BIGINT NOT NULL,
 	last_seq    BIGINT NOT NULL DEFAULT 0,
@@ -16,8 +17,13 @@ CREATE TABLE sessions (
 	agent       TEXT NOT NULL DEFAULT '',
 	UNIQUE (parent, agent)
 );
-CREATE INDEX sessions_by_update ON sessions (updated, id);
+CREATE INDEX sessions_by_update ON sessions (group_name, updated, id) WHERE agent = '';
 CREATE INDEX sessions_by_dir ON sessions (dir, updated, id);
+
+CREATE TABLE memos (
+	session TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+	data    BYTEA NOT NULL
+);
 
 CREATE TABLE events (
 	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -85,6 +91,7 @@ CREATE TABLE requests (
 	answer   TEXT NOT NULL DEFAULT '{}',
 	PRIMARY KEY (session, id)
 );
+CREATE INDEX open_requests ON requests (session) WHERE decision = '';
 
 CREATE TABLE bindings (
 	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,

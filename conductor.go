@@ -1,0 +1,164 @@
+package reins
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/hub"
+	"github.com/reins/reins/internal/runner"
+	"github.com/reins/reins/internal/store"
+)
+
+// A Conductor is a run as the work of [Session.Conduct] holds it. It is safe for
+// concurrent use.
+type Conductor struct {
+	session *Session
+	podium  runner.Podium
+	// fallback finds a harness for tasks that name none, in a run that has none.
+	fallback func() (string, error)
+	// hiring keeps two tasks from both creating the session of one agent.
+	hiring sync.Mutex
+}
+
+func newConductor(ctx context.Context, s *Session, podium runner.Podium) *Conductor {
+	return &Conductor{session: s, podium: podium, fallback: sync.OnceValues(func() (string, error) { return s.rt.defaultHarness(ctx) })}
+}
+
+// A Task is one turn of a subagent's.
+type Task struct {
+	// Agent names the subagent. A name that the session has had continues that conversation.
+	Agent string
+	// Prompt takes no attachments, and its settings can only narrow the run's rights.
+	// If the agent has had its Key, no new turn is begun: one that ended gives its
+	// result again, and one that was cut short is carried on.
+	Prompt
+	// Dir is the workspace of a new subagent, if not the session's. Worktree gives it a copy of that.
+	Dir      string
+	Worktree bool
+}
+
+// An Outcome is what came of a [Task]. All but the Result is set for a turn that failed too.
+type Outcome struct {
+	Result
+	Session, Run string
+	// Dir is the subagent's workspace.
+	Dir string
+}
+
+// Delegate does a task, and fails as [Run.Result] does. If ctx ends, the turn is cancelled.
+func (c *Conductor) Delegate(ctx context.Context, t Task) (Outcome, error) {
+	if t.Agent == "" || strings.Contains(t.Agent, "/") || len(t.Attachments) > 0 {
+		return Outcome{}, invalid("a task needs an agent whose name has no slash, and takes no attachments")
+	}
+	order, err := c.order(ctx, t)
+	if err != nil {
+		return Outcome{}, err
+	}
+	s, err := c.hire(ctx, t, order)
+	if err != nil {
+		return Outcome{}, err
+	}
+	run, parcel, err := s.reattach(ctx, t.Key, &order)
+	if err == nil && run == nil {
+		// A run that is queued must be followed, whatever becomes of this call.
+		if run, err = s.enqueue(context.WithoutCancel(ctx), order, "", parcel); err == nil {
+			c.podium.Follow(ctx, t.Agent, child{run, order.Harness})
+		}
+	}
+	if err != nil {
+		return Outcome{Session: s.id, Dir: s.dir}, err
+	}
+	result, err := run.Result(context.WithoutCancel(ctx))
+	return Outcome{result, s.id, run.id, s.dir}, err
+}
+
+func (c *Conductor) order(ctx context.Context, t Task) (order runner.Order, err error) {
+	rt := c.session.rt
+	if err := cmp.Or(ctx.Err(), rt.Check(t.Prompt)); err != nil {
+		return order, err
+	}
+	s := t.Settings
+	order = c.podium.Order(t.Agent, hub.Task{Harness: s.Harness, Model: s.Model, Effort: s.Effort, Prompt: t.Text, Schema: t.Schema})
+	order.TimeoutNS = int64(t.Timeout)
+	order.MaxCost, order.MaxTokens = cmp.Or(s.MaxCost, order.MaxCost), cmp.Or(s.MaxTokens, order.MaxTokens)
+	if order.Harness == "" {
+		if order.Harness, err = c.fallback(); err != nil {
+			return order, err
+		}
+	}
+	h, err := rt.harness(order.Harness)
+	if err != nil {
+		return order, err
+	}
+	order.Model, order.Effort = cmp.Or(order.Model, h.Definition.Model), cmp.Or(order.Effort, h.Definition.Effort)
+	order.Fingerprint = rt.fingerprint(h)
+	return order, nil
+}
+
+// hire finds or creates the session of a task's agent.
+func (c *Conductor) hire(ctx context.Context, t Task, order runner.Order) (*Session, error) {
+	c.hiring.Lock()
+	defer c.hiring.Unlock()
+	rt := c.session.rt
+	record, err := rt.store.Child(ctx, c.session.id, t.Agent)
+	if errors.Is(err, ErrNotFound) {
+		var dir string
+		if dir, err = folder(cmp.Or(t.Dir, c.session.dir)); err == nil {
+			record, err = kin{c.session}.adopt(ctx, store.Session{Agent: t.Agent, Dir: dir}, order, t.Worktree)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return rt.handle(record), nil
+}
+
+// reattach returns the run that ended the task with that key. If none has, it
+// readies the order and the parcel of the next try, each of which has a key of its own.
+func (s *Session) reattach(ctx context.Context, key string, order *runner.Order) (*Run, store.Parcel, error) {
+	if key == "" {
+		return nil, store.Parcel{}, nil
+	}
+	for try := 1; ; try++ {
+		parcel := store.Parcel{Key: fmt.Sprint(key, "#", try)}
+		run, err := s.earlier(ctx, parcel)
+		if errors.Is(err, ErrNotFound) {
+			return nil, parcel, nil
+		} else if err != nil {
+			return nil, parcel, err
+		}
+		_, err = run.Result(ctx)
+		switch failure, failed := errors.AsType[*Error](err); {
+		case errors.Is(err, ErrCancelled), failed && failure.Code == event.CodeInterrupted:
+			order.Resumed = true
+		case err == nil, failed:
+			return run, parcel, nil
+		default:
+			return nil, parcel, err
+		}
+	}
+}
+
+// tidy clears away the subagents' worktrees that hold no work, and tells of the
+// others. Until the run has completed, another task may need them.
+func (c *Conductor) tidy(ctx context.Context) error {
+	rt := c.session.rt
+	agents, err := rt.store.Children(ctx, c.session.id)
+	for _, agent := range agents {
+		if agent.Worktree.Path == "" {
+			continue
+		}
+		if left := (child{run: rt.handle(agent).Run("")}).Leftovers(ctx); left != "" {
+			err = errors.Join(err, c.Record(event.Notice{
+				Topic: "worktree",
+				Text:  fmt.Sprintf("%s has ended. %s To merge them: reins worktree merge %s", agent.Agent, left, agent.ID),
+			}))
+		}
+	}
+	return err
+}
