@@ -183,7 +183,7 @@ func forkSession(ctx context.Context, session *reins.Session, in *struct {
 }) (rest.Session, error) {
 	var body rest.NewFork
 	patch(&body, in.Body)
-	fork, err := session.Fork(ctx, reins.ForkOptions(body))
+	fork, err := session.Fork(ctx, reins.ForkOptions{Name: body.Name, Run: body.Run, Worktree: body.Worktree})
 	if err != nil {
 		return rest.Session{}, err
 	}
