@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"reflect"
 	"sync"
@@ -51,17 +52,47 @@ func (a *activity) take(ctx context.Context) (*census, error) {
 		return a.latest, nil
 	}
 	began := time.Now()
-	infos, err := a.rt.Sessions(ctx, reins.Query{})
+	sessions, err := a.list(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &census{sessions: make(map[string]reins.SessionInfo, len(infos))}
-	for _, info := range infos {
-		c.sessions[info.ID] = info
-	}
+	c := &census{sessions: sessions}
 	c.stale, c.expire = context.WithTimeout(context.Background(), max(lookEvery, restFactor*time.Since(began)))
 	a.latest = c
 	return c, nil
+}
+
+// list returns the person's sessions, those of flows, and any other once it has waited.
+func (a *activity) list(ctx context.Context) (map[string]reins.SessionInfo, error) {
+	sessions := map[string]reins.SessionInfo{}
+	for _, q := range []reins.Query{{}, {Group: "flow"}, {Waiting: true}} {
+		infos, err := a.rt.Sessions(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		for _, info := range infos {
+			sessions[info.ID] = info
+		}
+	}
+	if a.latest == nil {
+		return sessions, nil
+	}
+	for id := range a.latest.sessions {
+		if _, listed := sessions[id]; listed {
+			continue
+		}
+		var info reins.SessionInfo
+		session, err := a.rt.Session(ctx, id)
+		if err == nil {
+			info, err = session.Info(ctx)
+		}
+		if err == nil { // it has its answer
+			sessions[id] = info
+		} else if !errors.Is(err, reins.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return sessions, nil
 }
 
 func (a *activity) follow(ctx context.Context) iter.Seq2[rest.Activity, error] {

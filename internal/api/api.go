@@ -68,6 +68,7 @@ func New(opts Options) *Server {
 	s.serverRoutes()
 	s.sessionRoutes()
 	s.runRoutes()
+	s.inboxRoutes()
 	s.checkpointRoutes()
 	s.eventRoutes()
 	s.harnessRoutes()

@@ -48,6 +48,7 @@ type Session struct {
 	Settings   Settings     `json:"settings"`
 	MCP        []string     `json:"mcp,omitzero" doc:"The names of its own MCP servers."`
 	ForkedFrom string       `json:"forked_from,omitzero"`
+	Group      string       `json:"group,omitzero" doc:"Set for one that a program works in, such as flow. It is in no list of sessions."`
 	Parent     string       `json:"parent,omitzero" doc:"Set for the session of a subagent."`
 	Created    time.Time    `json:"created"`
 	Updated    time.Time    `json:"updated"`
