@@ -18,10 +18,23 @@ function setHidden(page: Page, hidden: boolean): Promise<void> {
   }, hidden);
 }
 
+/**
+ * The list takes scrolling to have ended after 150 ms, and then corrects less for rows that it has yet to measure.
+ * This makes that come first, as it can on a slow machine.
+ */
+async function endScrollsAtOnce(page: Page): Promise<void> {
+  await page.addInitScript(() => {
+    const later = window.setTimeout;
+    const hasty = (work: () => void, delay?: number) => (delay === 150 ? queueMicrotask(work) : later(work, delay));
+    Object.assign(window, { setTimeout: hasty });
+  });
+}
+
 test.describe(() => {
   test.use({ long: true });
 
   test("an older page leaves the reader's place alone", async ({ chat, page }) => {
+    await endScrollsAtOnce(page);
     await chat.home();
     const release = await hold(page, /recap\?before=[1-9]/);
     await page.getByRole("link", { name: /long/ }).click();

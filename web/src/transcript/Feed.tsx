@@ -7,8 +7,6 @@ import { RowView, rowNames } from "./RowView.tsx";
 import { isWaiting, type Row } from "./rows.ts";
 import { useStickToEnd } from "./useStickToEnd.ts";
 
-/** The height of what stands above the list. It never changes, so nothing moves when the last page has loaded. */
-const headHeight = 36;
 /** Left to itself, the list would guess from the first rows that it sees, and one of them may be a mile high. */
 const typicalRow = 64;
 const loadAhead = 1500;
@@ -57,9 +55,9 @@ export function Feed({ session, rows }: { session: Session; rows: Row[] }) {
     <div className="feed">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and a keyboard must be able to */}
       <section ref={scroller} className="feed-scroller" aria-label="Transcript" tabIndex={0}>
-        <div className="feed-head" style={{ height: headHeight }}>
+        <div className="feed-head">
           {log.first > 1 && (
-            <Button variant="ghost" size="small" title={olderError} onClick={loadOlder}>
+            <Button variant="secondary" size="small" title={olderError} onClick={loadOlder}>
               {olderError ? "Earlier messages did not load. Try again" : "Load earlier messages"}
             </Button>
           )}
@@ -68,7 +66,6 @@ export function Feed({ session, rows }: { session: Session; rows: Row[] }) {
           as={List}
           data={rows}
           shift={prepended}
-          startMargin={headHeight}
           itemSize={typicalRow}
           bufferSize={600}
           keepMounted={keepMounted}

@@ -1,4 +1,4 @@
-import{Et as e,It as t,Lt as n,Rt as r,c,f,l,o,q as i,s,u,y}from"./index-CH8lIarj.js";var a=r(n(),1),p={a:`\x07`,b:`\b`,t:`	`,n:`
+import{Et as e,It as t,Lt as n,Rt as r,c,f,l,o,q as i,s,u,y}from"./index-De8j7MIt.js";var a=r(n(),1),p={a:`\x07`,b:`\b`,t:`	`,n:`
 `,v:`\v`,f:`\f`,r:`\r`},m=t(),h=400,g=200;function _({diff:{files:e,patch:t}}){let n=a.useMemo(()=>function(e){let t=Map.groupBy(`
 ${e}`.split(`
 diff --git `).slice(1),e=>(e.split(`
