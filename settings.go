@@ -33,6 +33,11 @@ const (
 
 // Settings say how runs are done. What is left empty comes from config.
 type Settings struct {
+	// Expert or Team names the [Expert] or the [Team] that does the work, and stays
+	// chosen until another is, or "none". The settings here beat its file.
+	Expert string `json:"expert,omitzero"`
+	Team   string `json:"team,omitzero"`
+
 	Harness string `json:"harness,omitzero"`
 	// Model and Effort are in the harness's own words.
 	Model  string `json:"model,omitzero"`
@@ -91,7 +96,12 @@ func (s Settings) over(base Settings) Settings {
 	} else if len(s.Fallback) == 0 {
 		base.WaitForReset = false
 	}
+	if s.Expert+s.Team == "" {
+		s.Expert, s.Team = base.Expert, base.Team
+	}
 	return Settings{
+		Expert:       s.Expert,
+		Team:         s.Team,
 		Fallback:     s.Fallback,
 		WaitForReset: s.WaitForReset || base.WaitForReset,
 		MaxCost:      cmp.Or(s.MaxCost, base.MaxCost),
@@ -115,6 +125,9 @@ func (s Settings) over(base Settings) Settings {
 
 // check returns s with its folders made absolute, or what is wrong with it.
 func (rt *Runtime) check(s Settings) (_ Settings, err error) {
+	if s.Expert != "" && s.Team != "" {
+		return s, invalid("both an expert and a team are named; keep one, as a team has its own lead")
+	}
 	if s.Harness != "" {
 		if _, err := rt.harness(s.Harness); err != nil {
 			return s, err

@@ -64,6 +64,7 @@ func Parse(text string) (Document, error) {
 			doc.Body = trimBody(rest[size:])
 			return doc, nil
 		case indent <= margin && strings.HasPrefix(content, "#"):
+			doc.extend("") // so that the lines below keep their numbers
 		case content == "" || indent > margin:
 			doc.extend(strings.Repeat(" ", max(0, indent-margin)) + content)
 		case !doc.add(number, content):
