@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/shape"
 )
 
 // A Flow is one flow file.
@@ -97,9 +98,12 @@ type Step struct {
 	// Loop, unless nil, repeats a group. A step never has both Loop and ForEach.
 	Loop *Loop
 
-	command *command
-	with    *Value
-	output  *valueType
+	parent    *Step
+	command   *command
+	with      *Value
+	hasOutput bool
+	output    *valueType
+	shape     *shape.Schema
 }
 
 // A Loop repeats a group's steps.

@@ -2,7 +2,11 @@ package spec
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+
+	"github.com/reins/reins/internal/config"
 )
 
 // A Problem is a fault in a flow file.
@@ -25,3 +29,46 @@ func (ps Problems) Error() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// saying returns a problem at the place of p.
+func (p Problem) saying(format string, args ...any) Problem {
+	p.Message = fmt.Sprintf(format, args...)
+	return p
+}
+
+// A report gathers the problems of one file.
+type report struct {
+	path     string
+	problems Problems
+}
+
+func (r *report) at(line int) Problem { return Problem{Path: r.path, Line: max(line, 1)} }
+
+func (r *report) add(line int, format string, args ...any) {
+	r.problems = append(r.problems, r.at(line).saying(format, args...))
+}
+
+// suggest ends a message about a word that is not among the known.
+func suggest(word string, known []string) string {
+	if nearest := config.Nearest(word, known); nearest != "" {
+		return "; did you mean " + nearest + "?"
+	}
+	switch {
+	case len(known) == 0:
+		return "; there are none"
+	case len(known) > 30:
+		return ""
+	}
+	return "; use one of " + strings.Join(known, ", ")
+}
+
+// clip quotes the start of a text.
+func clip(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if runes := []rune(text); len(runes) > 60 {
+		text = string(runes[:60]) + "…"
+	}
+	return "`" + text + "`"
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

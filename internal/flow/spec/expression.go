@@ -1,0 +1,266 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/checker"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
+)
+
+// An expression has been checked against the types of its place in the file.
+type expression struct {
+	at      Problem
+	source  string
+	program *vm.Program
+	// reads is the part of the scope that it can reach, and gives is its own type.
+	reads, gives *valueType
+}
+
+// A place is what an expression can see from where it stands.
+type place struct {
+	// names are inputs, and round, item and index where there are such.
+	names map[string]*valueType
+	// steps and previous have ended by then, in this round and in the last.
+	steps, previous map[string]*Step
+	// all has every step of the file, to explain those that are out of sight.
+	all map[string]*Step
+}
+
+// with returns p with more names.
+func (p place) with(names map[string]*valueType) place {
+	p.names = maps.Clone(p.names)
+	maps.Copy(p.names, names)
+	return p
+}
+
+// language is Expr without its clock and with maps in order: a resumed flow
+// evaluates its expressions again, and must get the same.
+func language() []expr.Option {
+	ordered := func(name string, of func(key, value any) any) expr.Option {
+		return expr.Function(name, func(args ...any) (any, error) {
+			m := reflect.ValueOf(args[0])
+			if m.Kind() != reflect.Map {
+				return nil, fmt.Errorf("%s takes an object", name)
+			}
+			keys := m.MapKeys()
+			slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+			items := make([]any, len(keys))
+			for i, key := range keys {
+				items[i] = of(key.Interface(), m.MapIndex(key).Interface())
+			}
+			return items, nil
+		}, new(func(any) []any))
+	}
+	options := []expr.Option{
+		ordered("keys", func(key, _ any) any { return key }),
+		ordered("values", func(_, value any) any { return value }),
+		ordered("toPairs", func(key, value any) any { return []any{key, value} }),
+	}
+	for _, name := range []string{"now", "date", "duration", "timezone", "$env"} {
+		options = append(options, expr.DisableBuiltin(name))
+	}
+	return options
+}
+
+func (p place) compile(source string, at Problem) (*expression, error) {
+	if source = strings.TrimSpace(source); source == "" {
+		return nil, errors.New("the expression is empty")
+	}
+	config := conf.CreateNew()
+	for _, option := range language() {
+		option(config)
+	}
+	maps.DeleteFunc(config.Builtins, func(name string, _ *builtin.Function) bool { return config.Disabled[name] })
+	tree, err := parser.ParseWithConfig(source, config)
+	if err != nil {
+		return nil, errors.New(brief(err))
+	}
+	e := &expression{at: at, source: source, reads: p.reached(tree.Node)}
+	config.WithEnv(e.reads.expr())
+	if _, err := checker.Check(tree, config); err != nil {
+		return nil, p.explain(tree.Node, err)
+	}
+	if err := checkChoices(tree.Node, e.reads); err != nil {
+		return nil, err
+	}
+	if e.gives = e.reads.of(tree.Node); e.gives == nil {
+		e.gives = natureType(tree.Node.Nature())
+	}
+	// The program is compiled without the types, so that it takes 2 where it expected 2.0.
+	if e.program, err = expr.Compile(source, language()...); err != nil {
+		return nil, errors.New(brief(err))
+	}
+	return e, nil
+}
+
+type visitor func(ast.Node)
+
+func (v visitor) Visit(n *ast.Node) { v(*n) }
+
+// member splits a.b into a and "b".
+func member(n ast.Node) (of ast.Node, name string, ok bool) {
+	if m, ok := n.(*ast.MemberNode); ok {
+		if property, ok := m.Property.(*ast.StringNode); ok {
+			return m.Node, property.Value, true
+		}
+	}
+	return nil, "", false
+}
+
+// reached returns the type of what root names, so that an expression costs what it
+// reads and not what the flow has.
+func (p place) reached(root ast.Node) *valueType {
+	uses, picked := map[string]int{}, map[string][]string{}
+	ast.Walk(&root, visitor(func(n ast.Node) {
+		if id, ok := n.(*ast.IdentifierNode); ok {
+			uses[id.Value]++
+		} else if of, name, ok := member(n); ok {
+			if id, ok := of.(*ast.IdentifierNode); ok {
+				picked[id.Value] = append(picked[id.Value], name)
+			}
+		}
+	}))
+	fields := maps.Clone(p.names)
+	maps.DeleteFunc(fields, func(name string, _ *valueType) bool { return uses[name] == 0 })
+	for name, steps := range map[string]map[string]*Step{"steps": p.steps, "previous": p.previous} {
+		if uses[name] == 0 || steps == nil {
+			continue
+		}
+		ids := picked[name]
+		if len(ids) < uses[name] {
+			ids = slices.Collect(maps.Keys(steps))
+		}
+		results := map[string]*valueType{}
+		for _, id := range ids {
+			if s := steps[id]; s != nil {
+				results[id] = s.resultType()
+			}
+		}
+		fields[name] = objectOf(results)
+	}
+	return objectOf(fields)
+}
+
+// of returns the type of a path such as a.b.c within t, or nil.
+func (t *valueType) of(n ast.Node) *valueType {
+	if id, ok := n.(*ast.IdentifierNode); ok {
+		return t.field(id.Value)
+	}
+	if of, name, ok := member(n); ok {
+		return t.of(of).field(name)
+	}
+	return nil
+}
+
+// checkChoices refuses a comparison that can never hold, such as status == "success".
+func checkChoices(root ast.Node, reads *valueType) (err error) {
+	ast.Walk(&root, visitor(func(n ast.Node) {
+		b, ok := n.(*ast.BinaryNode)
+		if !ok || b.Operator != "==" && b.Operator != "!=" {
+			return
+		}
+		for _, sides := range [][2]ast.Node{{b.Left, b.Right}, {b.Right, b.Left}} {
+			text, ok := sides[1].(*ast.StringNode)
+			if t := reads.of(sides[0]); ok && t != nil && t.choices != nil && text.Value != "" && !slices.Contains(t.choices, text.Value) {
+				err = fmt.Errorf("%s is never %q%s", sides[0], text.Value, suggest(text.Value, t.choices))
+			}
+		}
+	}))
+	return err
+}
+
+// explain words the type checker's complaint about a name in the terms of a flow.
+func (p place) explain(root ast.Node, err error) error {
+	message := brief(err)
+	if name, ok := strings.CutPrefix(message, "unknown name "); ok {
+		switch {
+		case name == "round" || name == "previous":
+			return fmt.Errorf("%s is known only in the steps of a loop, and in its until", name)
+		case name == "item" || name == "index":
+			return fmt.Errorf("%s is known only in a step with for_each, and not in its if", name)
+		case p.all[name] != nil:
+			return fmt.Errorf("%s; did you mean steps.%s?", message, name)
+		case p.names["inputs"].field(name) != nil:
+			return fmt.Errorf("%s; did you mean inputs.%s?", message, name)
+		}
+		return errors.New(message + suggest(name, append(sortedKeys(p.names), "steps")))
+	}
+	ast.Walk(&root, visitor(func(n ast.Node) {
+		of, name, ok := member(n)
+		if !ok || message != "unknown field "+name {
+			return
+		}
+		t := natureType(of.Nature())
+		if !t.is("object") || t.fields == nil {
+			return
+		}
+		if _, has := t.fields[name]; has {
+			return
+		}
+		_, isResult := t.fields["ok"]
+		_, repeats := t.fields["items"]
+		switch path := of.String(); {
+		case path == "steps":
+			message = p.unseen(name)
+		case path == "previous":
+			message = fmt.Sprintf("the loop has no step %q%s", name, suggest(name, sortedKeys(p.previous)))
+		case isResult && repeats:
+			message = fmt.Sprintf("%s has for_each, so its results are the list %[1]s.items: write map(%[1]s.items, .%s)", path, name)
+		case isResult && name == "output":
+			message = path + " has no output: give the step a schema, or read " + path + ".text"
+		default:
+			message = fmt.Sprintf("%s has no field %q%s", path, name, suggest(name, sortedKeys(t.fields)))
+		}
+	}))
+	return errors.New(message)
+}
+
+// unseen says why a step cannot be read from p.
+func (p place) unseen(id string) string {
+	s := p.all[id]
+	if s == nil {
+		return fmt.Sprintf("there is no step %q%s", id, suggest(id, sortedKeys(p.all)))
+	}
+	if g := s.parent; g != nil && p.steps[g.ID] != nil {
+		if g.ForEach != nil {
+			return fmt.Sprintf("step %s is done for each item of %s: write map(steps.%[2]s.items, .steps.%[1]s)", id, g.ID)
+		}
+		return fmt.Sprintf("step %s is inside %s: write steps.%[2]s.steps.%[1]s", id, g.ID)
+	}
+	message := fmt.Sprintf("step %s is not among the needs, so it may not have ended: add it to needs", id)
+	if s.parent != nil {
+		message += ", or its group " + s.parent.ID + " from outside that"
+	}
+	if p.previous[id] != nil {
+		message += "; previous." + id + " is that of the round before"
+	}
+	return message
+}
+
+// brief leaves out the snippet that Expr draws below its errors.
+func brief(err error) string {
+	if located, ok := errors.AsType[*file.Error](err); ok {
+		return located.Message
+	}
+	return err.Error()
+}
+
+func (e *expression) eval(scope Scope) (any, error) {
+	v, err := expr.Run(e.program, scope.read(e.reads))
+	if err != nil {
+		return nil, e.at.saying("%s: %s", clip(e.source), brief(err))
+	}
+	return v, nil
+}
