@@ -1,0 +1,77 @@
+package event
+
+import "encoding/json"
+
+// FlowStarted begins each run of a flow's session: its start, and every resume.
+// The flow ends with its run.
+type FlowStarted struct {
+	Name    string `json:"name"`
+	Resumed bool   `json:"resumed,omitzero"`
+	// Graph has each step after its parent and after those it needs.
+	Graph []FlowNode `json:"graph"`
+}
+
+// A FlowNode is a step as its file defines it.
+type FlowNode struct {
+	// Node joins the ids of the steps around it and its own, as in "work/review".
+	Node string `json:"node"`
+	ID   string `json:"id"`
+	// Kind is "turn", "command", "approval", "flow" or "group".
+	Kind        string `json:"kind"`
+	Description string `json:"description,omitzero"`
+	// Needs are the ids of steps beside it.
+	Needs   []string `json:"needs,omitzero"`
+	Harness string   `json:"harness,omitzero"`
+	Expert  string   `json:"expert,omitzero"`
+	Team    string   `json:"team,omitzero"`
+	Flow    string   `json:"flow,omitzero"`
+	// Repeats is "loop" for a step that has rounds, and "for_each" for one that has items.
+	Repeats string `json:"repeats,omitzero"`
+}
+
+// A StepPlace is a step of a flow, or one round or item of a step.
+type StepPlace struct {
+	// Path is the node with its rounds and items, as in "work#2/review[0]". It is
+	// also the agent of the request that an approval opens.
+	Path string `json:"path"`
+	// Parent is the path of what it is a step, a round or an item of.
+	Parent string `json:"parent,omitzero"`
+	Node   string `json:"node"`
+	// Kind is that of the node.
+	Kind string `json:"kind"`
+	// Label is set for a round or an item, and says which.
+	Label string `json:"label,omitzero"`
+}
+
+// StepStarted says that a step has begun an attempt. A resumed flow says so again
+// for those that had not finished.
+type StepStarted struct {
+	StepPlace
+	// Attempt counts from 1, through retries and resumes. It is zero for a step
+	// that only holds others.
+	Attempt int `json:"attempt,omitzero"`
+	// Agent is, for a turn, the name in the [AgentStarted] that follows.
+	Agent string `json:"agent,omitzero"`
+	// Command is a command's program and arguments.
+	Command []string `json:"command,omitzero"`
+}
+
+// StepFinished closes a [StepStarted], or says that a step was skipped.
+type StepFinished struct {
+	StepPlace
+	Attempt int `json:"attempt,omitzero"`
+	// Outcome is "completed", "failed" or "skipped". An attempt that is stopped
+	// with its flow has no such event.
+	Outcome string `json:"outcome"`
+	Error   string `json:"error,omitzero"`
+	// Text is the start of an answer or a comment, or the end of what a command printed.
+	Text     string          `json:"text,omitzero"`
+	Output   json.RawMessage `json:"output,omitzero"`
+	ExitCode *int            `json:"exit_code,omitzero"`
+	// Session is that of a turn.
+	Session string `json:"session,omitzero"`
+}
+
+func (FlowStarted) Type() string  { return "flow.started" }
+func (StepStarted) Type() string  { return "step.started" }
+func (StepFinished) Type() string { return "step.finished" }
