@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
@@ -25,30 +26,36 @@ func (k kin) LeavePlan(ctx context.Context) error {
 	return err
 }
 
-func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Order, worktree bool) (runner.Child, error) {
-	if err := k.rt.Check(Prompt{Text: order.Text, Schema: order.Schema}); err != nil {
+func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Order, task hub.Task) (runner.Child, error) {
+	chosen := Settings{Expert: task.Expert, Team: task.Team, Harness: task.Harness, Model: task.Model, Effort: task.Effort}
+	err := k.rt.Check(Prompt{Text: order.Text, Schema: order.Schema, Settings: chosen})
+	if err != nil {
 		return nil, err
 	}
-	if agent.ID != "" { // it stays what it was started as
+	if agent.ID != "" && !task.Member { // it stays what it was started as, while a member is what its team says
 		info, err := describe(agent)
 		if err != nil {
 			return nil, err
 		}
-		order.Harness, order.Model, order.Effort = info.Settings.Harness, info.Settings.Model, info.Settings.Effort
+		chosen = info.Settings.changes(Settings{})
+		order.Harness, order.Model, order.Effort = chosen.Harness, chosen.Model, chosen.Effort
 		if info.Settings.Permission == ReadOnly {
 			order.Rights = order.Narrowed()
 		}
 	}
-	h, err := k.rt.harness(order.Harness)
-	if err != nil {
+	if err := k.rt.dress(ctx, &order, k.dir, chosen); err != nil {
 		return nil, err
 	}
-	order.Model, order.Effort = cmp.Or(order.Model, h.Definition.Model), cmp.Or(order.Effort, h.Definition.Effort)
-	order.Fingerprint = k.rt.fingerprint(h)
+	if err := k.rt.complete(&order); err != nil {
+		return nil, err
+	}
 	if agent.ID == "" {
-		if agent, err = k.adopt(ctx, store.Session{Agent: agent.Agent, Dir: k.dir}, order, worktree); err != nil {
-			return nil, err
-		}
+		agent, err = k.adopt(ctx, store.Session{Agent: agent.Agent, Dir: k.dir}, order, task.Worktree)
+	} else if task.Member {
+		err = k.rt.handle(agent).assume(ctx, order)
+	}
+	if err != nil {
+		return nil, err
 	}
 
 	s := k.rt.handle(agent)
@@ -70,6 +77,27 @@ func (k kin) Delegate(ctx context.Context, agent store.Session, order runner.Ord
 	return child{run, order.Harness}, nil
 }
 
+// complete adds to a subagent's order what its harness's definition says.
+func (rt *Runtime) complete(order *runner.Order) error {
+	h, err := rt.harness(order.Harness)
+	if err != nil {
+		return err
+	}
+	order.Model, order.Effort = cmp.Or(order.Model, h.Definition.Model), cmp.Or(order.Effort, h.Definition.Effort)
+	order.Fingerprint = rt.fingerprint(h)
+	return nil
+}
+
+// assume keeps the role and the harness that a subagent's order gives it.
+func (s *Session) assume(ctx context.Context, order runner.Order) error {
+	_, err := s.save(ctx, func(v *saved) error {
+		v.Expert, v.Team = order.Role.Expert, order.Role.Team
+		v.choose(Settings{Harness: order.Harness, Model: order.Model, Effort: order.Effort})
+		return nil
+	})
+	return err
+}
+
 // givenBy reports whether the run is that parent's, and so has no more rights than it.
 func (r *Run) givenBy(ctx context.Context, parent event.Parent) bool {
 	order, err := runner.ReadOrder(ctx, r.session.rt.store, r.session.id, r.id)
@@ -80,6 +108,7 @@ func (r *Run) givenBy(ctx context.Context, parent event.Parent) bool {
 // that let a person carry it on.
 func (k kin) adopt(ctx context.Context, record store.Session, order runner.Order, worktree bool) (store.Session, error) {
 	settings := Settings{Harness: order.Harness, Model: order.Model, Effort: order.Effort, Instructions: order.Instructions}
+	settings.Expert, settings.Team = order.Role.Expert, order.Role.Team
 	if order.Permission != Auto {
 		settings.Permission = order.Permission
 	}

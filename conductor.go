@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
@@ -31,7 +33,8 @@ func newConductor(ctx context.Context, s *Session, podium runner.Podium) *Conduc
 
 // A Task is one turn of a subagent's.
 type Task struct {
-	// Agent names the subagent. A name that the session has had continues that conversation.
+	// Agent names the subagent. A name that the session has had continues that
+	// conversation, as the same expert and on the same harness unless others are named.
 	Agent string
 	// Prompt takes no attachments, and its settings can only narrow the run's rights.
 	// If the agent has had its Key, no new turn is begun: one that ended gives its
@@ -40,6 +43,9 @@ type Task struct {
 	// Dir is the workspace of a new subagent, if not the session's. Worktree gives it a copy of that.
 	Dir      string
 	Worktree bool
+	// Experts and Teams are pinned: for this agent and those below it, they come before any file.
+	Experts []Expert
+	Teams   []Team
 }
 
 // An Outcome is what came of a [Task]. All but the Result is set for a turn that failed too.
@@ -82,22 +88,59 @@ func (c *Conductor) order(ctx context.Context, t Task) (order runner.Order, err 
 	if err := cmp.Or(ctx.Err(), rt.Check(t.Prompt)); err != nil {
 		return order, err
 	}
-	s := t.Settings
+	s, err := c.settings(ctx, t)
+	if err != nil {
+		return order, err
+	}
 	order = c.podium.Order(t.Agent, hub.Task{Harness: s.Harness, Model: s.Model, Effort: s.Effort, Prompt: t.Text, Schema: t.Schema})
 	order.TimeoutNS = int64(t.Timeout)
 	order.MaxCost, order.MaxTokens = cmp.Or(s.MaxCost, order.MaxCost), cmp.Or(s.MaxTokens, order.MaxTokens)
+	order.Instructions = strings.TrimSpace(order.Instructions + "\n\n" + s.Instructions)
+	order.Pinned = expert.Set{Experts: t.Experts, Teams: t.Teams}
+	if s.Fallback != nil {
+		if order.Fallback, err = rt.standbys(s.Fallback, saved{}); err != nil {
+			return order, err
+		}
+	}
+	if err := rt.dress(ctx, &order, c.session.dir, s); err != nil {
+		return order, err
+	}
+	order.Rights, _ = order.Under(s.Permission)
+	order.Deny = slices.Concat(order.Deny, s.Deny)
+	order.Restrain(string(s.Mode))
 	if order.Harness == "" {
 		if order.Harness, err = c.fallback(); err != nil {
 			return order, err
 		}
 	}
-	h, err := rt.harness(order.Harness)
+	err = rt.complete(&order)
+	return order, err
+}
+
+// settings returns the task's, with what its agent is already where they are silent.
+func (c *Conductor) settings(ctx context.Context, t Task) (Settings, error) {
+	s, err := c.session.rt.check(t.Settings)
 	if err != nil {
-		return order, err
+		return s, err
 	}
-	order.Model, order.Effort = cmp.Or(order.Model, h.Definition.Model), cmp.Or(order.Effort, h.Definition.Effort)
-	order.Fingerprint = rt.fingerprint(h)
-	return order, nil
+	if len(s.Allow)+len(s.AddDirs) > 0 || s.Trust {
+		return s, invalid("a task can only narrow the run's rights; give allow rules, folders and trust to the run")
+	}
+	record, err := c.session.rt.store.Child(ctx, c.session.id, t.Agent)
+	if errors.Is(err, ErrNotFound) {
+		return s, nil
+	} else if err != nil {
+		return s, err
+	}
+	info, err := describe(record)
+	was := info.Settings
+	if s.Expert+s.Team == "" {
+		s.Expert, s.Team = was.Expert, was.Team
+	}
+	if s.sameRole(was) && cmp.Or(s.Harness, was.Harness) == was.Harness {
+		s.Harness, s.Model, s.Effort = was.Harness, cmp.Or(s.Model, was.Model), cmp.Or(s.Effort, was.Effort)
+	}
+	return s, err
 }
 
 // hire finds or creates the session of a task's agent.
@@ -111,6 +154,8 @@ func (c *Conductor) hire(ctx context.Context, t Task, order runner.Order) (*Sess
 		if dir, err = folder(cmp.Or(t.Dir, c.session.dir)); err == nil {
 			record, err = kin{c.session}.adopt(ctx, store.Session{Agent: t.Agent, Dir: dir}, order, t.Worktree)
 		}
+	} else if err == nil {
+		err = rt.handle(record).assume(ctx, order)
 	}
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/policy"
 )
 
@@ -128,6 +129,7 @@ func (rt *Runtime) check(s Settings) (_ Settings, err error) {
 	if s.Expert != "" && s.Team != "" {
 		return s, invalid("both an expert and a team are named; keep one, as a team has its own lead")
 	}
+	s.Expert, s.Team = cmp.Or(expert.Name(s.Expert), s.Expert), cmp.Or(expert.Name(s.Team), s.Team)
 	if s.Harness != "" {
 		if _, err := rt.harness(s.Harness); err != nil {
 			return s, err
@@ -180,7 +182,9 @@ func (v *saved) choose(s Settings) {
 		if v.Left == nil {
 			v.Left = map[string]choice{}
 		}
-		v.Left[v.Harness] = choice{v.Model, v.Effort}
+		if v.Harness != "" {
+			v.Left[v.Harness] = choice{v.Model, v.Effort}
+		}
 		v.Harness, v.Model, v.Effort = s.Harness, v.Left[s.Harness].Model, v.Left[s.Harness].Effort
 	}
 	v.Model, v.Effort = cmp.Or(s.Model, v.Model), cmp.Or(s.Effort, v.Effort)

@@ -132,17 +132,18 @@ func (s *Session) order(ctx context.Context, settings Settings) (runner.Order, e
 		return runner.Order{}, err
 	}
 	order, err := s.rt.compose(settings.over(Settings{Model: h.Definition.Model, Effort: h.Definition.Effort}), own)
+	if err != nil {
+		return order, err
+	}
 	order.Harness, order.Fingerprint = h.Name, s.rt.fingerprint(h)
+	err = s.rt.dress(ctx, &order, s.dir, settings)
 	return order, err
 }
 
 // settle keeps what a run's settings choose, and lays them over the session's own.
 func (s *Session) settle(ctx context.Context, settings Settings) (_ Settings, own saved, err error) {
 	if settings, err = s.rt.check(settings); err == nil {
-		own, err = s.save(ctx, func(v *saved) error {
-			v.choose(settings)
-			return nil
-		})
+		own, err = s.save(ctx, func(v *saved) error { return s.rt.appoint(ctx, s.dir, v, settings) })
 	}
 	return settings.over(own.Settings), own, err
 }

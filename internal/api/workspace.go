@@ -21,6 +21,7 @@ func (s *Server) workspaceRoutes() {
 	answer(g, route{id: "listFolders", pattern: "GET /v1/folders", summary: "List the folders in a folder"}, listFolders)
 	answer(g, route{id: "findFiles", pattern: "GET /v1/files", summary: "Find a workspace's files by name, the best match first"}, findFiles)
 	answer(g, route{id: "listSkills", pattern: "GET /v1/skills", summary: "List the skills that a session would have"}, s.listSkills)
+	answer(g, route{id: "listExperts", pattern: "GET /v1/experts", summary: "List the experts and teams that a session can use"}, s.listExperts)
 	answer(g, route{id: "getTrust", pattern: "GET /v1/trust", summary: "Say whether a project is trusted"},
 		func(ctx context.Context, in *project) (trust rest.Trust, err error) {
 			trust.Project, trust.Trusted, err = s.Runtime.Trusted(ctx, in.Dir)

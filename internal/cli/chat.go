@@ -103,7 +103,7 @@ func (a *app) chatOptions(ctx context.Context, rt *reins.Runtime, f *runFlags, t
 	if err != nil {
 		return opts, err
 	}
-	if p.Settings.Harness, err = a.castHarness(ctx, p.Settings.Harness, found); err != nil {
+	if p.Settings.Harness, err = a.castRole(ctx, rt, f.dir, p.Settings, found); err != nil {
 		return opts, err
 	}
 	s, err := f.prepare(ctx, rt, found, p.Settings)
@@ -112,7 +112,12 @@ func (a *app) chatOptions(ctx context.Context, rt *reins.Runtime, f *runFlags, t
 	}
 	opts.Session, opts.Fresh = s.Session, found == nil
 	opts.First = reins.Prompt{Text: text, Attachments: p.Attachments, Settings: passing(p.Settings)}
-	// The harness goes first, as a change of it brings back the model that it had.
+	if run := p.Settings; run.Expert+run.Team != "" {
+		if err := s.Configure(ctx, func(saved *reins.Settings) { saved.Expert, saved.Team = run.Expert, run.Team }); err != nil {
+			return opts, err
+		}
+	}
+	// The harness goes before the model, as a change of it brings back the model that it had.
 	if err := s.Configure(ctx, func(saved *reins.Settings) { saved.Harness = cmp.Or(p.Settings.Harness, saved.Harness) }); err != nil {
 		return opts, err
 	}
@@ -138,6 +143,7 @@ func passing(s reins.Settings) reins.Settings {
 	if s.Permission != reins.Auto {
 		s.Permission = ""
 	}
+	s.Expert, s.Team = "", ""
 	s.Harness, s.Model, s.Effort, s.Mode, s.Instructions, s.AddDirs = "", "", "", "", "", nil
 	return s
 }

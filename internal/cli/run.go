@@ -40,8 +40,9 @@ func (a *app) runCommand() *cobra.Command {
 Piped input joins the prompt. Give - as an argument to wait for a slow pipe.
 Ctrl-C cancels the run, and a second one kills it.
 
-A session keeps its harness, model, effort, fallbacks, mode, instructions, added
-folders and permission, unless that is auto. Other flags hold for one run.
+A session keeps its expert or team, harness, model, effort, fallbacks, mode,
+instructions, added folders and permission, unless that is auto. Other flags
+hold for one run.
 
 Exit codes: 0 done, 1 failed, 2 usage or config, 3 timed out, 4 harness missing
 or logged out, 5 denied with nobody to ask, 6 rate limited, 130 cancelled.`,
@@ -79,6 +80,7 @@ func (a *app) promptFlags(cmd *cobra.Command, f *runFlags, onRequest *string) {
 	flags, s := cmd.Flags(), &f.settings
 	flags.SortFlags = false
 	flags.StringVarP(&s.Harness, "harness", "H", "", "the agent's `name`; on an existing session, a switch")
+	a.roleFlags(cmd, f)
 	flags.StringVarP(&f.name, "session", "s", "", "the session's `name` or id; a name is created if absent")
 	flags.BoolVarP(&f.latest, "continue", "c", false, "continue the latest session in this folder")
 	flags.StringVarP(&s.Model, "model", "m", "", "the model's `name`, as reins models lists it")
@@ -140,7 +142,7 @@ func (a *app) run(ctx context.Context, rt *reins.Runtime, f *runFlags, args []st
 	if err != nil {
 		return err
 	}
-	if p.Settings.Harness, err = a.castHarness(ctx, p.Settings.Harness, s); err != nil {
+	if p.Settings.Harness, err = a.castRole(ctx, rt, f.dir, p.Settings, s); err != nil {
 		return err
 	}
 	if s, err = f.prepare(ctx, rt, s, p.Settings); err != nil {

@@ -55,7 +55,8 @@ func latestUsed(ctx context.Context, rt *reins.Runtime, dir string) (*session, e
 // prepare creates the session if s is nil, and saves those of a run's settings that last.
 func (t target) prepare(ctx context.Context, rt *reins.Runtime, s *session, run reins.Settings) (*session, error) {
 	if s == nil {
-		opts := reins.SessionOptions{Name: t.name, Dir: t.dir, Worktree: t.worktree, Settings: reins.Settings{Harness: run.Harness}}
+		opts := reins.SessionOptions{Name: t.name, Dir: t.dir, Worktree: t.worktree}
+		opts.Settings = reins.Settings{Expert: run.Expert, Team: run.Team, Harness: run.Harness}
 		keepLasting(&opts.Settings, run)
 		created, err := create(ctx, rt, opts, run.Trust)
 		if err == nil {

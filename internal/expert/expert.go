@@ -4,6 +4,7 @@ package expert
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -172,4 +173,39 @@ func Name(text string) string {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) && r != '_'
 	})
 	return strings.Join(words, "-")
+}
+
+// Names returns those of the definitions of one kind.
+func (s Set) Names(kind string) (names []string) {
+	if kind == KindTeam {
+		for _, t := range s.Teams {
+			names = append(names, t.Name)
+		}
+		return names
+	}
+	for _, e := range s.Experts {
+		names = append(names, e.Name)
+	}
+	return names
+}
+
+// Shown returns s for a listing: no list is nil, and no variable or header of an
+// MCP server has its value, which may be a secret.
+func (s Set) Shown() Set {
+	hidden := func(table map[string]string) map[string]string {
+		table = maps.Clone(table)
+		for key := range table {
+			table[key] = "…"
+		}
+		return table
+	}
+	shown := Set{append([]Expert{}, s.Experts...), append([]Team{}, s.Teams...), append([]Problem{}, s.Problems...)}
+	for i, e := range s.Experts {
+		shown.Experts[i].MCP = maps.Clone(e.MCP)
+		for name, server := range e.MCP {
+			server.Env, server.Headers = hidden(server.Env), hidden(server.Headers)
+			shown.Experts[i].MCP[name] = server
+		}
+	}
+	return shown
 }

@@ -23,6 +23,9 @@ type Task struct {
 	Harness, Model, Effort         string
 	ReadOnly, Background, Worktree bool
 	Schema                         json.RawMessage
+	// Expert or Team is what a new subagent is to be. Member is set if the run's team has it, under Name.
+	Expert, Team string
+	Member       bool
 }
 
 // A Delegation is a task that a subagent has been given.
@@ -36,6 +39,8 @@ type Delegation struct {
 type startArgs struct {
 	Prompt     string         `json:"prompt" jsonschema:"the whole task, and what to report"`
 	Name       string         `json:"name,omitzero" jsonschema:"a short name to know it by"`
+	Expert     string         `json:"expert,omitzero" jsonschema:"one of the experts listed in your instructions, to do the task"`
+	Team       string         `json:"team,omitzero" jsonschema:"one of the teams listed there, instead"`
 	Harness    string         `json:"harness,omitzero" jsonschema:"the agent CLI to run; yours if left out"`
 	Model      string         `json:"model,omitzero"`
 	Effort     string         `json:"effort,omitzero"`
@@ -48,7 +53,7 @@ type startArgs struct {
 func agentStart(ctx context.Context, c *call, in startArgs) (_ tool.Result, err error) {
 	task := Task{
 		Name: in.Name, Prompt: in.Prompt, Harness: in.Harness, Model: in.Model, Effort: in.Effort,
-		ReadOnly: in.ReadOnly, Background: in.Background, Worktree: in.Worktree,
+		Expert: in.Expert, Team: in.Team, ReadOnly: in.ReadOnly, Background: in.Background, Worktree: in.Worktree,
 	}
 	if len(in.Schema) > 0 {
 		if task.Schema, err = json.Marshal(in.Schema); err != nil {

@@ -38,6 +38,8 @@ type Desk struct {
 	Terms             driver.HubTerms
 	// Planning is set while an accepted plan would lift the run's limits.
 	Planning bool
+	// Admits, unless nil, picks among the tools that are not the hub's own.
+	Admits func(name string) bool
 
 	*errands
 }
@@ -55,7 +57,7 @@ func (d *Desk) On(terms driver.HubTerms) *Desk {
 	return &next
 }
 
-func (d *Desk) catalog() *catalog { return d.Toolbox.catalog(d.Terms.NoReader) }
+func (d *Desk) catalog() *catalog { return d.Toolbox.catalog(d.Terms.NoReader).only(d.Admits) }
 
 // A call is one use of a tool at a desk.
 type call struct {

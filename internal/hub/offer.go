@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/skill"
 )
 
@@ -33,18 +34,21 @@ const preamble = `The MCP server "` + Name + `" gives you tools for working with
 type Offer struct {
 	// Skipped are the skills that could not be read.
 	Skipped []skill.Problem
+	// Experts are those that agent_start takes.
+	Experts expert.Set
 
 	toolbox *Toolbox
 	skills  []skill.Skill
 	groups  map[string][]string // tool names
 }
 
-// Offer returns what there is now for a harness that has a file reader, or lacks one.
-func (t *Toolbox) Offer(noReader bool) Offer {
+// Offer returns what there is now for a harness that has a file reader, or lacks
+// one. Admits is as in [Desk].
+func (t *Toolbox) Offer(noReader bool, admits func(string) bool) Offer {
 	o := Offer{toolbox: t, groups: map[string][]string{}}
 	o.skills, o.Skipped = t.offeredSkills()
 	o.Skipped = slices.DeleteFunc(slices.Clone(o.Skipped), func(p skill.Problem) bool { return !p.Skipped })
-	for _, e := range t.catalog(noReader).unlisted {
+	for _, e := range t.catalog(noReader).only(admits).unlisted {
 		o.groups[e.group] = append(o.groups[e.group], e.Name)
 	}
 	return o
@@ -52,7 +56,7 @@ func (t *Toolbox) Offer(noReader bool) Offer {
 
 // Primer returns the instructions that introduce the hub, with its indexes.
 func (o Offer) Primer() string {
-	text := preamble + "\n\nTools:\n" + o.toolIndex()
+	text := preamble + "\n\nTools:\n" + o.toolIndex() + o.expertIndex()
 	if len(o.skills) > 0 {
 		text += "\n\nSkills:\n" + strings.TrimSpace(skill.Index(o.skills, skillIndexRoom))
 	}
@@ -100,6 +104,11 @@ func (o Offer) Since(earlier map[string]string) (digest map[string]string, chang
 	}
 	for _, s := range o.skills {
 		note(skillKey+s.Name, s.Description, fmt.Sprintf("%s%s (%s)", skillKey, s.Name, clip(s.Description, 200)))
+	}
+	for _, kind := range []string{expert.KindExpert, expert.KindTeam} {
+		for _, r := range o.roles(kind) {
+			note(kind+" "+r.Name, r.Description, fmt.Sprintf("%s %s for agent_start (%s)", kind, r.Name, clip(r.Description, 200)))
+		}
 	}
 	for _, group := range slices.Sorted(maps.Keys(o.groups)) {
 		note(toolsKey+group, strings.Join(o.groups[group], " "), toolsKey+o.group(group, 8))

@@ -34,6 +34,9 @@ func newNames(server string) names {
 	return names{area, map[string]string{}, map[string]bool{}}
 }
 
+// Pattern matches our names for the tools of a server.
+func Pattern(server string) string { return newNames(server).area + "_*" }
+
 // assign names those that have no name yet. Their order makes no difference.
 func (n names) assign(foreign []string) {
 	foreign = slices.Sorted(slices.Values(foreign))

@@ -24,7 +24,7 @@ func (p Policy) Judge(leak driver.Leak) Judgement {
 	worst := Harmless
 	for _, kind := range leak.Kinds {
 		switch {
-		case p.breaksMode(kind, leak.Programs), p.breaksRule(kind, leak.Programs):
+		case p.breaksMode(kind, leak.Programs), p.breaksRule(kind, leak.Programs), kind == event.Other && p.Only != nil:
 			return Broken
 		case p.Permission == driver.Auto, p.Confined && kind == event.Edit:
 		case kind == event.Edit || !slices.Contains(p.Allow, Rule{Kind: kind}): // no rule covers every edit

@@ -27,6 +27,8 @@ type Policy struct {
 	Originals []string
 	// Allow holds the session's grants too.
 	Allow, Deny []Rule
+	// Only bounds the tools of the kind other, but for inert ones.
+	Only Only
 	// Safe are the commands that only look: config's SafeCommands, through
 	// [ParseRules]. Keep them out of Allow, where "git diff *" would also cover
 	// --output. Here a rule holds only while the command's arguments keep it
@@ -66,6 +68,9 @@ func (p Policy) Decide(a driver.Action) (_ Outcome, reason string) {
 	}
 	sandboxed := p.Permission == driver.ReadOnly && a.Kind == event.Shell
 	inert := a.Kind == event.Other && a.Inert
+	if a.Kind == event.Other && !inert && !p.Only.Admits(a.Name) {
+		return Deny, "This tool is not among those of your role. Do not try another way."
+	}
 	if p.Permission == driver.Auto || sandboxed || inert || p.allows(p.Resolve(a)) {
 		return Allow, ""
 	}
@@ -132,7 +137,7 @@ func (p Policy) Levers() driver.Policy {
 		levers.Permission = driver.Ask
 	}
 	for _, kind := range kinds {
-		if patterns(p.Deny, kind) != nil {
+		if patterns(p.Deny, kind) != nil || kind == event.Other && p.Only != nil {
 			levers.Denied = append(levers.Denied, kind)
 		}
 	}

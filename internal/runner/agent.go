@@ -9,9 +9,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/store"
 )
@@ -19,9 +19,8 @@ import (
 // Kin is the session, as a run needs it beyond its own log.
 type Kin interface {
 	// Delegate submits an order to a subagent's session, which it creates if the
-	// record has no ID, in a worktree if so asked. It returns nil if the text
-	// joined a run in progress.
-	Delegate(ctx context.Context, agent store.Session, o Order, worktree bool) (Child, error)
+	// record has no ID. It returns nil if the text joined a run in progress.
+	Delegate(ctx context.Context, agent store.Session, o Order, task hub.Task) (Child, error)
 	// Merge brings in the work in a subagent's worktree, and reports on it.
 	Merge(ctx context.Context, agent store.Session, gate EditGate) (string, error)
 	// MendWorktree brings back the session's worktree if it is gone, and says so.
@@ -44,13 +43,17 @@ type Child interface {
 
 func (h host) Delegate(ctx context.Context, task hub.Task) (hub.Delegation, error) {
 	t := h.tree
+	if task = h.order.Role.forMember(task); task.Member {
+		t.hiring.Lock()
+		defer t.hiring.Unlock()
+	}
 	agent, err := h.enlist(ctx, task)
 	if err != nil {
 		return hub.Delegation{}, err
 	}
 	o := h.forChild(task, agent.Agent)
 	given := hub.Delegation{Name: agent.Agent}
-	child, err := h.Kin.Delegate(ctx, agent, o, task.Worktree)
+	child, err := h.Kin.Delegate(ctx, agent, o, task)
 	if child == nil {
 		t.discharge(o.Parent.Path)
 		return given, err
@@ -79,13 +82,21 @@ func (j *Job) enlist(ctx context.Context, task hub.Task) (store.Session, error) 
 	}
 	names := agentNames(children)
 
-	agent := store.Session{Agent: agentName(cmp.Or(task.Name, task.Harness))}
-	if i := slices.Index(names, agent.Agent); task.FollowUp && i >= 0 {
+	agent := store.Session{Agent: agentName(cmp.Or(task.Name, task.Expert, task.Team, task.Harness))}
+	taken := slices.Clone(names)
+	for _, m := range j.order.Role.Members {
+		if !slices.Contains(taken, m.Name) {
+			taken = append(taken, m.Name)
+		}
+	}
+	switch i := slices.Index(names, agent.Agent); {
+	case i >= 0 && (task.FollowUp || task.Member):
 		agent = children[i]
-	} else if task.FollowUp {
-		return agent, noSubagent(task.Name, children)
-	} else {
-		for n, wish := 2, agent.Agent; slices.Contains(names, agent.Agent) || t.working[path.Join(above, agent.Agent)] > 0; n++ {
+	case task.Member:
+	case task.FollowUp:
+		return agent, noSubagent(task.Name, taken)
+	default:
+		for n, wish := 2, agent.Agent; slices.Contains(taken, agent.Agent) || t.working[path.Join(above, agent.Agent)] > 0; n++ {
 			agent.Agent = fmt.Sprint(wish, "-", n)
 		}
 	}
@@ -105,8 +116,8 @@ func agentNames(children []store.Session) []string {
 	return names
 }
 
-func noSubagent(name string, children []store.Session) error {
-	return fmt.Errorf("there is no subagent %q; yours are: %s", name, cmp.Or(strings.Join(agentNames(children), ", "), "none"))
+func noSubagent(name string, names []string) error {
+	return fmt.Errorf("there is no subagent %q; yours are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 func (t *tree) discharge(path string) {
@@ -120,8 +131,7 @@ func (t *tree) discharge(path string) {
 // agentName makes a short name, fit for a path, of whatever a model wishes.
 func agentName(wish string) string {
 	const longest = 48
-	words := strings.FieldsFunc(strings.ToLower(wish), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
-	name := []rune(cmp.Or(strings.Join(words, "-"), "agent"))
+	name := []rune(cmp.Or(expert.Name(wish), "agent"))
 	return string(name[:min(len(name), longest)])
 }
 
@@ -132,6 +142,7 @@ func (j *Job) forChild(task hub.Task, name string) Order {
 		Harness: cmp.Or(task.Harness, own.Harness), Model: task.Model, Effort: task.Effort,
 		Fallback: own.Fallback, WaitForReset: own.WaitForReset,
 		Rights: own.Rights, Mode: agentMode, Attended: own.Attended, Wait: own.Wait, Raw: own.Raw, NativeTools: own.NativeTools,
+		Pinned: own.Pinned, Teams: own.Teams,
 		MCP: own.MCP, Instructions: own.Instructions, Text: task.Prompt, Schema: task.Schema,
 		Parent: event.Parent{Session: j.Session, Run: j.ID, Path: path.Join(own.Parent.Path, name)},
 		Root:   own.root(j.Session), Call: task.Call,

@@ -22,6 +22,7 @@ type brief struct {
 
 // brief puts together the prompt and all that the harness must hear before it.
 func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
+	j.announceRole()
 	bound := l.bound()
 	h, err := j.handover(ctx, bound)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reins/reins/internal/checkpoint"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/mount"
 	"github.com/reins/reins/internal/skill"
@@ -27,6 +28,8 @@ type Commons struct {
 	Env []string
 	// Skills finds those of a workspace, and the user's own unless told not to.
 	Skills func(dir string, noUserConfig bool) ([]skill.Skill, []skill.Problem)
+	// Experts finds those of a workspace in a project, and the user's own.
+	Experts func(dir, project string) expert.Set
 
 	mu    sync.Mutex
 	trees map[treeKey]*tree
@@ -46,6 +49,8 @@ type tree struct {
 	toolbox *hub.Toolbox
 	// members counts the runners that have joined. Commons.mu guards it.
 	members int
+	// hiring keeps two tasks from both creating the session of a team's member.
+	hiring sync.Mutex
 
 	mu sync.Mutex
 	// working counts the unfinished runs of each subagent, by path.

@@ -187,7 +187,8 @@ func (j *Job) instructions(l *link) (string, error) {
 	if err != nil {
 		return "", &driver.Error{Err: err, Fix: "Mend that file, then try again."}
 	}
-	return strings.TrimSpace(j.gate.whereabouts() + "\n\n" + files + "\n\n" + j.order.Instructions), nil
+	own := strings.TrimSpace(j.order.Role.Instructions + "\n\n" + j.order.Instructions)
+	return strings.TrimSpace(j.gate.whereabouts() + "\n\n" + files + "\n\n" + own), nil
 }
 
 func (l *link) instructionFiles() []string {

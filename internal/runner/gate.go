@@ -63,7 +63,7 @@ func (g *gate) reload() error {
 	g.policy.Store(&policy.Policy{
 		Permission: o.Permission, Dir: j.Dir, Dirs: o.Dirs, ReadDirs: []string{j.FilesDir},
 		Worktree: g.worktree.Path, Originals: g.originals(),
-		Allow: allow, Deny: deny, Safe: safe,
+		Allow: allow, Deny: deny, Safe: safe, Only: o.Only,
 	})
 	return nil
 }

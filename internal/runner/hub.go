@@ -79,6 +79,7 @@ func (j *Job) openDesk(l *link) {
 	if j.desk == nil {
 		j.desk = &hub.Desk{
 			Session: j.Session, Run: j.ID, Dir: j.Dir, Host: host{j}, Toolbox: j.tree.toolbox, Planning: j.order.Mode == planMode,
+			Admits: j.admits(),
 		}
 		j.desk.Open(j.gate.run)
 	}
@@ -125,7 +126,9 @@ func (j *Job) closeDesk() {
 // offer returns what the hub has for the link, and tells the person what is amiss.
 func (j *Job) offer(ctx context.Context, l *link) hub.Offer {
 	j.tree.toolbox.Settle(ctx)
-	return j.tree.toolbox.Offer(l.hubTerms().NoReader)
+	offer := j.tree.toolbox.Offer(l.hubTerms().NoReader, j.admits())
+	offer.Experts = j.experts()
+	return offer
 }
 
 // prime returns the text that introduces the hub to a native session, and its digest.

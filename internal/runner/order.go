@@ -8,6 +8,8 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/expert"
+	"github.com/reins/reins/internal/policy"
 )
 
 // The modes of a run. Any other is one in which it only answers.
@@ -40,6 +42,12 @@ type Order struct {
 	// MCP are the session's own servers.
 	MCP map[string]config.MCP `json:"mcp,omitzero"`
 
+	Role Role `json:"role,omitzero"`
+	// Pinned definitions come before those in files. Teams are those that the run
+	// is part of, the outermost first. Subagents inherit both.
+	Pinned expert.Set `json:"pinned,omitzero"`
+	Teams  []string   `json:"teams,omitzero"`
+
 	Instructions string             `json:"instructions,omitzero"`
 	Text         string             `json:"text,omitzero"`
 	Attachments  []event.Attachment `json:"attachments,omitzero"`
@@ -68,6 +76,7 @@ type Rights struct {
 	Permission   driver.Permission `json:"permission"`
 	Allow        []string          `json:"allow,omitzero"`
 	Deny         []string          `json:"deny,omitzero"`
+	Only         policy.Only       `json:"only,omitzero"`
 	Safe         []string          `json:"safe,omitzero"`
 	Dirs         []string          `json:"dirs,omitzero"`
 	Trust        bool              `json:"trust,omitzero"`
@@ -95,7 +104,11 @@ func (r Rights) readOnly() Rights {
 
 // inForce returns o with the rights that its mode leaves.
 func (o Order) inForce() Order {
-	if o.Mode != agentMode {
+	switch {
+	case o.Mode == agentMode:
+	case o.Role.SetsMode:
+		o.Rights = o.Narrowed()
+	default:
 		o.Rights = o.readOnly()
 	}
 	return o

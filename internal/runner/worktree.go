@@ -63,7 +63,7 @@ func (h host) Merge(ctx context.Context, call event.Tool, name string) (string, 
 	}
 	i := slices.IndexFunc(children, func(c store.Session) bool { return c.Agent == agentName(name) })
 	if i < 0 {
-		return "", noSubagent(name, children)
+		return "", noSubagent(name, agentNames(children))
 	}
 	return h.Kin.Merge(ctx, children[i], func(top string, files []event.FileChange, patch string) driver.Verdict {
 		call.Kind, call.Diff = event.Edit, patch

@@ -1,0 +1,34 @@
+package api
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/api/rest"
+)
+
+func (s *Server) listExperts(ctx context.Context, in *Workspace) (rest.Experts, error) {
+	experts, teams, problems, err := s.Runtime.Experts(ctx, in.Dir)
+	return rest.Experts{
+		Experts: each(experts, wireExpert), Teams: each(teams, wireTeam),
+		Problems: each(problems, func(p reins.ExpertProblem) rest.ExpertProblem { return rest.ExpertProblem(p) }),
+	}, err
+}
+
+func wireExpert(e reins.Expert) rest.Expert {
+	return rest.Expert{
+		Name: e.Name, Description: e.Description, Path: e.Path, Project: e.Project,
+		Harness: e.Harness, Model: e.Model, Effort: e.Effort, Fallbacks: e.Fallbacks,
+		Permission: e.Permission, Mode: rest.Mode(e.Mode), Deny: e.Deny, Tools: e.Tools,
+		MCP: slices.Sorted(maps.Keys(e.MCP)), Skills: e.Skills, Instructions: e.Instructions,
+	}
+}
+
+func wireTeam(t reins.Team) rest.Team {
+	return rest.Team{
+		Name: t.Name, Description: t.Description, Path: t.Path, Project: t.Project, Lead: t.Lead, Instructions: t.Instructions,
+		Members: each(t.Members, func(m reins.TeamMember) rest.TeamMember { return rest.TeamMember(m) }),
+	}
+}
