@@ -90,6 +90,9 @@ type Step struct {
 	// Schema is what a turn's answer or a command's stdout must fit, if anything.
 	Schema json.RawMessage
 
+	// Rerun says that a command which was cut short may be run again unasked.
+	Rerun bool
+
 	// Flow is what a call runs, with the inputs of [Step.Arguments].
 	Flow *Flow
 

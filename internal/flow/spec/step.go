@@ -22,7 +22,7 @@ var (
 		{Turn, "prompt", "a turn", []string{
 			"expert", "team", "harness", "model", "effort", "permission", "schema", "continue", "fresh", "worktree", "retries", "budget",
 		}},
-		{Command, "command", "a command", []string{"env", "stdin", "dir", "schema", "worktree", "retries"}},
+		{Command, "command", "a command", []string{"env", "stdin", "dir", "rerun", "schema", "worktree", "retries"}},
 		{Approval, "approval", "an approval", nil},
 		{Call, "flow", "a call of a flow", []string{"with", "worktree", "budget"}},
 		{Group, "steps", "a group of steps", []string{"loop", "worktree", "budget"}},
@@ -97,7 +97,9 @@ func (r *reader) step(s *Step, n *node) {
 		if n.get("loop") != nil {
 			s.Loop = &Loop{}
 		}
-	case Command, Approval:
+	case Command:
+		s.Rerun = r.flag(n, "rerun")
+	case Approval:
 	}
 }
 
