@@ -7,6 +7,7 @@ import (
 
 func wireSettings(s reins.Settings) rest.Settings {
 	return rest.Settings{
+		Expert: s.Expert, Team: s.Team,
 		Harness: s.Harness, Model: s.Model, Effort: s.Effort, Permission: s.Permission, Mode: rest.Mode(s.Mode),
 		Fallback: s.Fallback, WaitForReset: s.WaitForReset, MaxCost: s.MaxCost, MaxTokens: s.MaxTokens,
 		Allow: s.Allow, Deny: s.Deny, AddDirs: s.AddDirs, Trust: s.Trust, BestEffort: s.BestEffort,
@@ -16,6 +17,7 @@ func wireSettings(s reins.Settings) rest.Settings {
 
 func ownSettings(s rest.Settings) reins.Settings {
 	return reins.Settings{
+		Expert: s.Expert, Team: s.Team,
 		Harness: s.Harness, Model: s.Model, Effort: s.Effort, Permission: s.Permission, Mode: reins.Mode(s.Mode),
 		Fallback: s.Fallback, WaitForReset: s.WaitForReset, MaxCost: s.MaxCost, MaxTokens: s.MaxTokens,
 		Allow: s.Allow, Deny: s.Deny, AddDirs: s.AddDirs, Trust: s.Trust, BestEffort: s.BestEffort,
@@ -24,6 +26,8 @@ func ownSettings(s rest.Settings) reins.Settings {
 }
 
 func patchSettings(s *reins.Settings, p rest.SessionPatch) {
+	patch(&s.Expert, p.Expert)
+	patch(&s.Team, p.Team)
 	patch(&s.Harness, p.Harness)
 	patch(&s.Model, p.Model)
 	patch(&s.Effort, p.Effort)

@@ -17,6 +17,8 @@ type (
 
 // Settings say how runs are done. What is left out comes from config.
 type Settings struct {
+	Expert       string            `json:"expert,omitzero" doc:"The expert that does the work, until another is named, or none. The settings here beat its file."`
+	Team         string            `json:"team,omitzero" doc:"Like expert, for a team."`
 	Harness      string            `json:"harness,omitzero"`
 	Model        string            `json:"model,omitzero" doc:"In the harness's own words."`
 	Effort       string            `json:"effort,omitzero" doc:"In the harness's own words."`
@@ -84,6 +86,8 @@ type MCPServer struct {
 // A SessionPatch replaces the fields that it has. An empty value clears one.
 type SessionPatch struct {
 	Name         *string              `json:"name,omitzero"`
+	Expert       *string              `json:"expert,omitzero"`
+	Team         *string              `json:"team,omitzero"`
 	Harness      *string              `json:"harness,omitzero" minLength:"1"`
 	Model        *string              `json:"model,omitzero"`
 	Effort       *string              `json:"effort,omitzero"`
