@@ -176,13 +176,14 @@ func TestAPinnedFlowEvaluates(t *testing.T) {
 func TestTemplates(t *testing.T) {
 	t.Parallel()
 	for template, want := range map[string]string{
-		`${{ "${{" }} x }}`:                    "${{ x }}",
-		`${{ {a: {b: "}}"}} }}!`:               `{"a":{"b":"}}"}}!`,
-		`${{ keys({c: 1, a: 2, b: 3}) }}`:      `["a","b","c"]`,
-		`${{ values({c: 1, a: 2, b: 3}) }}`:    `[2,3,1]`,
-		`${{ steps.a.output.id }}`:             "9007199254740993",
-		`${{ steps.a.output.n % 2 }}${{nil}}.`: "1.",
-		`${{ len(steps) }} $HOME {{ other }}`:  "1 $HOME {{ other }}",
+		`${{ "${{" }} x }}`:                     "${{ x }}",
+		`${{ {a: {b: "}}"}} }}!`:                `{"a":{"b":"}}"}}!`,
+		`${{ keys({c: 1, a: 2, b: 3}) }}`:       `["a","b","c"]`,
+		`${{ values({c: 1, a: 2, b: 3}) }}`:     `[2,3,1]`,
+		`${{ steps.a.output.id }}`:              "9007199254740993",
+		`${{ steps.a.output.n % 2 }}${{nil}}.`:  "1.",
+		`${{ round(2.6) + steps?.a.output.n }}`: "6",
+		`${{ len(steps) }} $HOME {{ other }}`:   "1 $HOME {{ other }}",
 	} {
 		f := load(t, "steps:\n  a: {prompt: x, schema: object}\n  b:\n    needs: a\n    prompt: |-\n      "+template)
 		gives(t, want)(f.Steps[1].Prompt.Text(Scope{Steps: map[string]Result{"a": {Output: json.RawMessage(`{"id": 9007199254740993, "n": 3.0}`)}}}))

@@ -13,6 +13,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/checker"
+	"github.com/expr-lang/expr/compiler"
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
@@ -78,12 +79,7 @@ func (p place) compile(source string, at Problem) (*expression, error) {
 	if source = strings.TrimSpace(source); source == "" {
 		return nil, errors.New("the expression is empty")
 	}
-	config := conf.CreateNew()
-	for _, option := range language() {
-		option(config)
-	}
-	maps.DeleteFunc(config.Builtins, func(name string, _ *builtin.Function) bool { return config.Disabled[name] })
-	tree, err := parser.ParseWithConfig(source, config)
+	tree, config, err := parse(source)
 	if err != nil {
 		return nil, errors.New(brief(err))
 	}
@@ -92,17 +88,34 @@ func (p place) compile(source string, at Problem) (*expression, error) {
 	if _, err := checker.Check(tree, config); err != nil {
 		return nil, p.explain(tree.Node, err)
 	}
+	if name := strayName(tree.Node); name != "" {
+		return nil, p.explain(tree.Node, errors.New("unknown name "+name))
+	}
 	if err := checkChoices(tree.Node, e.reads); err != nil {
 		return nil, err
 	}
 	if e.gives = e.reads.of(tree.Node); e.gives == nil {
 		e.gives = natureType(tree.Node.Nature())
 	}
-	// The program is compiled without the types, so that it takes 2 where it expected 2.0.
-	if e.program, err = expr.Compile(source, language()...); err != nil {
+	// The program comes from a tree without types, so that it takes 2 where it expected 2.0.
+	if tree, config, err = parse(source); err == nil {
+		e.program, err = compiler.Compile(tree, config)
+	}
+	if err != nil {
 		return nil, errors.New(brief(err))
 	}
 	return e, nil
+}
+
+// parse knows no names yet, so that round is the loop's and round() is the function.
+func parse(source string) (*parser.Tree, *conf.Config, error) {
+	config := conf.CreateNew()
+	for _, option := range language() {
+		option(config)
+	}
+	maps.DeleteFunc(config.Builtins, func(name string, _ *builtin.Function) bool { return config.Disabled[name] })
+	tree, err := parser.ParseWithConfig(source, config)
+	return tree, config, err
 }
 
 type visitor func(ast.Node)
@@ -162,6 +175,25 @@ func (t *valueType) of(n ast.Node) *valueType {
 		return t.of(of).field(name)
 	}
 	return nil
+}
+
+// strayName finds a function's name where a value belongs, as round is outside a loop.
+func strayName(root ast.Node) (name string) {
+	stray := map[ast.Node]bool{}
+	ast.Walk(&root, visitor(func(n ast.Node) {
+		switch n := n.(type) {
+		case *ast.IdentifierNode:
+			stray[n] = n.Nature().Kind == reflect.Func
+		case *ast.CallNode:
+			delete(stray, n.Callee)
+		}
+	}))
+	for n, is := range stray {
+		if is {
+			name = max(name, n.String())
+		}
+	}
+	return name
 }
 
 // checkChoices refuses a comparison that can never hold, such as status == "success".

@@ -25,7 +25,7 @@ var (
 		"awk": {"e", "Fv", false}, "gawk": {"e", "Fv", false}, "mawk": {"e", "Fv", false}, "sed": {"e", "", true},
 	}
 	// joiners make one script of all their words.
-	joiners = []string{"cmd", "powershell", "pwsh", "ssh", "su", "runuser", "watch", "parallel", "script", "eval", "wsl", "make"}
+	joiners = []string{"cmd", "powershell", "pwsh", "ssh", "su", "runuser", "watch", "parallel", "eval", "wsl", "make"}
 	// wrappers start the program that a later word names.
 	wrappers = []string{
 		"env", "sudo", "doas", "timeout", "nice", "nohup", "time", "xargs", "setsid", "stdbuf", "busybox", "command", "exec", "npx", "uvx",
@@ -40,6 +40,8 @@ var (
 )
 
 func (v *Value) templated() bool { return v != nil && v.parts != nil }
+
+func (v *Value) isShell() bool { return slices.Contains(shells, v.program()) }
 
 // program returns the name that a word gives a program, without its version: python for /bin/python3.12.
 func (v *Value) program() string {
@@ -67,8 +69,12 @@ func (c *command) injections() (problems Problems) {
 	}
 	hosted := slices.ContainsFunc(c.words[:len(c.words)-len(words)+min(1, len(words))], func(v *Value) bool { return slices.Contains(hosts, v.program()) })
 	for i, word := range c.words {
-		if i > len(c.words)-len(words) && !hosted && !slices.Contains(shells, word.program()) {
+		if i > len(c.words)-len(words) && !hosted && !word.isShell() {
 			continue
+		}
+		if i > 1 && word.isShell() && strings.HasPrefix(c.words[i-2].source, "-") &&
+			strings.HasSuffix(c.words[i-2].source, "c") && slices.ContainsFunc(c.words[:i-2], (*Value).isShell) {
+			continue // the $0 of sh -c SCRIPT sh ARGS
 		}
 		if code := scriptIn(word, c.words[i+1:], c.stdin); code != nil {
 			return append(problems, code.at.saying(
@@ -110,8 +116,12 @@ func scriptIn(program *Value, args []*Value, stdin *Value) *Value {
 				return arg
 			}
 			if strings.EqualFold(arg.source, "-File") {
-				break
+				return nil
 			}
+		}
+		// With no command, they read one: all that ssh's first word names is the host.
+		if stdin.templated() && (len(args) == 0 || args[len(args)-1].source == "-" || name == "ssh" && len(args) == 1) {
+			return stdin
 		}
 		return nil
 	case !interprets:

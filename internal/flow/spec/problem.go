@@ -50,7 +50,9 @@ func (r *report) add(line int, format string, args ...any) {
 
 // suggest ends a message about a word that is not among the known.
 func suggest(word string, known []string) string {
-	if nearest := config.Nearest(word, known); nearest != "" {
+	// A letter or two are part of many a word, and no likely slip for a long one.
+	likely := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return len(name) < 3 && len(word) > 4 })
+	if nearest := config.Nearest(word, likely); nearest != "" {
 		return "; did you mean " + nearest + "?"
 	}
 	switch {
