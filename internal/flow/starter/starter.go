@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/internal/flow/spec"
+	"github.com/reins/reins/internal/workspace"
 )
 
 //go:embed files
@@ -21,14 +22,15 @@ const schemaFile = "flow.schema.json"
 
 // A File is one of the examples.
 type File struct {
-	Path string `json:"path"`
+	Path string
 	// Kept is set if there was such a file already, which was left as it is.
-	Kept bool `json:"kept,omitzero"`
+	Kept bool
 }
 
-// Write adds the examples that a project lacks to its .reins folder. One harness
-// implements, and the other reviews.
-func Write(project, implementer, reviewer string) (written []File, err error) {
+// Write adds the examples that are missing to the .reins folder of the project that
+// holds dir. One harness implements, and the other reviews.
+func Write(dir, implementer, reviewer string) (written []File, err error) {
+	project := workspace.Root(dir)
 	fill := strings.NewReplacer("IMPLEMENTER", scalar(implementer), "REVIEWER", scalar(reviewer), "TEST_COMMAND", testCommand(project))
 	add := func(name string, data []byte) error {
 		file := File{Path: filepath.Join(project, ".reins", filepath.FromSlash(name))}
