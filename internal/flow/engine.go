@@ -1,10 +1,12 @@
 // Package flow runs flows, and carries them on after a crash.
+//
+// A flow is a session, and each start or resume is a conducted run of it. The run
+// walks the pinned definition from the top, and takes from the journal whatever has
+// been done already. All that is shown of a flow is folded from the session's log.
 package flow
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/flow/spec"
@@ -44,7 +46,8 @@ type ResumeOptions struct {
 	Wait bool
 	// Rerun runs again, unasked, the commands that were cut short.
 	Rerun bool
-	// Settings are laid over those of the start, as for a larger budget.
+	// Settings are laid over those of the start, and stay. A limit on cost or
+	// tokens replaces the flow's budget.
 	Settings reins.Settings
 }
 
@@ -57,37 +60,3 @@ type Flow struct {
 
 // ID returns the id of the flow, which is that of its session.
 func (f Flow) ID() string { return f.Session.ID() }
-
-// Library returns the flows of a workspace.
-func (e *Engine) Library(ctx context.Context, dir string) (spec.Library, error) {
-	return spec.Library{}, errors.ErrUnsupported
-}
-
-// Check returns the error with which Start would refuse.
-func (e *Engine) Check(ctx context.Context, opts Options) error { return errors.ErrUnsupported }
-
-// Start returns once the flow is under way in this process.
-func (e *Engine) Start(ctx context.Context, opts Options) (Flow, error) {
-	return Flow{}, errors.ErrUnsupported
-}
-
-// Resume carries on a flow that is interrupted, failed or cancelled.
-func (e *Engine) Resume(ctx context.Context, id string, opts ResumeOptions) (Flow, error) {
-	return Flow{}, errors.ErrUnsupported
-}
-
-// ResumeInterrupted resumes every flow whose process ended first.
-func (e *Engine) ResumeInterrupted(ctx context.Context) ([]Flow, error) { return nil, nil }
-
-// Cancel stops a flow, whether or not a process is running it.
-func (e *Engine) Cancel(ctx context.Context, id string) error { return errors.ErrUnsupported }
-
-// List returns the flows that were started, the most recently active first.
-func (e *Engine) List(ctx context.Context, q reins.Query) ([]Summary, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// Get returns the state of a flow.
-func (e *Engine) Get(ctx context.Context, id string) (State, error) {
-	return State{}, errors.ErrUnsupported
-}

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,8 @@ type Spec struct {
 	Dir string
 	// Merged sends stderr to stdout.
 	Merged bool
+	// Stderr, unless nil, gets all that is written there, before Done is closed.
+	Stderr io.Writer
 	// Lock, if set, names a file that stays locked until the program and its
 	// descendants are gone. See [AwaitGuards].
 	Lock string
@@ -77,16 +80,16 @@ func Start(spec Spec) (*Process, error) {
 		closeAll(feed, out, diagnostics)
 		return nil, fmt.Errorf("cannot run %s: %w", spec.Path, err)
 	}
-	go p.watch(output{diagnostics})
+	go p.watch(spec.Stderr, output{diagnostics})
 	return p, nil
 }
 
-func (p *Process) watch(stderr output) {
+func (p *Process) watch(copyTo io.Writer, stderr output) {
 	defer close(p.done)
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		_, _ = io.Copy(&p.stderr, stderr)
+		_, _ = io.Copy(io.MultiWriter(&p.stderr, cmp.Or(copyTo, io.Discard)), stderr)
 	}()
 	status, err := p.tree.wait()
 	_ = p.stdin.Close()

@@ -1,0 +1,170 @@
+package flow
+
+import (
+	"strings"
+
+	"github.com/reins/reins/event"
+)
+
+// onRequest is the reason of a run that a person cancelled. Any other means that
+// its process ended.
+const onRequest = "cancelled on request"
+
+// A history is the log of a flow, folded.
+type history struct {
+	seq   int64
+	graph []event.FlowNode
+	// run is the latest, and state is what has become of it.
+	run     string
+	state   Status
+	result  event.RunCompleted
+	failure event.RunFailed
+	// epoch counts the runs that failed or were cancelled. Each gives steps their retries again.
+	epoch int
+	// spent is the usage of each run.
+	spent map[string]event.Usage
+
+	// steps are those that the log tells of, and agents the latest step of each agent.
+	steps, agents map[string]*Step
+	// turns are the runs of agents, by id.
+	turns map[string]turnRecord
+	// asking has the path of each open request, and answers what people said to each attempt.
+	asking  map[string]string
+	answers map[string]event.RequestResolved
+}
+
+type turnRecord struct {
+	path  string
+	epoch int
+	usage event.Usage
+}
+
+func newHistory() *history {
+	return &history{
+		state: Interrupted, spent: map[string]event.Usage{}, steps: map[string]*Step{}, agents: map[string]*Step{},
+		turns: map[string]turnRecord{}, asking: map[string]string{}, answers: map[string]event.RequestResolved{},
+	}
+}
+
+func (h *history) add(e event.Event) {
+	h.seq = e.Seq
+	switch d := e.Data.(type) {
+	case event.RunStarted:
+		h.run, h.state, h.spent[e.Run] = e.Run, Running, event.Usage{}
+	case event.UsageUpdated:
+		h.spent[e.Run] = event.Usage(d)
+	case event.RunCompleted:
+		h.result = d
+		h.end(e, Completed)
+	case event.RunFailed:
+		if h.failure = d; d.Code == event.CodeInterrupted {
+			h.end(e, Interrupted)
+		} else {
+			h.end(e, Failed)
+		}
+	case event.RunCancelled:
+		if d.Reason == onRequest {
+			h.end(e, Cancelled)
+		} else {
+			h.end(e, Interrupted)
+		}
+
+	case event.FlowStarted:
+		h.graph = d.Graph
+	case event.StepStarted:
+		s := h.step(e, d.StepPlace)
+		*s = Step{
+			FlowNode: s.FlowNode, Path: s.Path, Parent: s.Parent, Label: s.Label, Started: s.Started, Session: s.Session, Run: s.Run,
+			Status: Running, Attempt: d.Attempt, Agent: d.Agent, Command: d.Command,
+		}
+		h.agents[d.Agent] = s
+	case event.StepFinished:
+		h.stop(e, d.Path, Cancelled)
+		s := h.step(e, d.StepPlace)
+		s.Status, s.Ended, s.Attempt, s.Session = Status(d.Outcome), e.Time, d.Attempt, d.Session
+		s.Error, s.Text, s.Output, s.ExitCode = d.Error, d.Text, d.Output, d.ExitCode
+
+	case event.AgentStarted:
+		if s := h.agents[d.Name]; s != nil {
+			s.Session, s.Run, s.Harness = d.Session, d.Run, d.Harness
+			h.turns[d.Run] = turnRecord{path: s.Path, epoch: h.epoch}
+		}
+	case event.AgentFinished:
+		turn := h.turns[d.Run]
+		turn.usage = d.Usage
+		h.turns[d.Run] = turn
+	case event.RequestOpened:
+		h.asking[d.ID] = h.asker(d.Agent)
+	case event.RequestResolved:
+		if s := h.steps[h.asking[d.ID]]; s != nil && d.Decision != event.Expired && !d.Unattended {
+			h.answers[attemptKey(s.Path, s.Attempt)] = d
+		}
+		delete(h.asking, d.ID)
+	}
+}
+
+func (h *history) step(e event.Event, at event.StepPlace) *Step {
+	if h.steps[at.Path] == nil {
+		h.steps[at.Path] = &Step{
+			FlowNode: event.FlowNode{Node: at.Node, Kind: at.Kind}, Path: at.Path, Parent: at.Parent, Label: at.Label, Started: e.Time,
+		}
+	}
+	return h.steps[at.Path]
+}
+
+// asker returns the path of the step that a request's agent is, or works for.
+func (h *history) asker(agent string) string {
+	if s := h.steps[agent]; s != nil && s.Agent == "" {
+		return s.Path
+	}
+	name, _, _ := strings.Cut(agent, "/")
+	if s := h.agents[name]; s != nil {
+		return s.Path
+	}
+	return ""
+}
+
+func (h *history) end(e event.Event, state Status) {
+	h.state = state
+	if state == Interrupted {
+		h.stop(e, "", Interrupted)
+	} else {
+		h.stop(e, "", Cancelled)
+		h.epoch++
+	}
+	clear(h.asking)
+}
+
+// stop ends the steps within a path that have not finished.
+func (h *history) stop(e event.Event, path string, as Status) {
+	if s := h.steps[path]; s != nil && s.Attempt > 0 {
+		return // it holds no others
+	}
+	for _, s := range h.steps {
+		if (s.Status == Running || s.Status == Interrupted && s.Status != as) && within(s.Path, path) {
+			s.Status, s.Ended = as, e.Time
+		}
+	}
+}
+
+func (h *history) status() Status {
+	if h.state == Running && len(h.asking) > 0 {
+		return Waiting
+	}
+	return h.state
+}
+
+func (h *history) usage() (sum event.Usage) {
+	for _, u := range h.spent {
+		sum = sum.Add(u)
+	}
+	return sum
+}
+
+// epochOf returns the epoch in which an agent's run began. That of any other is the present one.
+func (h *history) epochOf(run string) int {
+	if turn, ok := h.turns[run]; ok {
+		return turn.epoch
+	}
+	return h.epoch
+}

@@ -1,0 +1,184 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/expert"
+	"github.com/reins/reins/internal/flow/spec"
+	"github.com/reins/reins/internal/workspace"
+)
+
+// A plan is all that a flow keeps from its start. It is the memo of its session.
+type plan struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitzero"`
+	By          string          `json:"by,omitzero"`
+	Files       spec.Pinned     `json:"files"`
+	Inputs      json.RawMessage `json:"inputs"`
+	Experts     []reins.Expert  `json:"experts,omitzero"`
+	Teams       []reins.Team    `json:"teams,omitzero"`
+}
+
+// invalidError is [reins.ErrInvalid] in the words of its cause.
+type invalidError struct{ error }
+
+func (e invalidError) Unwrap() []error { return []error{reins.ErrInvalid, e.error} }
+
+func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
+
+// Library returns the flows of a workspace.
+func (e *Engine) Library(ctx context.Context, dir string) (spec.Library, error) {
+	library, _, err := e.library(ctx, dir)
+	return library, err
+}
+
+func (e *Engine) library(ctx context.Context, dir string) (library spec.Library, set expert.Set, err error) {
+	if set.Experts, set.Teams, set.Problems, err = e.rt.Experts(ctx, dir); err != nil {
+		return library, set, err
+	}
+	project, _, err := e.rt.Trusted(ctx, dir)
+	if err != nil {
+		return library, set, err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return library, set, err
+	}
+	flows := filepath.Join(workspace.Root(dir), ".reins", "flows")
+	if _, err := os.Stat(flows); err != nil { // git may ignore .reins, and so leave it out of a worktree
+		flows = filepath.Join(project, ".reins", "flows")
+	}
+	return spec.Library{
+		Project: flows,
+		Home:    filepath.Join(e.rt.ConfigDir(), "flows"),
+		Expert:  func(name string) error { _, err := set.Expert(name); return err },
+		Team:    func(name string) error { _, err := set.Team(name); return err },
+		Harness: func(name string) error {
+			return e.rt.Check(reins.Prompt{Text: name, Settings: reins.Settings{Harness: name}})
+		},
+	}, set, nil
+}
+
+// Check returns the error with which Start would refuse.
+func (e *Engine) Check(ctx context.Context, opts Options) error {
+	_, _, err := e.prepare(ctx, opts)
+	return err
+}
+
+func (e *Engine) prepare(ctx context.Context, opts Options) (plan, *spec.Flow, error) {
+	library, set, err := e.library(ctx, opts.Dir)
+	if err != nil {
+		return plan{}, nil, err
+	}
+	f := opts.Flow
+	if f == nil {
+		if f, err = library.Load(opts.Name); err != nil {
+			return plan{}, nil, invalidError{err}
+		}
+	}
+	inputs, err := f.Bind(opts.Inputs)
+	if err != nil {
+		return plan{}, nil, invalidError{err}
+	}
+	p := plan{Name: f.Name, Description: f.Description, By: opts.By, Files: f.Pin(), Experts: set.Experts, Teams: set.Teams}
+	if p.Inputs, err = json.Marshal(inputs); err != nil {
+		return plan{}, nil, err
+	}
+	return p, f, e.admit(ctx, f, opts.Dir, opts.Settings)
+}
+
+// admit refuses a flow that the settings do not let run to its end.
+func (e *Engine) admit(ctx context.Context, f *spec.Flow, dir string, s reins.Settings) error {
+	if err := e.rt.Check(reins.Prompt{Text: f.Name, Settings: s}); err != nil {
+		return err
+	}
+	if s.Expert+s.Team != "" {
+		return invalid("a flow's steps name their own experts and teams; start it without one")
+	}
+	project, trusted, err := e.rt.Trusted(ctx, dir)
+	if err != nil {
+		return err
+	}
+	permission := reins.Permission(strings.ToLower(string(cmp.Or(s.Permission, e.rt.Defaults().Permission))))
+	for file, step := range f.All() {
+		if step.Kind != spec.Command {
+			continue
+		}
+		at := fmt.Sprintf("%s:%d: step %s runs a command", file.Path, step.Line, step.ID)
+		switch {
+		case permission != reins.Ask && permission != reins.Auto:
+			return invalid("%s, which the permission %s forbids; choose ask or auto", at, permission)
+		case s.Mode == reins.Plan || s.Mode == reins.Answer:
+			return invalid("%s, which the mode %s forbids; choose the mode agent", at, s.Mode)
+		case file.Project && !trusted && !s.Trust:
+			return invalid("%s, and %s is not trusted; read the file, then run `reins trust` or pass --trust", at, project)
+		}
+	}
+	return nil
+}
+
+// find returns the session of a flow, and its plan.
+func (e *Engine) find(ctx context.Context, id string) (*reins.Session, plan, error) {
+	var p plan
+	s, err := e.rt.Session(ctx, id)
+	if errors.Is(err, reins.ErrNotFound) {
+		return nil, p, fmt.Errorf("flow %q: %w; `reins flow list` shows the ids", id, reins.ErrNotFound)
+	} else if err != nil {
+		return nil, p, err
+	}
+	info, err := s.Info(ctx)
+	if err != nil {
+		return nil, p, err
+	}
+	if info.Group != Group {
+		return nil, p, fmt.Errorf("flow %q: %w; that is the id of a session", id, reins.ErrNotFound)
+	}
+	memo, err := s.Memo(ctx)
+	if err == nil {
+		err = json.Unmarshal(memo, &p)
+	}
+	return s, p, err
+}
+
+// graph lists steps and all that they hold, below the node at.
+func graph(at string, steps []*spec.Step) (nodes []event.FlowNode) {
+	for _, s := range steps {
+		n := event.FlowNode{
+			Node: join(at, s.ID), ID: s.ID, Kind: string(s.Kind), Description: s.Description, Needs: slices.Clone(s.Needs),
+			Harness: s.Harness, Expert: s.Expert, Team: s.Team,
+		}
+		inner := s.Steps
+		if s.Flow != nil {
+			n.Flow, inner = s.Flow.Name, s.Flow.Steps
+		}
+		if s.Loop != nil {
+			n.Repeats = "loop"
+		} else if s.ForEach != nil {
+			n.Repeats = "for_each"
+		}
+		nodes = append(append(nodes, n), graph(n.Node, inner)...)
+	}
+	return nodes
+}
+
+func join(parent, id string) string {
+	if parent == "" {
+		return id
+	}
+	return parent + "/" + id
+}
+
+// within reports whether path is outer, or a step, round or item in it. All are in "".
+func within(path, outer string) bool {
+	rest, ok := strings.CutPrefix(path, outer)
+	return ok && (outer == "" || rest == "" || strings.ContainsRune("/#[", rune(rest[0])))
+}

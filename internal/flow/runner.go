@@ -1,0 +1,95 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/flow/journal"
+	"github.com/reins/reins/internal/flow/spec"
+	"github.com/reins/reins/internal/proc"
+)
+
+// defaultConcurrency is how many turns and commands run at once if the file does not say.
+const defaultConcurrency = 8
+
+// A runner is one start or resume of a flow.
+type runner struct {
+	*reins.Conductor
+	session *reins.Session
+	dir     string
+	plan    plan
+	// past is the log as it was before this run.
+	past *history
+	// whole is the budget of all the flow's runs together.
+	whole budget
+	// rerun, env and deny are for commands.
+	rerun     bool
+	env, deny []string
+
+	journal *journal.Journal
+	clocks  clocks
+	ledger  ledger
+}
+
+func (r *runner) run(ctx context.Context, f *spec.Flow, inputs map[string]any) (_ reins.Result, err error) {
+	if err := r.Record(event.FlowStarted{Name: f.Name, Resumed: r.past.graph != nil, Graph: graph("", f.Steps)}); err != nil {
+		return reins.Result{}, err
+	}
+	if err := proc.AwaitGuards(ctx, r.commandLock()); err != nil {
+		return reins.Result{}, err
+	}
+	if r.journal, err = journal.Open(ctx, r.session.DataDir()); err != nil {
+		return reins.Result{}, err
+	}
+	defer func() { err = errors.Join(err, r.journal.Close()) }()
+	r.ledger.turns = maps.Clone(r.past.turns)
+
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	watching.Go(func() { stop(r.watch(ctx)) })
+
+	top := frame{dir: r.dir, slots: []chan struct{}{make(chan struct{}, cmp.Or(f.Concurrency, defaultConcurrency))}}
+	top.open, top.halt = context.WithCancel(context.Background())
+	defer top.halt()
+	o, err := r.timed(ctx, "", f.Timeout, func(ctx context.Context) (outcome, error) { return r.flow(ctx, top, f, inputs) })
+
+	limit, limited := errors.AsType[*driver.Error](context.Cause(ctx))
+	switch {
+	case limited && limit.Code == event.CodeOverBudget:
+		return reins.Result{}, &reins.Error{Code: limit.Code, Message: fmt.Sprintf(
+			"The flow has used its budget of %s. To carry on: reins flow resume %s, with a higher --max-cost or --max-tokens.", r.whole, r.session.ID())}
+	case errors.Is(cmp.Or(context.Cause(ctx), err), reins.ErrClosed):
+		return reins.Result{}, &reins.Error{Code: event.CodeInterrupted, Message: "Reins was closed. To carry on: reins flow resume " + r.session.ID()}
+	case err != nil:
+		return reins.Result{}, cmp.Or(context.Cause(ctx), err)
+	case o.Status == spec.Failed:
+		return reins.Result{}, &reins.Error{Code: cmp.Or(o.Code, event.CodeError), Message: o.explain()}
+	}
+	return reins.Result{Text: o.Text, Output: o.Output}, nil
+}
+
+// watch stops the clocks of the steps that wait for a person, until the log cannot be read.
+func (r *runner) watch(ctx context.Context) error {
+	now := newHistory()
+	for e, err := range r.session.Follow(ctx, r.past.seq) {
+		if err != nil {
+			return err
+		}
+		now.add(e)
+		switch e.Data.(type) {
+		case event.RequestOpened, event.RequestResolved:
+			r.clocks.pause(slices.Collect(maps.Values(now.asking)))
+		}
+	}
+	return nil
+}

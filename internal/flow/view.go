@@ -1,0 +1,106 @@
+package flow
+
+import (
+	"context"
+	"errors"
+
+	"github.com/reins/reins"
+)
+
+// A view is a flow at one moment.
+type view struct {
+	session *reins.Session
+	info    reins.SessionInfo
+	plan    plan
+	past    *history
+	status  Status
+	// run is the latest, which may not be in the log yet.
+	run string
+}
+
+func look(ctx context.Context, s *reins.Session, p plan) (v view, err error) {
+	v = view{session: s, plan: p, past: newHistory()}
+	if v.info, err = s.Info(ctx); err != nil {
+		return v, err
+	}
+	// A run is in the log before it leaves the queue, so look in that order.
+	pending, err := s.Pending(ctx)
+	if err != nil {
+		return v, err
+	}
+	for e, err := range s.Events(ctx, 0) {
+		if err == nil && e.Blob != "" {
+			e, err = s.Expand(ctx, e)
+		}
+		if err != nil {
+			return v, err
+		}
+		v.past.add(e)
+	}
+	v.status, v.run = v.past.status(), v.past.run
+	if len(pending) > 0 {
+		if _, logged := v.past.spent[pending[0].ID()]; !logged {
+			v.status, v.run = Running, pending[0].ID()
+		}
+	}
+	return v, nil
+}
+
+func (v view) summary() Summary {
+	s := Summary{
+		ID: v.info.ID, Name: v.plan.Name, Dir: v.info.Dir, By: v.plan.By, Status: v.status, Run: v.run,
+		Created: v.info.Created, Updated: v.info.Updated, Usage: v.past.usage(), Worktree: v.info.Worktree, LastSeq: v.past.seq,
+	}
+	if v.status == Failed {
+		s.Code, s.Error = v.past.failure.Code, v.past.failure.Message
+	}
+	return s
+}
+
+func (e *Engine) view(ctx context.Context, id string) (view, error) {
+	s, p, err := e.find(ctx, id)
+	if err != nil {
+		return view{}, err
+	}
+	return look(ctx, s, p)
+}
+
+// List returns the flows that were started, the most recently active first.
+func (e *Engine) List(ctx context.Context, q reins.Query) ([]Summary, error) {
+	q.Group = Group
+	sessions, err := e.rt.Sessions(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	flows := make([]Summary, 0, len(sessions))
+	for _, info := range sessions {
+		v, err := e.view(ctx, info.ID)
+		if errors.Is(err, reins.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		v.info.Updated = info.Updated // so that pages join up
+		flows = append(flows, v.summary())
+	}
+	return flows, nil
+}
+
+// Get returns the state of a flow.
+func (e *Engine) Get(ctx context.Context, id string) (State, error) {
+	v, err := e.view(ctx, id)
+	if err != nil {
+		return State{}, err
+	}
+	if v.past.graph == nil { // it has yet to begin
+		f, err := v.plan.Files.Load()
+		if err != nil {
+			return State{}, err
+		}
+		v.past.graph = graph("", f.Steps)
+	}
+	return State{
+		Summary: v.summary(), Description: v.plan.Description, Inputs: v.plan.Inputs,
+		Text: v.past.result.Text, Output: v.past.result.Output, Steps: v.past.tree(),
+	}, nil
+}
