@@ -248,6 +248,8 @@ steps: {a: {prompt: x}}`)
 	}
 	gives(t, map[string]any{"task": "010=no", "level": "low", "n": 4, "share": 0.5, "dry": true, "ids": []any{1, 2, 3}, "more": map[string]any{"a": 1}})(
 		bind(`task=010=no n=4 dry=true ids=1 ids=[2,3] more={"a":1}`))
+	decoded, err := f.DecodeInputs("in.yaml", "task: 1.10\nshare: 1.10\nids: [7]")
+	gives(t, `{"task":"1.10","share":1.1,"ids":[7]}`)(string(decoded), err)
 	for words, want := range map[string]string{
 		"":                  "needs the input task: What to do",
 		"task":              "write NAME=VALUE",

@@ -229,3 +229,20 @@ func (s *Step) Arguments(scope Scope) (map[string]any, error) {
 	}
 	return bound, nil
 }
+
+// DecodeInputs makes a JSON object of a YAML or JSON file's text, for [Flow.Bind].
+// The inputs' types say what is a number, so that a version 1.10 stays 1.10.
+func (f *Flow) DecodeInputs(path, text string) (json.RawMessage, error) {
+	if json.Valid([]byte(text)) && strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return json.RawMessage(text), nil
+	}
+	r := reader{report: report{path: path}}
+	var inputs json.RawMessage
+	if root := decodeYAML(text, &r.report); root != nil {
+		inputs = r.literal("the file", root, f.inputsType())
+	}
+	if len(r.problems) > 0 {
+		return nil, r.problems
+	}
+	return inputs, nil
+}

@@ -93,7 +93,7 @@ func decodeYAML(text string, r *report) *node {
 		return doc.Body == nil || doc.Body.Type() == ast.DirectiveType
 	})
 	if len(docs) == 0 {
-		d.add(1, "the file is empty: a flow needs steps; `reins init` writes examples")
+		d.add(1, "the file is empty")
 		return nil
 	}
 	root := d.node(docs[0].Body, 1)
@@ -136,7 +136,7 @@ func (d *decoder) sound(tokens token.Tokens) bool {
 		switch {
 		case t.Type == token.CommentType || line == directive:
 		case ended:
-			d.add(line, "a second YAML document starts here: keep one flow in a file, and remove the --- or ... above")
+			d.add(line, "a second YAML document starts here: keep one in a file, and remove the --- or ... above")
 			return false
 		case depth > maxDepth:
 			d.add(line, "brackets are nested more than %d deep", maxDepth)
