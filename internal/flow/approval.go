@@ -3,8 +3,6 @@ package flow
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/reins/reins"
@@ -43,9 +41,7 @@ func (r *runner) ask(ctx context.Context, f frame, request event.RequestOpened) 
 	defer context.AfterFunc(f.open, withdraw)()
 	request.Agent = f.Path
 	reply, err := r.Ask(asking, request)
-	if errors.Is(err, reins.ErrUnattended) {
-		return reply, fmt.Errorf("step %s needs a person, and %w; resume the flow with --on-request wait", f.Path, err)
-	} else if err != nil {
+	if err != nil {
 		return reply, cmp.Or(f.stopped(ctx), err)
 	}
 	return reply, nil
