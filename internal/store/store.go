@@ -30,7 +30,7 @@ var migrations embed.FS
 
 // A Store is safe for concurrent use.
 type Store struct {
-	db *sql.DB
+	db *pool
 	// writing queues this process's writers, whom SQLite would put to sleep.
 	writing sync.Mutex
 }
@@ -57,7 +57,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	const connections = 4
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	s := &Store{db: db}
+	s := &Store{db: &pool{DB: db}}
 	if err := s.migrate(ctx, path+".lock"); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
