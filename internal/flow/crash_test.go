@@ -81,7 +81,7 @@ func host(root, key string) error {
 }
 
 // host runs a host until it ends, or until kill says so on hearing of an event.
-func (r *rig) host(program, key string, kill func(eventType string) bool) (id string) {
+func (r *rig) host(program, key string, kill func(p *os.Process, id, eventType string) bool) (id string) {
 	cmd := exec.Command(program, key)
 	cmd.Env, cmd.Stderr = append(os.Environ(), hostVariable+"="+r.root), os.Stderr
 	out, err := cmd.StdoutPipe()
@@ -89,7 +89,7 @@ func (r *rig) host(program, key string, kill func(eventType string) bool) (id st
 	must(r.t, cmd.Start())
 	for lines := bufio.NewScanner(out); lines.Scan(); {
 		var eventType string
-		if id, eventType, _ = strings.Cut(lines.Text(), " "); kill(eventType) {
+		if id, eventType, _ = strings.Cut(lines.Text(), " "); kill(cmd.Process, id, eventType) {
 			must(r.t, cmd.Process.Kill())
 			_ = cmd.Wait()
 			return id
@@ -137,7 +137,7 @@ func TestAFlowSurvivesFiftyKills(t *testing.T) {
 		final := map[string]int{}
 		for s := (State{}); s.Status != Completed; {
 			events, jitter := 1+random.IntN(24), time.Duration(random.IntN(8000))*time.Microsecond
-			id := r.host(self, fmt.Sprint(flows), func(string) bool {
+			id := r.host(self, fmt.Sprint(flows), func(*os.Process, string, string) bool {
 				if events--; events > 0 || killed == kills {
 					return false
 				}
@@ -229,7 +229,7 @@ steps:
 		time.Sleep(10 * time.Millisecond)
 	}
 
-	id := r.host(older, "k", func(eventType string) bool { return eventType == "request.opened" })
+	id := r.host(older, "k", func(_ *os.Process, _, eventType string) bool { return eventType == "request.opened" })
 	r.awaitDeath(id)
 	r.define("main", "steps: {other: {prompt: say edited}}")
 	f, err := r.Resume(t.Context(), id, ResumeOptions{Wait: true})
