@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -33,8 +34,7 @@ func TestMain(m *testing.M) {
 }
 
 // host is a process that starts or resumes the flow with a key, and prints a line
-// for each event of that run. It reruns what was cut short, and accepts all that
-// is not about the step "wait".
+// for each event of that run. It accepts every request but that of the step "wait".
 func host(root, key string) error {
 	ctx := context.Background()
 	e, _, err := open(root)
@@ -225,7 +225,7 @@ steps:
 	older := filepath.Join(r.root, "older")
 	must(t, os.WriteFile(older, append(binary, "with another hash"...), 0o700))
 	// A fork in another test holds the new file open for writing until it has run its own program.
-	for exec.Command(older, "-test.list=^$").Run() != nil {
+	for errors.Is(exec.Command(older, "-test.list=^$").Run(), syscall.ETXTBSY) {
 		time.Sleep(10 * time.Millisecond)
 	}
 

@@ -77,9 +77,13 @@ func (h *history) add(e event.Event) {
 			FlowNode: s.FlowNode, Path: s.Path, Parent: s.Parent, Label: s.Label, Started: s.Started, Session: s.Session, Run: s.Run,
 			Status: Running, Attempt: d.Attempt, Agent: d.Agent, Command: d.Command,
 		}
-		h.agents[d.Agent] = s
+		if d.Agent != "" {
+			h.agents[d.Agent] = s
+		}
 	case event.StepFinished:
-		h.stop(e, d.Path, Cancelled)
+		if d.Attempt == 0 && Status(d.Outcome) == Failed { // it may hold steps that it has stopped
+			h.stop(e, d.Path, Cancelled)
+		}
 		s := h.step(e, d.StepPlace)
 		s.Status, s.Ended, s.Attempt, s.Session = Status(d.Outcome), e.Time, d.Attempt, d.Session
 		s.Error, s.Text, s.Output, s.ExitCode = d.Error, d.Text, d.Output, d.ExitCode
@@ -137,9 +141,6 @@ func (h *history) end(e event.Event, state Status) {
 
 // stop ends the steps within a path that have not finished.
 func (h *history) stop(e event.Event, path string, as Status) {
-	if s := h.steps[path]; s != nil && s.Attempt > 0 {
-		return // it holds no others
-	}
 	for _, s := range h.steps {
 		if (s.Status == Running || s.Status == Interrupted && s.Status != as) && within(s.Path, path) {
 			s.Status, s.Ended = as, e.Time

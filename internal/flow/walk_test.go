@@ -154,6 +154,9 @@ steps:
   a: {steps: {b: {prompt: hang}}, timeout: 100ms, allow_failure: true}
   c: {needs: [a], prompt: say on}`), Completed)
 	equal(t, "c", stepAt(s, "c").Text, "on")
+	if b := stepAt(s, "a/b").Status; b != Cancelled && b != Pending { // on a slow machine it never starts
+		t.Errorf("the step that was stopped is %s", b)
+	}
 }
 
 func TestAWaitForAPersonStopsTheClock(t *testing.T) {
