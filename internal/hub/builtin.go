@@ -59,7 +59,7 @@ var (
 
 // builtins returns the hub's own tools, but for the dispatchers.
 func builtins() []*entry {
-	builtinsOnce.Do(func() { builtinList = defineBuiltins() })
+	builtinsOnce.Do(func() { builtinList = append(defineBuiltins(), scheduleTools()...) })
 	return builtinList
 }
 
