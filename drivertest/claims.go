@@ -26,7 +26,7 @@ var pairs = map[driver.Feature]reflect.Type{
 
 // ofTheHub are the features that Reins provides only to a harness on its hub.
 var ofTheHub = []driver.Feature{
-	driver.Questions, driver.Plans, driver.Skills, driver.ToolSearch, driver.Subagents, driver.BackgroundTasks,
+	driver.Questions, driver.Plans, driver.Skills, driver.ToolSearch, driver.Subagents, driver.BackgroundTasks, driver.Schedule,
 }
 
 // standIns are the features that the core provides for a harness that lacks them.

@@ -108,6 +108,7 @@ var checks = []struct {
 	{driver.Questions, checkQuestions},
 	{driver.Subagents, checkSubagents},
 	{driver.BackgroundTasks, checkBackgroundTasks},
+	{driver.Schedule, checkSchedule},
 	{driver.SlashCommands, checkSlashCommands},
 	{driver.Cleanup, checkCleanup},
 

@@ -27,7 +27,7 @@ func onHub() hubToy {
 	claims := truth()
 	claims[driver.MCP] = native
 	for _, f := range []driver.Feature{
-		driver.Questions, driver.Plans, driver.Skills, driver.ToolSearch, driver.Subagents, driver.BackgroundTasks,
+		driver.Questions, driver.Plans, driver.Skills, driver.ToolSearch, driver.Subagents, driver.BackgroundTasks, driver.Schedule,
 	} {
 		claims[f] = runtime
 	}

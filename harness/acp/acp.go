@@ -53,6 +53,7 @@ func describeUnknown() driver.Description {
 			driver.ToolSearch:         viaHub(ifHTTP),
 			driver.Subagents:          viaHub(ifHTTP),
 			driver.BackgroundTasks:    viaHub(ifHTTP),
+			driver.Schedule:           viaHub(ifHTTP),
 		}),
 	}
 }

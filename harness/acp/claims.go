@@ -35,7 +35,7 @@ func claims(own map[driver.Feature]driver.Claim) map[driver.Feature]driver.Claim
 		driver.ToolSearch:      viaHub(""),
 		driver.Subagents:       viaHub(""),
 		driver.BackgroundTasks: viaHub(""),
-		driver.Schedule:        absent("Reins does not schedule work yet"),
+		driver.Schedule:        viaHub(""),
 	}
 	maps.Copy(all, own)
 	return all

@@ -78,6 +78,7 @@ func describeCursor() driver.Description {
 			driver.ToolSearch:      viaHub(ifApproved),
 			driver.Subagents:       viaHub(ifApproved),
 			driver.BackgroundTasks: viaHub(ifApproved),
+			driver.Schedule:        viaHub(ifApproved),
 		}),
 	}
 }

@@ -62,6 +62,7 @@ func (agy) Describe() driver.Description {
 		driver.ToolSearch:         viaHub,
 		driver.Subagents:          viaHub,
 		driver.BackgroundTasks:    viaHub,
+		driver.Schedule:           viaHub,
 	})
 	return driver.Description{
 		Name:    "antigravity",

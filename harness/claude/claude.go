@@ -41,7 +41,6 @@ func (claude) New(cfg driver.Config) driver.Conn { return &conn{cfg: cfg} }
 func claims() map[driver.Feature]driver.Claim {
 	native := driver.Claim{Reach: driver.Native}
 	runtime := driver.Claim{Reach: driver.Runtime}
-	absent := func(why string) driver.Claim { return driver.Claim{Limit: why} }
 	return map[driver.Feature]driver.Claim{
 		driver.AuthStatus:      native,
 		driver.ModelList:       native,
@@ -87,6 +86,6 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.ToolSearch:      runtime,
 		driver.Subagents:       runtime,
 		driver.BackgroundTasks: runtime,
-		driver.Schedule:        absent("schedules are not built yet"),
+		driver.Schedule:        runtime,
 	}
 }

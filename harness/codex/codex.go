@@ -40,7 +40,6 @@ func (codex) New(cfg driver.Config) driver.Conn {
 func claims() map[driver.Feature]driver.Claim {
 	native, ours := driver.Claim{Reach: driver.Native}, driver.Claim{Reach: driver.Runtime}
 	limited := func(limit string) driver.Claim { return driver.Claim{Reach: driver.Native, Limit: limit} }
-	unbuilt := func(what string) driver.Claim { return driver.Claim{Limit: "Reins does not yet " + what} }
 	return map[driver.Feature]driver.Claim{
 		driver.AuthStatus:      native,
 		driver.ModelList:       native,
@@ -86,6 +85,6 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.ToolSearch:      ours,
 		driver.Subagents:       ours,
 		driver.BackgroundTasks: ours,
-		driver.Schedule:        unbuilt("schedule runs; Codex's goals, which begin turns by themselves, are off"),
+		driver.Schedule:        ours,
 	}
 }

@@ -103,6 +103,6 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.ToolSearch:      withoutHub,
 		driver.Subagents:       withoutHub,
 		driver.BackgroundTasks: withoutHub,
-		driver.Schedule:        absent("schedules are not built yet"),
+		driver.Schedule:        withoutHub,
 	}
 }

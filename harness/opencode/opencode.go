@@ -108,6 +108,6 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.ToolSearch:      ours,
 		driver.Subagents:       ours,
 		driver.BackgroundTasks: ours,
-		driver.Schedule:        {Limit: "Reins does not yet schedule runs, and OpenCode has no scheduler"},
+		driver.Schedule:        ours,
 	}
 }

@@ -93,6 +93,6 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.ToolSearch:      runtime,
 		driver.Subagents:       runtime,
 		driver.BackgroundTasks: runtime,
-		driver.Schedule:        {Limit: "schedules are not built yet"},
+		driver.Schedule:        runtime,
 	}
 }
