@@ -1,0 +1,43 @@
+//go:build unix
+
+package cli
+
+import (
+	"syscall"
+	"testing"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/testbed"
+)
+
+func TestSchedulesWithoutAServer(t *testing.T) {
+	u := newUser(t)
+	u.reins("schedule", "add", "echo hi").exits(exitUsage, "--cron", "--at")
+	u.reins("schedule", "add", "--cron", "9am", "echo hi").exits(exitUsage, "five fields")
+	u.reins("schedule", "add", "--at", "2001-01-01 09:00", "echo hi").exits(exitUsage, "has passed")
+	added := u.reins("schedule", "add", "--cron", "30 9 * * *", "--zone", "Asia/Tokyo", "echo hi").exits(0, "No server is running")
+	holds(t, added.stdout.String(), "echo-hi", "09:30 JST")
+	u.reins("schedule", "pause", "echo-ho").exits(exitUsage, `did you mean "echo-hi"`)
+	u.do("schedule", "pause", "echo-hi")
+	equal(t, u.do("schedule", "run", "--format", "quiet", "echo-hi"), "hi\n")
+	holds(t, u.do("schedule"), "paused", "completed")
+	holds(t, u.do("schedule", "resume", "echo-hi"), "09:30 JST")
+	holds(t, u.do("schedule", "show", "echo-hi"), "run by hand", "ses_")
+	u.do("schedule", "remove", "echo-hi")
+	equal(t, u.do("schedule", "list", "--format", "json"), "[]\n")
+}
+
+func TestServersFireOnceWhatAnotherProcessAdds(t *testing.T) {
+	u := newUser(t)
+	servers := []*server{u.serve(), u.serve()}
+	lacks(t, u.reins("schedule", "add", "--name", "soon", "--at", "+3s", "echo hi").exits(0).stderr.String(), "No server")
+	testbed.Await(t, "the firing", func() bool {
+		firings := get[reins.Schedule](u, "schedule", "show", "soon").Firings
+		return len(firings) == 1 && firings[0].State == reins.FiringCompleted
+	})
+	for _, s := range servers {
+		must(t, s.Process.Signal(syscall.SIGTERM))
+		s.exits(0)
+	}
+	equal(t, len(get[[]reins.SessionInfo](u, "sessions", "list")), 1)
+}
