@@ -1,0 +1,58 @@
+import { useState } from "react";
+import type { Body } from "#client";
+import { useServer } from "../app/api.ts";
+import { useHarnesses } from "../harnesses/queries.ts";
+
+type Work = Pick<Body<"post", "/v1/schedules">, "prompt" | "flow" | "inputs" | "settings">;
+
+/** Returns the fields that say what a schedule in dir runs, and the part of the request that they make. */
+export function useWork(_dir: string) {
+  const { defaults, scripted } = useServer();
+  const harnesses = useHarnesses();
+  const [chosen, choose] = useState("");
+  const [prompt, setPrompt] = useState("");
+
+  const ready = (harnesses.data ?? []).filter(({ state }) => state === "ready");
+  const groups: { kind: string; label: string; items: { name: string; title?: string }[] }[] = [
+    { kind: "harness", label: "A prompt for a harness", items: ready },
+  ];
+  // Another folder may not have what was chosen.
+  const offered = groups.flatMap(({ kind, items }) => items.map(({ name }) => ({ kind, name, id: `${kind}:${name}` })));
+  const find = (wanted: string) => offered.find(({ id }) => id === wanted);
+  const runner = find(chosen) ?? find(`harness:${defaults.harness}`) ?? offered[0];
+
+  const request = (): Work => ({ prompt, settings: runner ? { [runner.kind]: runner.name } : {} });
+  const fields = (
+    <>
+      <label className="labelled">
+        Run
+        <select className="field" value={runner?.id ?? ""} onChange={(event) => choose(event.target.value)}>
+          {groups.map(
+            ({ kind, label, items }) =>
+              items.length > 0 && (
+                <optgroup key={kind} label={label}>
+                  {items.map((item) => (
+                    <option key={item.name} value={`${kind}:${item.name}`}>
+                      {item.title ?? item.name}
+                    </option>
+                  ))}
+                </optgroup>
+              ),
+          )}
+        </select>
+      </label>
+      <label className="labelled">
+        Prompt
+        <textarea
+          className="field"
+          rows={3}
+          required
+          placeholder={scripted ? "say Good morning" : "Triage the issues that were opened since yesterday."}
+          value={prompt}
+          onChange={(event) => setPrompt(event.target.value)}
+        />
+      </label>
+    </>
+  );
+  return { fields, request, isFlow: false, error: harnesses.error };
+}
