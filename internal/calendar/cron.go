@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/robfig/cron/v3"
 )
 
 // A Cron is a cron expression in a time zone.
 type Cron struct {
 	// spec is in UTC, which stands for the wall clock.
-	spec *cron.SpecSchedule
+	spec *cronSpec
 	zone *time.Location
 }
 
@@ -29,12 +27,10 @@ func ParseCron(text string, zone *time.Location) (Cron, error) {
 	case len(fields) != 1 || !strings.HasPrefix(fields[0], "@"):
 		return Cron{}, fmt.Errorf("the cron expression %q does not have five fields; %s", text, form)
 	}
-	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
-	spec, ok := parsed.(*cron.SpecSchedule)
-	if !ok {
+	spec, err := parseSpec(strings.Join(fields, " "))
+	if err != nil {
 		return Cron{}, fmt.Errorf("the cron expression %q cannot be read (%w); %s", text, err, form)
 	}
-	spec.Location = time.UTC
 	return Cron{spec, zone}, nil
 }
 
