@@ -31,7 +31,11 @@ export function Actions({ schedule: { id, name, paused, next } }: { schedule: Sc
   );
   return (
     <div className="schedule-actions">
-      <IconButton icon={Play} label={`Run ${name} now`} onClick={act(() => reins.post("/v1/schedules/{id}/run", { path }))} />
+      <IconButton
+        icon={Play}
+        label={`Run ${name} now`}
+        onClick={act(() => reins.post("/v1/schedules/{id}/run", { path }))}
+      />
       <IconButton
         icon={paused ? CalendarCheck : Pause}
         label={`${paused ? "Resume" : "Pause"} ${name}`}

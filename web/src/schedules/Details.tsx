@@ -2,7 +2,7 @@ import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { hasCode } from "../app/api.ts";
 import { Header } from "../app/Frame.tsx";
-import { Link, sessionPath } from "../app/router.tsx";
+import { flowPath, Link, sessionPath } from "../app/router.tsx";
 import { reveal } from "../markdown/text.ts";
 import { facts } from "../transcript/format.ts";
 import { Empty } from "../ui/Empty.tsx";
@@ -91,7 +91,12 @@ function History({ schedule: { firings, flow } }: { schedule: Schedule }) {
                 <p className="muted">{facts(firing.manual && "Run by hand", firing.reason && reveal(firing.reason))}</p>
               </div>
               {firing.session && (
-                <Link className="button" data-variant="secondary" data-size="small" to={sessionPath(firing.session)}>
+                <Link
+                  className="button"
+                  data-variant="secondary"
+                  data-size="small"
+                  to={(flow ? flowPath : sessionPath)(firing.session)}
+                >
                   {flow ? "Open the flow" : "Open the session"}
                 </Link>
               )}

@@ -45,7 +45,9 @@ function Form({ dir, setDir, onMade }: { dir: string; setDir: (dir: string) => v
         settings: {
           ...settings,
           permission: text("permission") as Schemas["Permission"],
-          allow: text("allow").split(/\s*\n\s*/).filter(Boolean),
+          allow: text("allow")
+            .split(/\s*\n\s*/)
+            .filter(Boolean),
         },
       };
       return reins.post("/v1/schedules", { body });
@@ -83,7 +85,13 @@ function Form({ dir, setDir, onMade }: { dir: string; setDir: (dir: string) => v
         </label>
         <label className="labelled">
           Name
-          <input className="field" name="name" placeholder="Made from what it runs" autoComplete="off" autoCapitalize="off" />
+          <input
+            className="field"
+            name="name"
+            placeholder="Made from what it runs"
+            autoComplete="off"
+            autoCapitalize="off"
+          />
         </label>
       </div>
       <div className="schedule-switches">

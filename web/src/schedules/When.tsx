@@ -45,7 +45,12 @@ export function When({ timing, onChange }: { timing: Timing; onChange: (timing: 
         {cron === undefined ? (
           <label className="labelled">
             Date and time
-            <input {...exact} type="datetime-local" value={at} onChange={(e) => onChange({ at: e.target.value, zone })} />
+            <input
+              {...exact}
+              type="datetime-local"
+              value={at}
+              onChange={(e) => onChange({ at: e.target.value, zone })}
+            />
           </label>
         ) : (
           <label className="labelled">

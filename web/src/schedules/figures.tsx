@@ -22,7 +22,13 @@ export function Outcome({ firing: { state, count } }: { firing: Firing }) {
 export function Moment({ time }: { time: string }) {
   const wall = new Date(`${time.slice(0, 19)}Z`);
   const year = wall.getUTCFullYear() === new Date().getFullYear() ? undefined : "numeric";
-  const day = wall.toLocaleDateString("en", { timeZone: "UTC", weekday: "short", month: "short", day: "numeric", year });
+  const day = wall.toLocaleDateString("en", {
+    timeZone: "UTC",
+    weekday: "short",
+    month: "short",
+    day: "numeric",
+    year,
+  });
   return (
     <time dateTime={time}>
       {day}, {time.slice(11, 16)}
