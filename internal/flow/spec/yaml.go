@@ -3,8 +3,11 @@ package spec
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -114,7 +117,7 @@ func (d *decoder) legible() bool {
 	return true
 }
 
-// sound refuses, before the parser meets them, tags, a second document and deep nesting.
+// sound refuses, before the parser meets them, misread tokens, a second document and deep nesting.
 func (d *decoder) sound(tokens token.Tokens) bool {
 	depth, begun, ended, directive := 0, false, false, 0
 	for _, t := range tokens {
@@ -125,15 +128,15 @@ func (d *decoder) sound(tokens token.Tokens) bool {
 		case token.DocumentHeaderType, token.DocumentEndType:
 			ended = begun
 			continue
-		case token.TagType:
-			d.add(line, "YAML takes %.40q for a tag: put the whole value in quotes", t.Value)
-			return false
 		case token.SequenceStartType, token.MappingStartType:
 			depth++
 		case token.SequenceEndType, token.MappingEndType:
 			depth--
 		}
-		switch {
+		switch fault := misread(t, depth); {
+		case fault != "":
+			d.add(line, "%s", fault)
+			return false
 		case t.Type == token.CommentType || line == directive:
 		case ended:
 			d.add(line, "a second YAML document starts here: keep one in a file, and remove the --- or ... above")
@@ -146,6 +149,36 @@ func (d *decoder) sound(tokens token.Tokens) bool {
 		}
 	}
 	return true
+}
+
+// escapes are all that a backslash may start within double quotes.
+var escapes = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\\([0abtnvfre "/\\N_LP\t\n]|x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})`)
+})
+
+// misread says why a token, within that many brackets, would not give what was typed.
+func misread(t *token.Token, depth int) string {
+	typed := strings.TrimSpace(t.Origin)
+	switch {
+	case t.Type == token.TagType:
+		return fmt.Sprintf("YAML takes %.40q for a tag: put the whole value in quotes", t.Value)
+	case t.Type == token.DoubleQuoteType && strings.Contains(escapes().ReplaceAllString(typed, ""), `\`):
+		return "a backslash in double quotes starts an escape: write it twice, or use single quotes"
+	case t.Type == token.StringType && strings.Count(t.Value, "\t") < innerTabs(typed):
+		return "a tab in text without quotes would be dropped: use a space, or put the text in quotes"
+	case t.Type == token.MappingValueType && depth > 0 && t.Prev.Type != token.DoubleQuoteType && t.Prev.Type != token.SingleQuoteType &&
+		t.Next != nil && t.Next.Position.Line == t.Position.Line && strings.TrimLeft(t.Next.Origin, " \t") == t.Next.Origin:
+		return fmt.Sprintf("%s is unclear within { }: put it in quotes, or a space after the colon", clip(t.Prev.Value+":"+t.Next.Value))
+	}
+	return ""
+}
+
+// innerTabs counts the tabs that are neither indent nor at the end of a line.
+func innerTabs(text string) (tabs int) {
+	for line := range strings.Lines(text) {
+		tabs += strings.Count(strings.TrimSpace(line), "\t")
+	}
+	return tabs
 }
 
 func (d *decoder) source(line int) string { return d.lines[min(max(line, 1), len(d.lines))-1] }
