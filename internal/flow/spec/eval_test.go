@@ -190,6 +190,12 @@ func TestTemplates(t *testing.T) {
 	}
 }
 
+func TestQuotes(t *testing.T) {
+	t.Parallel()
+	f := load(t, `steps: {a: {command: [x, 'C:\Users', "C:\\Users", "\u00e9\x41\"", "test:unit"]}}`)
+	gives(t, []string{"x", `C:\Users`, `C:\Users`, `éA"`, "test:unit"})(f.Steps[0].Argv(), nil)
+}
+
 func TestAFaultWhileRunningNamesItsLine(t *testing.T) {
 	t.Parallel()
 	f := load(t, "steps:\n  a: {command: [x], schema: object}\n  b:\n    needs: a\n    if: steps.a.output.go\n    prompt: ${{ split(steps.a.text, ',')[5] }}")

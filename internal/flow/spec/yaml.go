@@ -75,6 +75,8 @@ type decoder struct {
 	lines   []string
 	anchors map[string]*node
 	tooBig  bool
+	// cleared is the last line that was searched for escapes.
+	cleared int
 }
 
 // decodeYAML returns the file's one document, or nil if it has reported why not.
@@ -133,7 +135,7 @@ func (d *decoder) sound(tokens token.Tokens) bool {
 		case token.SequenceEndType, token.MappingEndType:
 			depth--
 		}
-		switch fault := misread(t, depth); {
+		switch fault := d.misread(t, depth); {
 		case fault != "":
 			d.add(line, "%s", fault)
 			return false
@@ -157,20 +159,34 @@ var escapes = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // misread says why a token, within that many brackets, would not give what was typed.
-func misread(t *token.Token, depth int) string {
-	typed := strings.TrimSpace(t.Origin)
+func (d *decoder) misread(t *token.Token, depth int) string {
 	switch {
 	case t.Type == token.TagType:
 		return fmt.Sprintf("YAML takes %.40q for a tag: put the whole value in quotes", t.Value)
-	case t.Type == token.DoubleQuoteType && strings.Contains(escapes().ReplaceAllString(typed, ""), `\`):
+	case t.Type == token.DoubleQuoteType && d.badEscape(t):
 		return "a backslash in double quotes starts an escape: write it twice, or use single quotes"
-	case t.Type == token.StringType && strings.Count(t.Value, "\t") < innerTabs(typed):
+	case t.Type == token.StringType && strings.Count(t.Value, "\t") < innerTabs(t.Origin):
 		return "a tab in text without quotes would be dropped: use a space, or put the text in quotes"
 	case t.Type == token.MappingValueType && depth > 0 && t.Prev.Type != token.DoubleQuoteType && t.Prev.Type != token.SingleQuoteType &&
 		t.Next != nil && t.Next.Position.Line == t.Position.Line && strings.TrimLeft(t.Next.Origin, " \t") == t.Next.Origin:
 		return fmt.Sprintf("%s is unclear within { }: put it in quotes, or a space after the colon", clip(t.Prev.Value+":"+t.Next.Value))
 	}
 	return ""
+}
+
+var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\B'[^']*'|"(?:[^"\\]|\\.)*"`) })
+
+// badEscape looks at a token's lines, since the lexer keeps no trace of what followed \x or \U.
+func (d *decoder) badEscape(t *token.Token) bool {
+	first := min(t.Position.Line, len(d.lines)) - 1
+	if first == d.cleared-1 && !strings.Contains(strings.TrimSpace(t.Origin), "\n") {
+		return false
+	}
+	d.cleared = first + 1
+	text := strings.Join(d.lines[first:min(first+1+strings.Count(strings.TrimSpace(t.Origin), "\n"), len(d.lines))], "\n")
+	return slices.ContainsFunc(quoted().FindAllString(text, -1), func(span string) bool {
+		return span[0] == '"' && strings.Contains(escapes().ReplaceAllString(span, ""), `\`)
+	})
 }
 
 // innerTabs counts the tabs that are neither indent nor at the end of a line.
