@@ -1,49 +1,127 @@
-// Package journal remembers which pieces of a flow's work were begun, and what came of them.
+// Package journal remembers, in DBOS, which pieces of a flow's work were begun
+// and what came of them.
+//
+// Each piece is a DBOS workflow, found by its key and not by its place in a
+// sequence, so that neither parallel steps nor a new release can confuse two.
 package journal
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
+	"database/sql"
 	"errors"
-	"io"
+	"fmt"
+	"log/slog"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dbos-inc/dbos-transact-golang/dbos"
+	_ "github.com/dbos-inc/dbos-transact-golang/dbos/driver/sqlite" // the driver, and its error codes
+	"github.com/gofrs/flock"
+	"github.com/google/uuid"
 )
 
-// A Journal is a file with a line for each start and each result. It is safe for concurrent use.
+const (
+	// version is fixed, as DBOS would otherwise tie a flow to the hash of the binary.
+	version   = "1"
+	lockAgain = 10 * time.Millisecond
+	closeTime = 10 * time.Second
+)
+
+// A Journal is one process's hold on the file of a flow. It is safe for concurrent use.
 type Journal struct {
-	file    *os.File
+	lock *flock.Flock
+	dbos dbos.Context
+	// executor is new each time. DBOS therefore restarts nothing by itself, and
+	// leaves it to the flow whether work that was cut short may be done again.
+	executor string
+
+	// begun and results are those of earlier holders, by key.
 	begun   map[string]bool
 	results map[string]string
+	// working has the function of each workflow that [Journal.Do] is busy with.
+	working sync.Map
 }
 
-type entry struct {
-	Key    string
-	Result *string
+// Open waits for the lock on the journal in dir, and launches DBOS on it.
+func Open(ctx context.Context, dir string) (_ *Journal, err error) {
+	j := &Journal{
+		lock: flock.New(filepath.Join(dir, "flow.lock")), executor: uuid.NewString(),
+		begun: map[string]bool{}, results: map[string]string{},
+	}
+	if _, err := j.lock.TryLockContext(ctx, lockAgain); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, "flow.db")
+	if err = j.launch(path); err == nil {
+		err = j.read()
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("the flow's journal %s: %w", path, err), j.Close())
+	}
+	return j, nil
 }
 
-// Open reads the journal in dir.
-func Open(_ context.Context, dir string) (*Journal, error) {
-	file, err := os.OpenFile(filepath.Join(dir, "flow.jsonl"), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
+func (j *Journal) launch(path string) error {
+	db, err := openPrivate(path)
+	if err != nil {
+		return err
+	}
+	// DBOS would cancel a workflow for good when its context ends, so it gets none that does.
+	j.dbos, err = dbos.NewContext(context.Background(), dbos.Config{
+		AppName: "reins", ApplicationVersion: version, ExecutorID: j.executor,
+		SQLiteSystemDB: db, Logger: slog.New(slog.DiscardHandler),
+	})
+	if err != nil {
+		return errors.Join(err, db.Close())
+	}
+	dbos.RegisterWorkflow(j.dbos, j.perform, dbos.WithWorkflowName("step"))
+	return j.dbos.Launch()
+}
+
+func openPrivate(path string) (*sql.DB, error) {
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	text, err := io.ReadAll(file)
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
+	if err := f.Close(); err != nil {
+		return nil, err
 	}
-	j := &Journal{file, map[string]bool{}, map[string]string{}}
-	for line := range bytes.Lines(text) {
-		var e entry
-		if json.Unmarshal(line, &e) != nil { // a crash has torn it
+	source := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)",
+	}
+	db, err := sql.Open("sqlite", source.String())
+	if err == nil {
+		db.SetMaxOpenConns(1) // writers queue here, where SQLite would have them sleep
+	}
+	return db, err
+}
+
+func (j *Journal) read() error {
+	workflows, err := dbos.ListWorkflows(j.dbos, dbos.WithFilterLoadInput(false), dbos.WithFilterLoadOutput(false))
+	if err != nil {
+		return err
+	}
+	for _, w := range workflows {
+		_, key, _ := strings.Cut(w.ID, " ")
+		j.begun[key] = true
+		if w.Status != dbos.WorkflowStatusSuccess {
 			continue
 		}
-		if j.begun[e.Key] = true; e.Result != nil {
-			j.results[e.Key] = *e.Result
+		handle, err := dbos.RetrieveWorkflow[string](j.dbos, w.ID)
+		if err != nil {
+			return err
+		}
+		if j.results[key], err = handle.GetResult(); err != nil {
+			return err
 		}
 	}
-	return j, nil
+	return nil
 }
 
 // Begun reports whether an earlier holder began the work of that key.
@@ -55,25 +133,31 @@ func (j *Journal) Result(key string) (result string, ok bool) {
 	return result, ok
 }
 
-// Do records the start of the work, does it, and records its result.
+// Do commits the start of the work, does it, and commits its result. Work that
+// returns an error counts as cut short. A holder does each key at most once.
 func (j *Journal) Do(key string, work func() (string, error)) (string, error) {
-	if err := j.add(entry{Key: key}); err != nil {
-		return "", err
-	}
-	result, err := work()
+	id := j.executor + " " + key
+	j.working.Store(id, work)
+	defer j.working.Delete(id)
+	handle, err := dbos.RunWorkflow(j.dbos, j.perform, id, dbos.WithWorkflowID(id))
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("the flow's journal: %w", err)
 	}
-	return result, j.add(entry{key, &result})
+	return handle.GetResult()
 }
 
-func (j *Journal) add(e entry) error {
-	line, err := json.Marshal(e)
-	if err == nil {
-		_, err = j.file.Write(append([]byte("\n"), line...))
+func (j *Journal) perform(_ dbos.Context, id string) (string, error) {
+	work, ok := j.working.Load(id)
+	if !ok { // DBOS__VMID can make DBOS take an earlier holder's work for its own
+		return "", errors.New("it was cut short")
 	}
-	return err
+	return work.(func() (string, error))()
 }
 
-// Close closes the file.
-func (j *Journal) Close() error { return j.file.Close() }
+// Close stops DBOS, and lets go of the lock.
+func (j *Journal) Close() (err error) {
+	if j.dbos != nil {
+		err = j.dbos.Shutdown(j.dbos, closeTime)
+	}
+	return errors.Join(err, j.lock.Close())
+}
