@@ -34,6 +34,7 @@ const (
 // A Journal is one process's hold on the file of a flow. It is safe for concurrent use.
 type Journal struct {
 	lock *flock.Flock
+	db   *sql.DB // which DBOS leaves open
 	dbos dbos.Context
 	// executor is new each time. DBOS therefore restarts nothing by itself, and
 	// leaves it to the flow whether work that was cut short may be done again.
@@ -65,18 +66,17 @@ func Open(ctx context.Context, dir string) (_ *Journal, err error) {
 	return j, nil
 }
 
-func (j *Journal) launch(path string) error {
-	db, err := openPrivate(path)
-	if err != nil {
+func (j *Journal) launch(path string) (err error) {
+	if j.db, err = openPrivate(path); err != nil {
 		return err
 	}
 	// DBOS would cancel a workflow for good when its context ends, so it gets none that does.
 	j.dbos, err = dbos.NewContext(context.Background(), dbos.Config{
 		AppName: "reins", ApplicationVersion: version, ExecutorID: j.executor,
-		SQLiteSystemDB: db, Logger: slog.New(slog.DiscardHandler),
+		SQLiteSystemDB: j.db, Logger: slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
-		return errors.Join(err, db.Close())
+		return err
 	}
 	dbos.RegisterWorkflow(j.dbos, j.perform, dbos.WithWorkflowName("step"))
 	return j.dbos.Launch()
@@ -158,6 +158,9 @@ func (j *Journal) perform(_ dbos.Context, id string) (string, error) {
 func (j *Journal) Close() (err error) {
 	if j.dbos != nil {
 		err = j.dbos.Shutdown(j.dbos, closeTime)
+	}
+	if j.db != nil {
+		err = errors.Join(err, j.db.Close())
 	}
 	return errors.Join(err, j.lock.Close())
 }
