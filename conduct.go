@@ -10,9 +10,6 @@ import (
 	"github.com/reins/reins/internal/store"
 )
 
-// ErrUnattended means that a request was denied as there is nobody to ask.
-var ErrUnattended = errors.New("there is nobody to ask")
-
 // Conduct queues a run that work does in place of a harness, by giving tasks to
 // subagents and asking the person. It is a run like any other: p has its first
 // message, its limits and the most that its subagents may do, and it ends with
@@ -76,14 +73,12 @@ func (c *Conductor) Record(data event.Data) error {
 	return c.session.wrap(c.podium.Record(data))
 }
 
-// Ask opens a request under a new ID, and waits for its answer.
+// Ask opens a request under a new ID, and waits for its answer. Unlike a subagent's,
+// it stays open for [Session.Answer] when there is nobody to ask.
 func (c *Conductor) Ask(ctx context.Context, request event.RequestOpened) (Reply, error) {
-	switch outcome := c.podium.Ask(ctx, request); {
-	case outcome.Unattended:
-		return Reply{Decision: event.Deny}, ErrUnattended
-	case outcome.Decision == event.Expired:
+	outcome := c.podium.Ask(ctx, request)
+	if outcome.Decision == event.Expired {
 		return Reply{}, fmt.Errorf("the request was not answered: %w", errors.Join(ctx.Err(), ErrCancelled))
-	default:
-		return Reply{outcome.Decision, outcome.Reason, outcome.Answers}, nil
 	}
+	return Reply{outcome.Decision, outcome.Reason, outcome.Answers}, nil
 }

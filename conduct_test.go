@@ -98,16 +98,12 @@ func TestHowAConductedRunFails(t *testing.T) {
 	}), event.RunFailed{Code: event.CodeNeedsLogin, Message: "Log in."})
 	equal(t, "budget", failure(reins.Prompt{Settings: reins.Settings{MaxTokens: 10}},
 		delegating(reins.Task{Agent: "w", Prompt: reins.Prompt{Text: "spend"}})).Code, event.CodeOverBudget)
-	holds(t, failure(reins.Prompt{}, func(ctx context.Context, c *reins.Conductor) (reins.Result, error) {
-		_, err := c.Ask(ctx, event.RequestOpened{Kind: event.Plan})
-		return reins.Result{}, err
-	}).Message, reins.ErrUnattended.Error())
 }
 
 func TestWaitingSessionsAreListedInEveryGroup(t *testing.T) {
 	r, _ := stageHub(t, reins.Options{}, nil, newModel("a", nil))
 	s := must(r.NewSession(r.Ctx, reins.SessionOptions{Dir: t.TempDir(), Group: "mine"}))
-	run := must(s.Conduct(r.Ctx, reins.Prompt{Text: "go", Wait: true}, func(ctx context.Context, c *reins.Conductor) (reins.Result, error) {
+	run := must(s.Conduct(r.Ctx, reins.Prompt{Text: "go"}, func(ctx context.Context, c *reins.Conductor) (reins.Result, error) {
 		reply, err := c.Ask(ctx, event.RequestOpened{Kind: event.Plan})
 		return reins.Result{Text: string(reply.Decision)}, err
 	}))

@@ -65,7 +65,7 @@ func (g *gate) put(ctx context.Context, request event.RequestOpened) event.Reque
 	}
 
 	outcome := expired
-	if !slices.Contains(j.order.Attended, request.Kind) {
+	if j.order.Score == "" && !slices.Contains(j.order.Attended, request.Kind) {
 		outcome.Decision, outcome.Unattended = event.Deny, true
 	} else if answer, err := j.awaitAnswer(ctx, request.ID); err == nil && g.grant(ctx, answer.Decision, request.Grants) == nil {
 		outcome.Decision, outcome.Reason, outcome.Answers = answer.Decision, answer.Reason, answer.Answers

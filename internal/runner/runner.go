@@ -92,6 +92,9 @@ func (r *Runner) Bury(ctx context.Context, e store.Entry) error {
 	message := "The Reins process that ran this turn died. Send another prompt to carry on."
 	if o, err := r.Order(ctx, e.Run); err == nil && o.Score != "" {
 		message = "The Reins process that did this run died."
+		if err := r.recoverAnswers(ctx, e, out); err != nil {
+			return err
+		}
 	}
 	out.End(event.RunFailed{Code: event.CodeInterrupted, Message: message})
 	return nil
