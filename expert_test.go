@@ -96,7 +96,7 @@ func TestSafetyAnExpertNeverRaisesAPermission(t *testing.T) {
 	} {
 		equal(t, name+" under auto", try(reins.Auto, name).Text, want)
 	}
-	holds(t, try("", "greedy").Notices("expert"), "asks for the permission auto", "sets allow and add-dirs")
+	holds(t, try("", "greedy").Notices("expert"), "asks for the permission auto", "has allow and add-dirs")
 }
 
 func TestSafetyAProjectsServersWaitForTrust(t *testing.T) {

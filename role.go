@@ -147,7 +147,7 @@ func (r role) narrow(o *runner.Order) error {
 		r.notice(o, "asks for the permission %s, but a file cannot raise yours. It runs under %s.", r.Permission, chosen)
 	}
 	if len(r.Ignored) > 0 {
-		r.notice(o, "sets %s, in vain: a file cannot give rights.", strings.Join(r.Ignored, " and "))
+		r.notice(o, "has %s in its file, which is ignored: a file cannot give rights.", strings.Join(r.Ignored, " and "))
 	}
 	o.Deny = slices.Concat(o.Deny, r.Deny)
 	o.Restrain(r.Mode)

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/reins/reins/driver"
@@ -68,4 +69,20 @@ func TestSafetyAnExpertsSkillsAndToolsHoldOnEachHarness(t *testing.T) {
 			t.Errorf("a tool that is not listed did its work\n%s", u.log())
 		}
 	})
+}
+
+func TestABrokenExpertIsReportedAndSparesTheOthers(t *testing.T) {
+	t.Parallel()
+	u := withLoadagent(t)
+	u.WriteFile(".reins/experts/bad.md", "---\nharnes: load\n---\n")
+	u.WriteFile(".reins/experts/good.md", "---\npermission: auto\nmcp:\n  docs: {command: [serve], env: {KEY: the-secret}}\n---\n")
+
+	listing := u.start("experts").exits(2)
+	mentions(t, listing.stdout, "good")
+	mentions(t, listing.stderr, `bad.md:2: unknown key "harnes"`)
+	if shown := u.start("experts", "--format", "json").exits(2).stdout; strings.Contains(shown, "the-secret") || !strings.Contains(shown, "KEY") {
+		t.Errorf("got %s, want the variable without its value", shown)
+	}
+	mentions(t, u.submit("--expert", "bad", "hi").exits(2).stderr, "bad.md:2")
+	mentions(t, u.complete("--expert", "good", "hi").stdout, "cannot raise yours", "reins trust")
 }

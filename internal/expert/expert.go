@@ -159,7 +159,9 @@ func lookUp[T any](s Set, kind, name string, all []T, nameOf func(T) string) (no
 		return none, fmt.Errorf("the %s %q cannot be used:\n%s", kind, name, strings.Join(faults, "\n"))
 	}
 	advice := fmt.Sprintf("write .reins/%ss/%s.md", kind, cmp.Or(Name(name), "NAME"))
-	if nearest := config.Nearest(name, known); nearest != "" {
+	if other := map[string]string{KindExpert: KindTeam, KindTeam: KindExpert}[kind]; slices.Contains(s.Names(other), Name(name)) {
+		advice = fmt.Sprintf("did you mean the %s of that name?", other)
+	} else if nearest := config.Nearest(name, known); nearest != "" {
 		advice = fmt.Sprintf("did you mean %q?", nearest)
 	} else if len(known) > 0 {
 		advice += ", or use one of " + strings.Join(known, ", ")

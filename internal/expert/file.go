@@ -174,7 +174,7 @@ func (f *file) common(description, instructions *string) keys {
 // word reads a field that holds one name, which check may refuse or respell.
 func word(into *string, check func(line int, text string) (string, error)) func(frontmatter.Field) error {
 	return func(field frontmatter.Field) (err error) {
-		if *into, err = field.Word(); err == nil && *into != "" && check != nil {
+		if *into, err = field.Word(); err == nil && *into != "" {
 			*into, err = check(field.Line, *into)
 		}
 		return err

@@ -116,6 +116,7 @@ func TestAFaultIsNamedWithItsLineAndSparesTheOthers(t *testing.T) {
 		front("mode: true"):                               `:2: mode cannot be "true"`,
 		front("model: [a, b]"):                            ":2: model is a list or a table",
 		front("harness:\n  name: codex"):                  ":2: harness is a list or a table",
+		front("model: --yolo"):                            `:2: model cannot be "--yolo"`,
 		front("model: “a”"):                               ":2: model has curly",
 		front("description:\n  - a"):                      ":2: description is a list",
 		front("model: a # b\n  permission: readonly"):     ":2: model goes on over the next line",

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/frontmatter"
@@ -43,8 +44,8 @@ func (f *file) expert(known Known) Expert {
 
 	fields := f.common(&e.Description, &e.Instructions)
 	fields["harness"] = word(&e.Harness, harness)
-	fields["model"] = word(&e.Model, nil)
-	fields["effort"] = word(&e.Effort, nil)
+	fields["model"] = word(&e.Model, argument)
+	fields["effort"] = word(&e.Effort, argument)
 	fields["fallbacks"] = f.list(&e.Fallbacks, harness)
 	fields["permission"] = word((*string)(&e.Permission), oneOf(driver.Ask, driver.Auto, driver.NoShell, driver.ReadOnly))
 	fields["mode"] = word(&e.Mode, oneOf("agent", "plan", "answer"))
@@ -80,6 +81,14 @@ func oneOf[T ~string](words ...T) func(int, string) (string, error) {
 		}
 		return "", fmt.Errorf("cannot be %q; %s", text, advise(text, all))
 	}
+}
+
+// argument refuses what a harness could take for more than a name, such as a flag of its own.
+func argument(_ int, text string) (string, error) {
+	if text[0] == '-' || strings.ContainsAny(text, `"'\`) || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", fmt.Errorf("cannot be %q: write a name, as `reins models` lists it", text)
+	}
+	return text, nil
 }
 
 func rule(_ int, text string) (string, error) {
