@@ -128,7 +128,7 @@ func (a *app) castRole(ctx context.Context, rt *reins.Runtime, dir string, run r
 	if err != nil {
 		return "", err
 	}
-	harnesses := harnessesOf(set, reins.TeamMember{Expert: run.Expert, Team: run.Team})
+	harnesses := set.Harnesses(reins.TeamMember{Expert: run.Expert, Team: run.Team})
 	for _, about := range scriptable() {
 		if slices.Contains(harnesses[1:], about.Name) {
 			if err := a.installOwn(ctx, data, about); err != nil {
@@ -137,15 +137,4 @@ func (a *app) castRole(ctx context.Context, rt *reins.Runtime, dir string, run r
 		}
 	}
 	return a.castHarness(ctx, cmp.Or(run.Harness, harnesses[0]), s)
-}
-
-// harnessesOf returns the harness of an expert or a lead, and then those of all members.
-func harnessesOf(set expert.Set, m reins.TeamMember) []string {
-	team, _ := set.Team(m.Team) // the run says what is wrong with a name
-	e, _ := set.Expert(cmp.Or(team.Lead, m.Expert))
-	harnesses := []string{e.Harness}
-	for _, member := range team.Members {
-		harnesses = append(harnesses, harnessesOf(set, member)...)
-	}
-	return harnesses
 }

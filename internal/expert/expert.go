@@ -211,3 +211,15 @@ func (s Set) Shown() Set {
 	}
 	return shown
 }
+
+// Harnesses returns that of an expert or a lead, and then those of all members.
+// One is empty where no file names it.
+func (s Set) Harnesses(m Member) []string {
+	team, _ := s.Team(m.Team)
+	e, _ := s.Expert(cmp.Or(team.Lead, m.Expert))
+	harnesses := []string{e.Harness}
+	for _, member := range team.Members {
+		harnesses = append(harnesses, s.Harnesses(member)...)
+	}
+	return harnesses
+}
