@@ -1,6 +1,7 @@
 package reins
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,26 +74,22 @@ func (s *Session) Memo(ctx context.Context) ([]byte, error) {
 
 // Configure changes the settings of the runs submitted from now on.
 func (s *Session) Configure(ctx context.Context, change func(*Settings)) error {
-	_, err := s.save(ctx, func(v *saved) (err error) {
+	_, err := s.save(ctx, func(v *saved) error {
 		next := v.Settings
 		change(&next)
-		if next, err = s.rt.check(next); err != nil {
+		picked, err := s.rt.check(next.changes(v.Settings))
+		if err != nil {
 			return err
 		}
 		// A model that was not changed along with the harness is the old one's.
-		picked := Settings{Harness: next.Harness}
-		if next.Harness != v.Harness {
-			if next.Model != v.Model {
-				picked.Model = next.Model
-			}
-			if next.Effort != v.Effort {
-				picked.Effort = next.Effort
-			}
-			v.choose(picked)
+		if next.Expert, next.Team = v.Expert, v.Team; picked.Harness != "" {
 			next.Harness, next.Model, next.Effort = v.Harness, v.Model, v.Effort
 		}
-		v.Settings = next
-		return nil
+		next.Harness = cmp.Or(next.Harness, v.Harness)
+		if v.Settings, err = s.rt.check(next); err != nil {
+			return err
+		}
+		return s.rt.appoint(ctx, s.dir, v, picked)
 	})
 	return err
 }

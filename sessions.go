@@ -55,6 +55,9 @@ func (rt *Runtime) NewSession(ctx context.Context, opts SessionOptions) (*Sessio
 		return nil, err
 	}
 	settings, err := rt.check(opts.Settings)
+	if err == nil {
+		settings, err = rt.appointed(ctx, dir, settings)
+	}
 	if err == nil && settings.Harness == "" && opts.Group == "" {
 		settings.Harness, err = rt.defaultHarness(ctx)
 	}
