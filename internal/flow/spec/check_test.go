@@ -18,7 +18,7 @@ import (
 
 // In these files, a line that ends in `#! TEXT` must be blamed with that text, and no other line may be.
 var faulty = map[string]string{
-	"keys": `descripton: x #! did you mean description?
+	"keys": `dscrption: x #! did you mean description?
 x-mine: ok
 timeout: 10 #! such as 90s
 worktree: no #! true or false
@@ -360,11 +360,11 @@ func TestThePublishedSchemaIsTrueToTheParser(t *testing.T) {
 			for _, value := range []string{values[key], "[[]]"} {
 				step := map[string]string{k.key: values[k.key], "needs": "first"}
 				step[key] = value
-				text := "steps:\n  first: {prompt: x}\n  a: {"
+				var pairs []string
 				for _, key := range sortedKeys(step) {
-					text += key + ": " + step[key] + ", "
+					pairs = append(pairs, key+": "+step[key])
 				}
-				agree(text + "}")
+				agree("steps:\n  first: {prompt: x}\n  a: {" + strings.Join(pairs, ", ") + "}")
 			}
 		}
 	}
@@ -389,11 +389,11 @@ func TestTheDocsExamplesPassTheCheck(t *testing.T) {
 }
 
 func chain(steps int) string {
-	text := "steps:\n  s0: {prompt: x}\n"
+	lines := []string{"steps:\n  s0: {prompt: x}\n"}
 	for i := 1; i < steps; i++ {
-		text += fmt.Sprintf("  s%d: {needs: s%d, prompt: 'after ${{ steps.s%[2]d.text }}'}\n", i, i-1)
+		lines = append(lines, fmt.Sprintf("  s%d: {needs: s%d, prompt: 'after ${{ steps.s%[2]d.text }}'}\n", i, i-1))
 	}
-	return text
+	return strings.Join(lines, "")
 }
 
 func BenchmarkLoadAChainOf100(b *testing.B) {

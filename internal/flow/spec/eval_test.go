@@ -225,10 +225,8 @@ steps:
 	pieces := []string{"${{ inputs.secret }}", "${{", "}}", " ", "\n", "'", `"`, "$(id)", "`", ";", "[1, 2]", `\`, "é", "null"}
 	random := rand.New(rand.NewPCG(7, 7))
 	for range 500 {
-		var text string
-		for range random.IntN(6) {
-			text += pieces[random.IntN(len(pieces))]
-		}
+		random.Shuffle(len(pieces), func(i, j int) { pieces[i], pieces[j] = pieces[j], pieces[i] })
+		text := strings.Join(pieces[:random.IntN(6)], "")
 		gives(t, Invocation{Args: []string{"echo", text, "<" + text + ">"}, Env: []string{"V=" + text}, Stdin: text})(
 			s.Invocation(Scope{Inputs: map[string]any{"secret": "leaked"}, Steps: map[string]Result{"a": {Text: text}}}))
 	}

@@ -103,7 +103,7 @@ func (f *Flow) ParseInputs(words []string) (json.RawMessage, error) {
 		if repeated {
 			before, _ := asList(earlier)
 			more, _ := asList(v)
-			v = append(before, more...)
+			v = slices.Concat(before, more)
 		}
 		values[name] = v
 	}

@@ -212,11 +212,11 @@ func (l *loader) call(name string) (*Flow, error) {
 		return nil, err
 	}
 	if i := slices.IndexFunc(l.trail, func(s Source) bool { return s.Name == source.Name && s.Text == source.Text }); i >= 0 {
-		var cycle string
+		var cycle []string
 		for _, caller := range l.trail[i:] {
-			cycle += caller.Name + " -> "
+			cycle = append(cycle, caller.Name)
 		}
-		return nil, fmt.Errorf("flows call each other in a cycle, %s%s: repeat steps with loop instead", cycle, source.Name)
+		return nil, fmt.Errorf("flows call each other in a cycle, %s -> %s: repeat steps with loop instead", strings.Join(cycle, " -> "), source.Name)
 	}
 	l.loaded[key] = l.load(source)
 	return l.loaded[key], nil

@@ -3,6 +3,7 @@ package spec
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 )
 
 type object = map[string]any
@@ -67,9 +68,7 @@ func JSONSchema() []byte {
 		properties := object{}
 		for _, name := range names {
 			property := object{"description": keys[name].about}
-			for keyword, v := range keys[name].shape {
-				property[keyword] = v
-			}
+			maps.Copy(property, keys[name].shape)
 			properties[name] = property
 		}
 		schema := object{"type": "object", "properties": properties, "patternProperties": object{"^x-": true}, "additionalProperties": false}
