@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/robfig/cron/v3"
 )
 
 // A Cron is a cron expression in a time zone.
 type Cron struct {
 	// spec is in UTC, which stands for the wall clock.
-	spec *cronSpec
+	spec *cron.SpecSchedule
 	zone *time.Location
 }
 
@@ -27,10 +29,12 @@ func ParseCron(text string, zone *time.Location) (Cron, error) {
 	case len(fields) != 1 || !strings.HasPrefix(fields[0], "@"):
 		return Cron{}, fmt.Errorf("the cron expression %q does not have five fields; %s", text, form)
 	}
-	spec, err := parseSpec(strings.Join(fields, " "))
-	if err != nil {
+	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
+	spec, ok := parsed.(*cron.SpecSchedule)
+	if !ok {
 		return Cron{}, fmt.Errorf("the cron expression %q cannot be read (%w); %s", text, err, form)
 	}
+	spec.Location = time.UTC
 	return Cron{spec, zone}, nil
 }
 
