@@ -19,6 +19,9 @@ import { Link, sessionOf, usePath } from "./router.tsx";
 
 const HarnessPage = lazy(() => import("../harnesses/HarnessPage.tsx"));
 const ComparePage = lazy(() => import("../compare/ComparePage.tsx"));
+const FlowsPage = lazy(() => import("../flows/FlowsPage.tsx"));
+const FlowPage = lazy(() => import("../flows/FlowPage.tsx"));
+const InboxPage = lazy(() => import("../inbox/InboxPage.tsx"));
 const ImportPage = lazy(() => import("../import/ImportPage.tsx"));
 const UsagePage = lazy(() => import("../usage/UsagePage.tsx"));
 
@@ -91,10 +94,12 @@ function LoggedIn() {
 
 function Page({ path }: { path: string }) {
   const session = sessionOf(path);
-  if (session) return <SessionPage id={session} />;
+  if (session) return path.startsWith("/flows/") ? <FlowPage id={session} /> : <SessionPage id={session} />;
   if (path === "/") return <Home />;
   if (path === "/harnesses" || path === "/harnesses/features") return <HarnessPage />;
   if (/^\/compare(\/|$)/.test(path)) return <ComparePage />;
+  if (/^\/flows\/?$/.test(path)) return <FlowsPage />;
+  if (path === "/inbox") return <InboxPage />;
   if (path === "/import") return <ImportPage />;
   if (path === "/usage") return <UsagePage />;
   return (

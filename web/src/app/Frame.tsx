@@ -9,7 +9,7 @@ import { openDialog } from "../ui/dialogs.tsx";
 import { usePhone } from "../ui/hooks.ts";
 import { usePageTitle, useWaiting } from "./attention.ts";
 import { Banners } from "./Banners.tsx";
-import { navigate, path, sessionOf, sessionPath, usePath } from "./router.tsx";
+import { navigate, path, pathOf, sessionOf, usePath } from "./router.tsx";
 import { ShortcutsDialog, useShortcut } from "./shortcuts.tsx";
 import "./app.css";
 
@@ -79,15 +79,16 @@ export function Header({ title, children, actions }: { title: string; children?:
 }
 
 function WaitingElsewhere() {
-  const here = sessionOf(usePath());
+  const place = usePath();
+  const here = sessionOf(place);
   const waiting = useWaiting();
   const others = waiting.filter(({ id }) => id !== here);
   const next = waiting[(waiting.findIndex(({ id }) => id === here) + 1) % waiting.length];
-  const go = () => next && navigate(sessionPath(next.id));
+  const go = () => next && navigate(pathOf(next));
   useShortcut("waiting", go);
   return (
     <span role="status">
-      {others.length > 0 && (
+      {others.length > 0 && place !== "/inbox" && (
         <Button variant="ghost" size="small" className="waiting-elsewhere" onClick={go}>
           <BellRing />
           <span>

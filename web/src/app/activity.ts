@@ -1,5 +1,6 @@
 import type { Schemas } from "#client";
-import { noteDeleted, noteSession, refreshSessions } from "../sessions/queries.ts";
+import { noteWaiting } from "../inbox/queries.ts";
+import { noteDeleted, noteSession, refresh, refreshSessions } from "../sessions/queries.ts";
 import { cell } from "../ui/cell.ts";
 import { queries, reins } from "./api.ts";
 
@@ -10,8 +11,12 @@ export const connected = cell(true);
 function apply(news: News) {
   switch (news.type) {
     case "session.changed":
+      noteWaiting(news.session.id, news.session.state === "waiting");
+      if (news.session.group === "flow") refresh(["sessions", "flows"]);
       return noteSession(news.session);
     case "session.deleted":
+      noteWaiting(news.id, false);
+      refresh(["sessions", "flows"]);
       return noteDeleted(news.id);
     case "lost":
       return connected.set(false);

@@ -1,8 +1,9 @@
 import { useEffect, useRef } from "react";
+import { useInbox } from "../inbox/queries.ts";
 import { folderName } from "../sessions/projects.ts";
-import { type SessionInfo, titleOf, useSessions } from "../sessions/queries.ts";
+import { type SessionInfo, titleOf } from "../sessions/queries.ts";
 import { cell, storedCell, useCell } from "../ui/cell.ts";
-import { navigate, sessionOf, sessionPath } from "./router.tsx";
+import { navigate, pathOf, sessionOf } from "./router.tsx";
 
 const supported = "Notification" in window;
 const wanted = storedCell("notify", true);
@@ -23,7 +24,7 @@ export function useNotifications() {
 }
 
 export function useWaiting(): SessionInfo[] {
-  return useSessions().data?.filter((session) => session.state === "waiting") ?? [];
+  return [...new Map(useInbox().data?.map(({ session }) => [session.id, session])).values()];
 }
 
 const pageTitle = cell("");
@@ -32,7 +33,7 @@ export function usePageTitle(title: string) {
   useEffect(() => pageTitle.set(title), [title]);
 }
 
-/** Marks the tab, and notifies, while a request waits in any session. */
+/** Marks the tab, and notifies, while a request waits in any session or flow. */
 export function Attention() {
   const waiting = useWaiting();
   const title = useCell(pageTitle);
@@ -53,7 +54,8 @@ export function Attention() {
       told.delete(id);
     }
     for (const session of waiting) {
-      const inSight = document.hasFocus() && sessionOf(location.pathname) === session.id;
+      const { pathname } = location;
+      const inSight = document.hasFocus() && (sessionOf(pathname) === session.id || pathname === "/inbox");
       if (!told.has(session.id)) told.set(session.id, on && !inSight ? notify(session) : undefined);
     }
   });
@@ -69,7 +71,7 @@ function notify(session: SessionInfo): Notification | undefined {
     });
     notification.onclick = () => {
       window.focus();
-      navigate(sessionPath(session.id));
+      navigate(pathOf(session));
     };
     return notification;
   } catch {

@@ -14,13 +14,23 @@ export function navigate(to: string, { replace = to === location.pathname } = {}
 
 export const sessionPath = (id: string) => `/sessions/${encodeURIComponent(id)}`;
 
-/** Returns the id or name of the session that a path shows, if it shows one. */
-export function sessionOf(path: string): string | undefined {
-  const id = /^\/sessions\/([^/]+)\/?$/.exec(path)?.[1];
+export const flowPath = (id: string, step?: string) =>
+  `/flows/${encodeURIComponent(id)}${step ? `/${encodeURIComponent(step)}` : ""}`;
+
+/** A flow's session is shown as its graph. */
+export const pathOf = ({ id, group }: { id: string; group?: string }) =>
+  (group === "flow" ? flowPath : sessionPath)(id);
+
+/** Returns the id or name of the session or flow that a path shows, if it shows one. */
+export const sessionOf = (path: string) => decode(/^\/(?:sessions|flows)\/([^/]+)/.exec(path)?.[1]);
+
+export const stepOf = (path: string) => decode(/^\/flows\/[^/]+\/([^/]+)/.exec(path)?.[1]);
+
+function decode(part?: string): string | undefined {
   try {
-    return id && decodeURIComponent(id);
+    return part && decodeURIComponent(part);
   } catch {
-    return id;
+    return part;
   }
 }
 

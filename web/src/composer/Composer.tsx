@@ -17,6 +17,7 @@ import { focusMessage } from "./focus.ts";
 import { LimitsPicker } from "./Limits.tsx";
 import { MessageBox } from "./MessageBox.tsx";
 import { ModelPickers, RightsPickers } from "./Pickers.tsx";
+import { RolePicker } from "./RolePicker.tsx";
 import { type AllSettings, useSettings } from "./settings.ts";
 import { commandIn } from "./syntax.ts";
 import type { Target } from "./target.ts";
@@ -119,6 +120,7 @@ export function Composer({ target, meter, children }: { target: Target; meter?: 
         <div className="composer-bar">
           <div className="composer-pickers">
             <AttachButton onAdd={addFiles} />
+            <RolePicker target={target} />
             <ModelPickers settings={settings} target={target} />
           </div>
           <div className="composer-actions">

@@ -79,7 +79,7 @@ function TrustItem({ dir }: { dir: string }) {
 /** A list longer than this gets a field to narrow it. */
 const longList = 12;
 
-function Picker(props: { setting: Setting; target: Target; className?: string; children?: ReactNode }) {
+export function Picker(props: { setting: Setting; target: Target; className?: string; children?: ReactNode }) {
   const { label, value, shown, choices, refusal, note, load, choose } = props.setting;
   const Icon = choices.find((choice) => choice.value === value)?.icon;
   const trigger = (

@@ -44,7 +44,7 @@ export interface Setting {
 type Promised = Choice & { needs?: Feature; strict?: boolean };
 
 // A run is refused where a harness cannot keep a strict one. The others run, with a notice.
-const permissions: Promised[] = [
+export const permissions: Promised[] = [
   {
     value: "ask",
     label: "Ask first",

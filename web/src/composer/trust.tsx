@@ -9,11 +9,12 @@ export function useTrust(dir: string, enabled = true) {
 }
 
 /** Asks whether to turn a project's trust round. */
-export function askTrust({ project, trusted }: Schemas["Trust"]) {
+export function askTrust({ project, trusted }: Schemas["Trust"], then?: () => void) {
   async function submit() {
     const call = { query: { dir: project } };
     await (trusted ? reins.delete("/v1/trust", call) : reins.put("/v1/trust", call));
     await queries.invalidateQueries({ queryKey: ["trust"] });
+    then?.();
   }
   const where = <code>{project}</code>;
   openDialog(
@@ -31,8 +32,8 @@ export function askTrust({ project, trusted }: Schemas["Trust"]) {
         title="Trust this project?"
         description={
           <>
-            From the next prompt on, the hooks, plugins and MCP commands in {where} run as you, without asking. Trust
-            only code that you know.
+            From the next prompt on, the hooks, plugins, MCP commands and flows' commands in {where} run as you, without
+            asking. Trust only code that you know.
           </>
         }
         action="Trust"

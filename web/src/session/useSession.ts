@@ -33,7 +33,7 @@ export function useSubagentRun(session: string, run: string) {
 }
 
 /** A browser has six connections to a host, so a hidden tab gives its own up, and catches up when it is shown. */
-function useConnection(store: SessionStore, wanted: boolean) {
+export function useConnection(store: { connect(): void; disconnect(): void }, wanted: boolean) {
   useEffect(() => {
     if (!wanted) return;
     const update = () => (document.hidden ? store.disconnect() : store.connect());

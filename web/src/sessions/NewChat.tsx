@@ -5,6 +5,7 @@ import { navigate, sessionPath } from "../app/router.tsx";
 import { Composer } from "../composer/Composer.tsx";
 import { draftOf, moveDraft } from "../composer/draft.ts";
 import { focusMessage } from "../composer/focus.ts";
+import { nobody } from "../composer/RolePicker.tsx";
 import type { Target } from "../composer/target.ts";
 import { useHarnesses } from "../harnesses/queries.ts";
 import { Button } from "../ui/Button.tsx";
@@ -12,6 +13,7 @@ import { cell, storedCell, useCell } from "../ui/cell.ts";
 import { fromHome } from "./projects.ts";
 import type { Settings } from "./queries.ts";
 import { Spare } from "./spare.ts";
+import { overlay } from "./useTarget.ts";
 import { WorkspacePicker } from "./WorkspacePicker.tsx";
 import "./page.css";
 
@@ -30,18 +32,30 @@ export function newChatIn(dir: string) {
 /** A new chat starts where the person last worked. */
 export const noteWorkspace = workspace.set;
 
-function useNewSettings() {
+function useNewSettings(dir: string) {
   const { defaults } = useServer();
   const ready = useHarnesses().data?.flatMap(({ name, state }) => (state === "ready" ? name : []));
   const liked = [useCell(lastHarness), defaults.harness];
   const harness = liked.find((name) => name && (!ready || ready.includes(name))) ?? ready?.[0] ?? "";
   const { model = "", effort = "" } = useCell(lastModels)[harness] ?? {};
   const [rest, setRest] = useState<Settings>({});
-  const settings = useMemo(() => ({ ...rest, harness, model, effort }), [rest, harness, model, effort]);
+  // An expert or a team is of one workspace, and brings a harness and a model that are not remembered either.
+  const [appointed, appoint] = useState<{ dir: string; role: Settings }>();
+  const role = appointed?.dir === dir ? appointed.role : undefined;
+  const settings = useMemo(() => ({ ...rest, harness, model, effort, ...role }), [rest, harness, model, effort, role]);
 
-  function change({ harness: next, model: nextModel = model, effort: nextEffort = effort, ...more }: Settings) {
+  function change(patch: Settings) {
+    const named = patch.expert ?? patch.team;
+    if (named) return appoint(named === nobody ? undefined : { dir, role: { model: "", effort: "", ...patch } });
+    if (role && (patch.harness ?? patch.model ?? patch.effort) !== undefined) {
+      return appoint({ dir, role: overlay({ harness, ...role }, patch) });
+    }
+    remember(patch);
+  }
+
+  function remember({ harness: next, model: nextModel, effort: nextEffort, ...more }: Settings) {
     if (next) return lastHarness.set(next);
-    lastModels.set({ ...lastModels.get(), [harness]: { model: nextModel, effort: nextEffort } });
+    lastModels.set({ ...lastModels.get(), [harness]: { model: nextModel ?? model, effort: nextEffort ?? effort } });
     setRest((before) => ({ ...before, ...more }));
   }
   return { settings, change };
@@ -50,7 +64,7 @@ function useNewSettings() {
 export function NewChat() {
   const server = useServer();
   const dir = useCell(workspace) || server.dir;
-  const { settings, change } = useNewSettings();
+  const { settings, change } = useNewSettings(dir);
   const [spare] = useState(() => new Spare());
   const [engaged, setEngaged] = useState(false);
   const [warmed, setWarmed] = useState<string>();

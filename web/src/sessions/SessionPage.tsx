@@ -1,8 +1,8 @@
-import { CornerLeftUp, FileDiff, Folder, GitBranch, GitFork, MessageSquare, SearchX } from "lucide-react";
+import { CornerLeftUp, FileDiff, Folder, GitBranch, GitFork, MessageSquare, SearchX, Workflow } from "lucide-react";
 import { lazy, Suspense, useEffect, useRef } from "react";
 import { hasCode, useServer } from "../app/api.ts";
 import { Header } from "../app/Frame.tsx";
-import { Link, navigate, sessionPath } from "../app/router.tsx";
+import { Link, navigate, pathOf, sessionPath } from "../app/router.tsx";
 import { panel } from "../changes/panel.ts";
 import { Composer } from "../composer/Composer.tsx";
 import { type Session, useSession } from "../session/useSession.ts";
@@ -29,10 +29,11 @@ export function SessionPage({ id }: { id: string }) {
   const { data: info, error, refetch } = useSessionInfo(id);
   const session = useSession(id);
   useEffect(() => {
-    if (info && info.id !== id) navigate(sessionPath(info.id), { replace: true }); // the address had its name
+    // The address had its name, or it is a flow.
+    if (info && pathOf(info) !== sessionPath(id)) navigate(pathOf(info), { replace: true });
   }, [info, id]);
 
-  if (info) return <Conversation info={info} session={session} />;
+  if (info && info.group !== "flow") return <Conversation info={info} session={session} />;
   const missing = hasCode(error, "not_found");
   return (
     <>
@@ -53,6 +54,16 @@ export function SessionPage({ id }: { id: string }) {
   );
 }
 
+function ParentLink({ id }: { id: string }) {
+  const group = useSessionInfo(id).data?.group;
+  return (
+    <Link to={pathOf({ id, group })} className="button" data-variant="ghost" data-size="small">
+      {group === "flow" ? <Workflow /> : <CornerLeftUp />}
+      {group === "flow" ? "Flow" : "Parent"}
+    </Link>
+  );
+}
+
 function Conversation({ info, session }: { info: SessionInfo; session: Session }) {
   const { user_home: home } = useServer();
   const { target, compact, retry } = useTarget(info, session);
@@ -67,7 +78,6 @@ function Conversation({ info, session }: { info: SessionInfo; session: Session }
     panel.set(undefined);
     toggle.current?.focus();
   }
-  const origin = info.parent ?? info.forked_from;
 
   const empty = (
     <Empty icon={MessageSquare} title="Nothing has been said yet">
@@ -90,10 +100,11 @@ function Conversation({ info, session }: { info: SessionInfo; session: Session }
           {info.worktree ? <GitBranch role="img" aria-label="A worktree of" /> : <Folder />}
           <span className="truncate">{folderName(project)}</span>
         </span>
-        {origin && (
-          <Link to={sessionPath(origin)} className="button" data-variant="ghost" data-size="small">
-            {info.parent ? <CornerLeftUp /> : <GitFork />}
-            {info.parent ? "Parent" : "Original"}
+        {info.parent && <ParentLink id={info.parent} />}
+        {!info.parent && info.forked_from && (
+          <Link to={sessionPath(info.forked_from)} className="button" data-variant="ghost" data-size="small">
+            <GitFork />
+            Original
           </Link>
         )}
       </Header>

@@ -1,14 +1,29 @@
-import { Blocks, ChartColumn, Columns2, Import, type LucideIcon, PanelLeft, Search, SquarePen } from "lucide-react";
-import { type KeyboardEvent, useState } from "react";
+import {
+  Blocks,
+  CalendarClock,
+  ChartColumn,
+  Columns2,
+  Import,
+  Inbox,
+  type LucideIcon,
+  PanelLeft,
+  Search,
+  SquarePen,
+  Workflow,
+} from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { hasCode } from "../app/api.ts";
 import { Preferences } from "../app/Preferences.tsx";
 import { Link, navigate, sessionOf, sessionPath, usePath } from "../app/router.tsx";
 import { hint, useShortcut } from "../app/shortcuts.tsx";
+import { useInbox } from "../inbox/queries.ts";
+import { Badge } from "../ui/Badge.tsx";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { storedCell, useCell } from "../ui/cell.ts";
 import { Failure } from "../ui/Failure.tsx";
 import { useNow, useSettled } from "../ui/hooks.ts";
 import { Spinner } from "../ui/Spinner.tsx";
+import { Tooltip } from "../ui/Tooltip.tsx";
 import { type Project, projectsOf } from "./projects.ts";
 import { isBlank, useSessions } from "./queries.ts";
 import { ProjectHeading, SessionRow } from "./rows.tsx";
@@ -28,6 +43,7 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
   const foldedDirs = useCell(folded);
   const [whole, setWhole] = useState<string[] | "all">([]);
   const now = useNow();
+  const waiting = useInbox().data?.length ?? 0;
 
   const projects = projectsOf(list.data?.filter((session) => !isBlank(session) || session.id === current) ?? []);
   const isOpen = ({ dir }: Project) => search !== "" || !foldedDirs.includes(dir);
@@ -61,6 +77,15 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
         <IconButton icon={PanelLeft} label="Hide the sidebar" onClick={onHide} />
       </div>
       <PageLink to="/" icon={SquarePen} name="New chat" />
+      <PageLink to="/inbox" icon={Inbox} name="Inbox">
+        {waiting > 0 && (
+          <Badge tone="warning">
+            {waiting} <span className="sr-only">waiting</span>
+          </Badge>
+        )}
+      </PageLink>
+      <PageLink to="/flows" icon={Workflow} name="Flows" />
+      <PageLink to="/schedules" icon={CalendarClock} name="Schedules" />
       <PageLink to="/compare" icon={Columns2} name="Compare" />
       <label className="sidebar-row sidebar-search">
         <Search />
@@ -113,22 +138,39 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
       </div>
 
       <div className="sidebar-bottom">
-        <PageLink to="/import" icon={Import} name="Import" />
-        <PageLink to="/usage" icon={ChartColumn} name="Usage" />
         <PageLink to="/harnesses" icon={Blocks} name="Harnesses" />
+        <IconLink to="/usage" icon={ChartColumn} name="Usage" />
+        <IconLink to="/import" icon={Import} name="Import" />
         <Preferences />
       </div>
     </nav>
   );
 }
 
-function PageLink({ to, icon: Icon, name }: { to: string; icon: LucideIcon; name: string }) {
+type Page = { to: string; icon: LucideIcon; name: string };
+
+function useCurrent(to: string) {
   const path = usePath();
+  return path === to || path.startsWith(`${to}/`) ? "page" : undefined;
+}
+
+function PageLink({ to, icon: Icon, name, children }: Page & { children?: ReactNode }) {
   return (
-    <Link to={to} className="sidebar-row" aria-current={path === to || path.startsWith(`${to}/`) ? "page" : undefined}>
+    <Link to={to} className="sidebar-row" aria-current={useCurrent(to)}>
       <Icon />
       {name}
+      {children}
     </Link>
+  );
+}
+
+function IconLink({ to, icon: Icon, name }: Page) {
+  return (
+    <Tooltip text={name}>
+      <Link to={to} className="button" data-variant="ghost" data-icon aria-label={name} aria-current={useCurrent(to)}>
+        <Icon />
+      </Link>
+    </Tooltip>
   );
 }
 

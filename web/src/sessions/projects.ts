@@ -17,7 +17,7 @@ export function fromHome(dir: string, home: string): string {
 }
 
 /** Returns the person's own folder, also for a session that works in a worktree of it. */
-export const projectOf = ({ dir, worktree }: SessionInfo) =>
+export const projectOf = ({ dir, worktree }: Pick<SessionInfo, "dir" | "worktree">) =>
   worktree ? worktree.checkout + dir.slice(worktree.path.length) : dir;
 
 /** Groups sessions by workspace, and keeps their order. */

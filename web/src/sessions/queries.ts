@@ -53,7 +53,7 @@ export const knownSession = (id: string) => queries.getQueryData<SessionInfo>(in
 export function noteSession(session: SessionInfo) {
   queries.setQueryData(infoKey(session.id), session);
   editLists((items) => items.map((other) => (other.id === session.id ? session : other)));
-  if (!session.parent) {
+  if (!session.parent && !session.group) {
     queries.setQueryData<InfiniteData<Page>>(listKey(""), (list) => {
       const [first, ...rest] = list?.pages ?? [];
       if (!list || !first || list.pages.some((page) => page.items.some(({ id }) => id === session.id))) return list;
@@ -78,13 +78,13 @@ function editLists(edit: (items: SessionInfo[]) => SessionInfo[]) {
 /** An answer that is on its way may be older than what was just noted, and would replace it. */
 function askAgainIfAsking(queryKey: string[]) {
   const asking = queries.getQueryCache().find({ queryKey, fetchStatus: "fetching" });
-  const refresh = () => queries.invalidateQueries({ queryKey }, { cancelRefetch: false });
-  asking?.promise?.then(() => setTimeout(refresh), refresh);
+  const again = () => queries.invalidateQueries({ queryKey }, { cancelRefetch: false });
+  asking?.promise?.then(() => setTimeout(again), again);
 }
 
-export function refreshSessions() {
-  for (const query of queries.getQueryCache().findAll({ queryKey: ["sessions"] })) {
-    askAgainIfAsking(query.queryKey as string[]);
-  }
-  void queries.invalidateQueries({ queryKey: ["sessions"] }, { cancelRefetch: false });
+export function refresh(queryKey: string[]) {
+  for (const query of queries.getQueryCache().findAll({ queryKey })) askAgainIfAsking(query.queryKey as string[]);
+  void queries.invalidateQueries({ queryKey }, { cancelRefetch: false });
 }
+
+export const refreshSessions = () => refresh(["sessions"]);

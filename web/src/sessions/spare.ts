@@ -53,7 +53,7 @@ export class Spare {
   }
 
   async #prepare(dir: string, settings: Settings, worktree = false): Promise<SessionInfo> {
-    const place = JSON.stringify([dir, settings.harness, worktree]);
+    const place = JSON.stringify([dir, settings.harness, settings.expert, settings.team, worktree]);
     if (place !== this.#place) this.#delete();
     this.#session &&= await reins
       .patch("/v1/sessions/{id}", { path: { id: this.#session.id }, body: settings })

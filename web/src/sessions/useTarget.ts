@@ -86,8 +86,14 @@ export function useTarget(info: SessionInfo, { running, prompts }: Session) {
   return { target, compact: () => compact().catch(toast), retry: (prompt: string) => submit({ prompt }).catch(toast) };
 }
 
-/** A model never goes with the session to another harness. */
-function overlay(settings: Settings, patch: Settings): Settings {
+/** A model never goes with the session to another harness, and an expert and a team replace each other. */
+export function overlay(settings: Settings, patch: Settings): Settings {
   const switched = patch.harness !== undefined && patch.harness !== settings.harness;
-  return { ...settings, ...(switched && { model: "", effort: "" }), ...patch };
+  const appointed = patch.expert ?? patch.team;
+  return {
+    ...settings,
+    ...(switched && { model: "", effort: "" }),
+    ...(appointed && { expert: undefined, team: undefined }),
+    ...patch,
+  };
 }

@@ -52,6 +52,7 @@ interface Props {
 export function RequestCard({ request, kind, icon: Icon, title, answering, children }: Props) {
   const card = useRef<HTMLFieldSetElement>(null);
   const id = useId();
+  const { flow } = use(ScopeContext);
   // The card goes when anyone answers, and must not take the keyboard's place in the page with it.
   useLayoutEffect(() => {
     const element = card.current;
@@ -80,7 +81,11 @@ export function RequestCard({ request, kind, icon: Icon, title, answering, child
           <span className="sr-only">{kind}: </span>
           {title}
         </strong>
-        {request.agent && <Badge>Subagent {oneLine(request.agent)}</Badge>}
+        {request.agent && (
+          <Badge>
+            {flow ? "Step" : "Subagent"} {oneLine(request.agent)}
+          </Badge>
+        )}
         <span className="request-key" aria-hidden>
           <kbd>Alt</kbd> <kbd>A</kbd> to focus
         </span>

@@ -13,6 +13,8 @@ export interface Scope {
   memory: Map<string, unknown>;
   /** Set in the transcript of a subagent. */
   nested?: boolean;
+  /** Set where the subagents are the steps of a flow. */
+  flow?: boolean;
 }
 
 export const ScopeContext = createContext<Scope>({ session: "", dir: "", memory: new Map() });
