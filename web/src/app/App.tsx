@@ -23,6 +23,7 @@ const FlowsPage = lazy(() => import("../flows/FlowsPage.tsx"));
 const FlowPage = lazy(() => import("../flows/FlowPage.tsx"));
 const InboxPage = lazy(() => import("../inbox/InboxPage.tsx"));
 const ImportPage = lazy(() => import("../import/ImportPage.tsx"));
+const SchedulesPage = lazy(() => import("../schedules/SchedulesPage.tsx"));
 const UsagePage = lazy(() => import("../usage/UsagePage.tsx"));
 
 export function App() {
@@ -99,6 +100,7 @@ function Page({ path }: { path: string }) {
   if (path === "/harnesses" || path === "/harnesses/features") return <HarnessPage />;
   if (/^\/compare(\/|$)/.test(path)) return <ComparePage />;
   if (/^\/flows\/?$/.test(path)) return <FlowsPage />;
+  if (/^\/schedules(\/|$)/.test(path)) return <SchedulesPage />;
   if (path === "/inbox") return <InboxPage />;
   if (path === "/import") return <ImportPage />;
   if (path === "/usage") return <UsagePage />;

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { FileDiff, Folder, GitBranch, Play, SearchX, Square } from "lucide-react";
+import { CircleStop, FileDiff, Folder, GitBranch, Play, SearchX } from "lucide-react";
 import { lazy, Suspense, useMemo, useRef, useState } from "react";
 import { hasCode, reins } from "../app/api.ts";
 import { Header } from "../app/Frame.tsx";
@@ -103,7 +103,7 @@ function Live({ flow }: { flow: Flow }) {
           <span className="truncate">{folderName(projectOf(flow))}</span>
         </span>
         <span className="header-fact flow-figures wide-only">
-          <Figures of={{ ...flow, started: flow.created, ended: flow.updated }} />
+          <Figures of={{ ...flow, started: flow.created, ended: flow.updated }} steps={steps} />
         </span>
       </Header>
       {/* A card that goes hands the keyboard to its article. */}
@@ -168,7 +168,7 @@ function Controls({ flow: { id, status } }: { flow: Flow }) {
       )}
       {(live || status === "interrupted") && (
         <Button size="small" disabled={isPending} onClick={({ detail }) => detail < 2 && mutate("cancel")}>
-          <Square />
+          <CircleStop />
           Cancel
         </Button>
       )}

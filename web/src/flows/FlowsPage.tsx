@@ -5,9 +5,8 @@ import { flowPath, Link } from "../app/router.tsx";
 import { prose } from "../markdown/LongText.tsx";
 import { oneLine } from "../markdown/text.ts";
 import { age, folderName, fromHome, projectOf } from "../sessions/projects.ts";
-import { cost } from "../sessions/usage.ts";
 import { WorkspacePicker } from "../sessions/WorkspacePicker.tsx";
-import { count, facts, relative } from "../transcript/format.ts";
+import { count, facts, relative, spent } from "../transcript/format.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Button } from "../ui/Button.tsx";
 import { cell, useCell } from "../ui/cell.ts";
@@ -102,7 +101,7 @@ function Runs() {
               <strong className="truncate">{run.name}</strong>
               <StateBadge status={run.status} />
               <span className="truncate muted">
-                {facts(folderName(projectOf(run)), cost([run.usage ?? {}]), oneLine(run.error ?? ""))}
+                {facts(folderName(projectOf(run)), spent(run.usage), oneLine(run.error ?? ""))}
               </span>
               <time className="muted" dateTime={run.updated}>
                 {age(run.updated, now)}

@@ -47,7 +47,14 @@ export function Graph({ steps, open, onOpen }: Props) {
   const scroller = useRef<HTMLElement>(null);
   const inSight = open ?? (following ? current : undefined);
   useEffect(() => {
-    if (inSight) findStep(scroller.current, inSight)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    const element = scroller.current;
+    if (!inSight || !element) return;
+    // It is called at once, and again when a request or a panel takes room.
+    const observer = new ResizeObserver(() =>
+      findStep(element, inSight)?.scrollIntoView({ block: "nearest", inline: "nearest" }),
+    );
+    observer.observe(element);
+    return () => observer.disconnect();
   }, [inSight]);
 
   function follow() {
@@ -154,7 +161,7 @@ function Node({ box: { step, inside, ...place } }: { box: Box }) {
         <strong className="truncate">{oneLine(step.id)}</strong>
         <StateIcon state={step.state} />
         <span className="graph-figures">
-          <Figures of={step} />
+          <Figures of={step} steps={[step]} />
         </span>
         <span className="graph-doer">
           <KindIcon step={step} />

@@ -45,7 +45,7 @@ export function StepPanel({ step, waiting, onClose }: { step: Step; waiting?: Wa
         <p className="muted">
           <span>{facts(!step.command && doer, clean(description))}</span>
           <span>
-            <Figures of={step} />
+            <Figures of={step} steps={[step]} />
           </span>
         </p>
         {error && (

@@ -23,7 +23,7 @@ import { cost } from "../sessions/usage.ts";
 import { count, duration, facts, spent } from "../transcript/format.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Spinner } from "../ui/Spinner.tsx";
-import { isLive, type Row, type State, type Step } from "./steps.ts";
+import { flatten, isLive, type Row, type State, type Step } from "./steps.ts";
 import { commandLine, states, tally } from "./words.ts";
 
 const stateIcons = {
@@ -93,7 +93,7 @@ export function useDoer({
 }
 
 /** The time and the cost of a step or a flow. The clock runs while it does. */
-export function Figures({ of }: { of: Pick<Row, "status" | "started" | "ended" | "usage"> }) {
+export function Figures({ of, steps }: { of: Pick<Row, "status" | "started" | "ended" | "usage">; steps: Step[] }) {
   const { status, started, ended, usage = {} } = of;
   const live = isLive(status);
   const [now, setNow] = useState(Date.now);
@@ -102,6 +102,11 @@ export function Figures({ of }: { of: Pick<Row, "status" | "started" | "ended" |
     const timer = setInterval(() => setNow(Date.now()), 1000);
     return () => clearInterval(timer);
   }, [live]);
+  // A sum leaves out the turns whose cost is unknown, which make it a lower bound.
+  const unpriced = flatten(steps).flatMap(({ usage }) => (spent(usage) && usage?.cost_usd === undefined ? {} : []));
   const end = live ? now : ended;
-  return facts(started && !!end && (duration(started, end) || (!live && "<1s")), cost([usage]) ?? spent(usage));
+  return facts(
+    started && !!end && (duration(started, end) || (!live && "<1s")),
+    cost([usage, ...unpriced.slice(0, 1)]) ?? spent(usage),
+  );
 }

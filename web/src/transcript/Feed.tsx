@@ -1,10 +1,11 @@
 import { ArrowDown } from "lucide-react";
-import { type KeyboardEvent, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { type KeyboardEvent, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { type CustomContainerComponentProps, Virtualizer } from "virtua";
 import type { Session } from "../session/useSession.ts";
 import { Button } from "../ui/Button.tsx";
 import { RowView, rowNames } from "./RowView.tsx";
 import { isWaiting, type Row } from "./rows.ts";
+import { focusRequest, useRequestKey } from "./useRequestKey.ts";
 import { useStickToEnd } from "./useStickToEnd.ts";
 
 /** Left to itself, the list would guess from the first rows that it sees, and one of them may be a mile high. */
@@ -40,16 +41,7 @@ export function Feed({ session, rows }: { session: Session; rows: Row[] }) {
     [rows, focused, waiting],
   );
 
-  useEffect(() => {
-    if (!waiting) return;
-    const toRequest = (event: globalThis.KeyboardEvent) => {
-      if (event.code !== "KeyA" || !event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
-      event.preventDefault();
-      focusRequest(scroller.current);
-    };
-    addEventListener("keydown", toRequest);
-    return () => removeEventListener("keydown", toRequest);
-  }, [waiting]);
+  useRequestKey(scroller, waiting);
 
   return (
     <div className="feed">
@@ -108,11 +100,6 @@ export function Feed({ session, rows }: { session: Session; rows: Row[] }) {
 
 function List(props: CustomContainerComponentProps) {
   return <div role="feed" aria-label="Conversation" {...props} />;
-}
-
-/** Focuses the card and not its button, so that an Enter meant for the composer allows nothing. */
-function focusRequest(scroller: HTMLElement | null) {
-  scroller?.querySelector<HTMLElement>(".request")?.focus();
 }
 
 /** In a feed, Page Up and Page Down move from one article to the next. */
