@@ -76,6 +76,7 @@ func New(opts Options) *Server {
 	s.workspaceRoutes()
 	s.comparisonRoutes()
 	s.usageRoutes()
+	s.scheduleRoutes()
 	polish(s.huma.OpenAPI())
 	s.mux.HandleFunc("/", s.noRoute)
 	return s

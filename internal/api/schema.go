@@ -50,6 +50,10 @@ func schemaName(t reflect.Type, hint string) string {
 		return "EvidenceSource"
 	case reflect.TypeFor[rest.List[event.RequestOpened]]():
 		return "RequestList"
+	case reflect.TypeFor[wireSchedule]():
+		return "Schedule"
+	case reflect.TypeFor[rest.List[wireSchedule]]():
+		return "ScheduleList"
 	case reflect.TypeFor[rest.List[string]]():
 		return "PathList"
 	}
@@ -88,6 +92,7 @@ func newSchemas() huma.Registry {
 	enum(r, "", driver.Materialized, driver.Discovered, driver.Executed)
 	enum(r, evidence.Shipped, evidence.Probed, evidence.Live)
 	enum(r, evidence.Features()...)
+	enum(r, firingStates()...)
 
 	union[event.Event](r, each(payloads(), func(data event.Data) member { return eventMember(r, data) })...)
 	r.Map()["PlanStep"].Properties["status"].Enum = []any{"pending", "in_progress", "completed"}

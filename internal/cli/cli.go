@@ -79,7 +79,8 @@ and in one log.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Work:", a.chatCommand(), a.runCommand(), a.continueCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand(), a.compareCommand())
+	group("Work:", a.chatCommand(), a.runCommand(), a.continueCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand(), a.compareCommand(),
+		a.scheduleCommand())
 	group("Serve:", a.webCommand(), a.serveCommand(), a.acpCommand())
 	group("Review changes:", a.diffCommand(), a.undoCommand(), a.worktreeCommand())
 	group("Look back:", a.sessionsCommand(), a.importCommand(), a.usageCommand(), a.eventsCommand(), a.artifactsCommand())

@@ -107,6 +107,11 @@ func (a *app) serve(ctx context.Context, s service) error {
 			if opts.Arena, err = openArena(rt); err != nil {
 				return err
 			}
+			stopClock, err := a.keepTime(ctx, rt)
+			if err != nil {
+				return err
+			}
+			defer stopClock()
 			server := api.New(opts)
 			if err := s.announce(ctx, opts.Gate, ready); err != nil {
 				return err
