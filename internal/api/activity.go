@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/flow"
 )
 
 const (
@@ -65,7 +66,7 @@ func (a *activity) take(ctx context.Context) (*census, error) {
 // list returns the person's sessions, those of flows, and any other once it has waited.
 func (a *activity) list(ctx context.Context) (map[string]reins.SessionInfo, error) {
 	sessions := map[string]reins.SessionInfo{}
-	for _, q := range []reins.Query{{}, {Group: "flow"}, {Waiting: true}} {
+	for _, q := range []reins.Query{{}, {Group: flow.Group}, {Waiting: true}} {
 		infos, err := a.rt.Sessions(ctx, q)
 		if err != nil {
 			return nil, err

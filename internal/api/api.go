@@ -17,6 +17,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/api/access"
 	"github.com/reins/reins/internal/compare"
+	"github.com/reins/reins/internal/flow"
 	"github.com/reins/reins/internal/probe"
 )
 
@@ -49,6 +50,7 @@ type Server struct {
 	huma     huma.API
 	meters   meters
 	activity *activity
+	flows    *flow.Engine
 	// files has the app's, by name, once they have been asked for.
 	files sync.Map
 	// chores has the names of the harnesses that are being probed or installed.
@@ -61,7 +63,7 @@ type Server struct {
 
 // New returns a server, which has started nothing.
 func New(opts Options) *Server {
-	s := &Server{Options: opts, mux: http.NewServeMux(), activity: &activity{rt: opts.Runtime}}
+	s := &Server{Options: opts, mux: http.NewServeMux(), activity: &activity{rt: opts.Runtime}, flows: flow.New(opts.Runtime)}
 	s.serving, s.stop = context.WithCancel(context.Background())
 	s.meters.routes = map[string]*routeMeter{}
 	s.huma = newHuma(s.mux)
@@ -75,6 +77,7 @@ func New(opts Options) *Server {
 	s.importRoutes()
 	s.workspaceRoutes()
 	s.comparisonRoutes()
+	s.flowRoutes()
 	s.usageRoutes()
 	s.scheduleRoutes()
 	polish(s.huma.OpenAPI())
@@ -82,8 +85,8 @@ func New(opts Options) *Server {
 	return s
 }
 
-// Serve answers on l until ctx ends. It then ends the streams, gives other requests
-// a moment to finish, and returns once no handler is left.
+// Serve resumes the interrupted flows, and answers on l until ctx ends. It then ends
+// the streams, gives other requests a moment to finish, and returns once no handler is left.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	var conns connections
 	server := &http.Server{
@@ -93,6 +96,9 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 
 		DisableGeneralOptionsHandler: true,
 	}
+	var resuming sync.WaitGroup
+	defer resuming.Wait()
+	resuming.Go(func() { s.resumeInterrupted(s.serving) })
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(l) }()
 	var err error

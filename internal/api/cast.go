@@ -1,12 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/flow"
 )
 
 // A Cast is the harnesses that have the scripted model behind them. A server
@@ -45,14 +47,14 @@ func (s *Server) checkCast(harness string) error {
 }
 
 // checkStart is checkCast for the harness that a session is about to start: the
-// one named, or else its own.
+// one named, or else its own. A flow's session has none.
 func (s *Server) checkStart(ctx context.Context, session *reins.Session, harness string) error {
-	if s.Cast != nil && harness == "" {
-		info, err := session.Info(ctx)
-		if err != nil {
-			return err
-		}
-		harness = info.Settings.Harness
+	info, err := session.Info(ctx)
+	if err != nil {
+		return err
 	}
-	return s.checkCast(harness)
+	if info.Group == flow.Group {
+		return rest.Problemf(rest.Invalid, "%s is a flow, which takes no prompt; use the session of one of its steps", info.ID)
+	}
+	return s.checkCast(cmp.Or(harness, info.Settings.Harness))
 }

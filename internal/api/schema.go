@@ -14,6 +14,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/evidence"
+	"github.com/reins/reins/internal/flow"
 )
 
 const schemaPrefix = "#/components/schemas/"
@@ -28,6 +29,7 @@ func payloads() []event.Data {
 		event.PlanUpdated{}, event.UsageUpdated{}, event.ContextUpdated{}, event.ContextCompacted{},
 		event.HarnessSwitched{}, event.AgentStarted{}, event.AgentFinished{}, event.ArtifactCreated{},
 		event.FilesChanged{}, event.FilesRestored{}, event.QuotaUpdated{},
+		event.FlowStarted{}, event.StepStarted{}, event.StepFinished{},
 		event.Progress{}, event.Notice{}, event.Native{},
 	}
 }
@@ -48,6 +50,16 @@ func schemaName(t reflect.Type, hint string) string {
 		return "FeatureEntry"
 	case reflect.TypeFor[evidence.Source]():
 		return "EvidenceSource"
+	case reflect.TypeFor[flow.State]():
+		return "FlowRun"
+	case reflect.TypeFor[flow.Summary]():
+		return "FlowSummary"
+	case reflect.TypeFor[rest.List[flow.Summary]]():
+		return "FlowSummaryList"
+	case reflect.TypeFor[flow.Step]():
+		return "FlowStep"
+	case reflect.TypeFor[flow.Status]():
+		return "FlowStatus"
 	case reflect.TypeFor[rest.List[event.RequestOpened]]():
 		return "RequestList"
 	case reflect.TypeFor[wireSchedule]():
@@ -93,10 +105,13 @@ func newSchemas() huma.Registry {
 	enum(r, evidence.Shipped, evidence.Probed, evidence.Live)
 	enum(r, evidence.Features()...)
 	enum(r, firingStates()...)
+	enum(r, flow.Pending, flow.Running, flow.Waiting, flow.Interrupted, flow.Completed, flow.Skipped, flow.Failed, flow.Cancelled)
+	r.RegisterTypeAlias(reflect.TypeFor[reins.Worktree](), reflect.TypeFor[rest.Worktree]())
 
 	union[event.Event](r, each(payloads(), func(data event.Data) member { return eventMember(r, data) })...)
 	r.Map()["PlanStep"].Properties["status"].Enum = []any{"pending", "in_progress", "completed"}
 	r.Map()["AgentFinished"].Properties["outcome"].Enum = []any{"completed", "failed", "cancelled"}
+	r.Map()["StepFinished"].Properties["outcome"].Enum = []any{"completed", "failed", "skipped"}
 	union[rest.Activity](r,
 		member{"ActivityReady", rest.Watching, object(nil)},
 		member{"SessionChanged", rest.SessionChanged, object(fields{"session": schemaOf[rest.Session](r)})},

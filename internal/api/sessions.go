@@ -92,22 +92,34 @@ func (s *Server) listSessions(ctx context.Context, in *struct {
 	Paging
 }) (list rest.List[rest.Session], err error) {
 	q := reins.Query{Dir: in.Dir, Worktrees: in.Worktrees, Search: in.Search, Limit: in.Limit + 1}
-	if in.Cursor != "" {
-		updated, id, _ := strings.Cut(in.Cursor, ".")
-		micros, err := strconv.ParseInt(updated, 10, 64)
-		if err != nil || id == "" {
-			return list, badCursor()
-		}
-		q.After = &reins.SessionInfo{ID: id, Updated: time.UnixMicro(micros)}
+	if q.After, err = in.after(); err != nil {
+		return list, err
 	}
 	infos, err := s.Runtime.Sessions(ctx, q)
 	if len(infos) > in.Limit {
 		infos = infos[:in.Limit]
 		last := infos[in.Limit-1]
-		list.Next = fmt.Sprintf("%d.%s", last.Updated.UnixMicro(), last.ID)
+		list.Next = cursorAfter(last.ID, last.Updated)
 	}
 	list.Items = each(infos, wireSession)
 	return list, err
+}
+
+func cursorAfter(id string, updated time.Time) string {
+	return fmt.Sprintf("%d.%s", updated.UnixMicro(), id)
+}
+
+// after reads what [cursorAfter] wrote, as a [reins.Query] takes it.
+func (p Paging) after() (*reins.SessionInfo, error) {
+	if p.Cursor == "" {
+		return nil, nil
+	}
+	updated, id, _ := strings.Cut(p.Cursor, ".")
+	micros, err := strconv.ParseInt(updated, 10, 64)
+	if err != nil || id == "" {
+		return nil, badCursor()
+	}
+	return &reins.SessionInfo{ID: id, Updated: time.UnixMicro(micros)}, nil
 }
 
 func (s *Server) createSession(ctx context.Context, in *struct{ Body *rest.NewSession }) (rest.Session, error) {
