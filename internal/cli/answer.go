@@ -77,7 +77,7 @@ func (a *app) listRequests(ctx context.Context, s *session, format string) error
 	case len(requests) == 0:
 		a.hint("No request is waiting.")
 	}
-	transcript := render.Transcript{Answers: a.Out, Activity: a.Out, Dir: s.info.Dir}
+	transcript := render.Transcript{Answers: a.Out, Activity: a.Out, Dir: s.info.Dir, Flow: s.isFlow()}
 	for _, r := range requests {
 		transcript.Request(r)
 		a.Out.Line(answerHint(s, r)...)
@@ -90,6 +90,8 @@ func (a *app) answer(ctx context.Context, s *session, id string, reply reins.Rep
 	switch {
 	case err != nil:
 		return err
+	case len(requests) == 0 && s.isFlow() && !s.busy():
+		return fmt.Errorf("flow %s is not running, so nothing waits; if it has not completed, `reins flow resume %[1]s` asks again", s.ref())
 	case id != "":
 	case len(requests) == 0:
 		return fmt.Errorf("no request is waiting in session %s", s.ref())

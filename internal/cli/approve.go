@@ -22,7 +22,7 @@ func (w *watcher) attend(ctx context.Context, opened event.Event) error {
 		return err
 	}
 	request, _ := opened.Data.(event.RequestOpened)
-	if !w.waits {
+	if !w.waits && !w.stepping[request.Agent] {
 		w.wanted = append(w.wanted, request.Grants...)
 		return nil
 	}

@@ -79,12 +79,12 @@ and in one log.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Work:", a.chatCommand(), a.runCommand(), a.continueCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand(), a.compareCommand(),
-		a.scheduleCommand())
+	group("Work:", a.chatCommand(), a.runCommand(), a.continueCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand(),
+		a.flowCommand(), a.scheduleCommand(), a.compareCommand())
 	group("Serve:", a.webCommand(), a.serveCommand(), a.acpCommand())
 	group("Review changes:", a.diffCommand(), a.undoCommand(), a.worktreeCommand())
 	group("Look back:", a.sessionsCommand(), a.importCommand(), a.usageCommand(), a.eventsCommand(), a.artifactsCommand())
-	group("Set up:", a.demoCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
+	group("Set up:", a.demoCommand(), a.initCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
 		a.installCommand(), a.trustCommand(), a.expertsCommand(), a.skillsCommand(), a.mcpCommand())
 	root.AddCommand(a.keeperCommand())
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)

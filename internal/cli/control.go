@@ -81,7 +81,7 @@ it is queued, and runs next in the background under the same permissions.`,
 
 func (a *app) steer(ctx context.Context, s *session, text, format string) error {
 	runs, err := s.Pending(ctx)
-	if err != nil {
+	if err := cmp.Or(s.converses(), err); err != nil {
 		return err
 	}
 	if len(runs) == 0 {

@@ -26,12 +26,14 @@ type errand struct {
 	// Steers names the run that the prompt's text is for, if any.
 	Steers string
 	Keep   time.Duration
+	// Flow, if set, is the errand instead.
+	Flow *flowOrder
 	// Tied cancels the run when stdin closes, as it does if the command dies.
 	Tied bool
 }
 
 type receipt struct {
-	// Run is empty if the text joined the run that it steers.
+	// Run is empty if the text joined the run that it steers. For a flow it is the flow's id.
 	Run   string
 	Error string
 	Code  int
@@ -99,6 +101,9 @@ func (a *app) keeperCommand() *cobra.Command {
 }
 
 func (e errand) do(ctx context.Context, rt *reins.Runtime, send func(receipt)) error {
+	if e.Flow != nil {
+		return e.Flow.keep(ctx, rt, send)
+	}
 	s, err := rt.Session(ctx, e.Session)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/flow"
 )
 
 // A session is one with its description, as of when it was found.
@@ -19,6 +20,16 @@ type session struct {
 
 // busy reports whether the session had a run that had not ended.
 func (s *session) busy() bool { return s.info.State != reins.Idle }
+
+func (s *session) isFlow() bool { return s.info.Group == flow.Group }
+
+// converses refuses the session of a flow, which has no agent of its own to talk to.
+func (s *session) converses() error {
+	if !s.isFlow() {
+		return nil
+	}
+	return usagef("%s is a flow, which takes no prompt; talk to the session of one of its steps, which `reins flow show %[1]s` lists", s.ref())
+}
 
 // ref returns how to name the session in a suggested command.
 func (s *session) ref() string { return reference(s.info) }

@@ -57,6 +57,9 @@ func (a *app) compactCommand() *cobra.Command {
 		Args:              arguments,
 		ValidArgsFunction: byPosition(a.completeSessions),
 		RunE: a.withSession(func(ctx context.Context, s *session, _ []string) error {
+			if err := s.converses(); err != nil {
+				return err
+			}
 			if _, err := a.castHarness(ctx, "", s); err != nil {
 				return err
 			}

@@ -84,6 +84,11 @@ func (w *watcher) replayEvent(ctx context.Context, e event.Event) error {
 	if err := cmp.Or(w.show(ctx, e), w.Flush()); err != nil {
 		return err
 	}
+	return w.attendIfOpen(ctx, e)
+}
+
+// attendIfOpen is [watcher.attend] for any event, which may be old.
+func (w *watcher) attendIfOpen(ctx context.Context, e event.Event) error {
 	request, ok := e.Data.(event.RequestOpened)
 	if !ok {
 		return nil

@@ -26,6 +26,8 @@ type watcher struct {
 	structured bool
 	// waits is set if requests stay open until they are answered.
 	waits bool
+	// bystander is set if the run is another process's, and goes on when this one stops.
+	bystander bool
 	// decide, unless it is nil, gets the answer to a request that has been shown.
 	decide func(context.Context, event.RequestOpened) (reins.Reply, error)
 
@@ -35,13 +37,15 @@ type watcher struct {
 	unheard map[event.RequestKind]int
 	// mode is the one that the run leaves its session in.
 	mode reins.Mode
+	// stepping has the paths of a flow's steps that are no agent's turn. Their requests always wait.
+	stepping map[string]bool
 	// planning is the id of the run's own latest plan.
 	planning string
 }
 
 func (a *app) newWatcher(s *session, format string, structured bool) *watcher {
-	w := &watcher{app: a, session: s, format: format, structured: structured, unheard: map[event.RequestKind]int{}}
-	w.transcript = &render.Transcript{Answers: a.Out, Activity: a.Err, Dir: s.info.Dir, Scripted: a.scripted, Session: s.ref()}
+	w := &watcher{app: a, session: s, format: format, structured: structured, unheard: map[event.RequestKind]int{}, stepping: map[string]bool{}}
+	w.transcript = &render.Transcript{Answers: a.Out, Activity: a.Err, Dir: s.info.Dir, Scripted: a.scripted, Session: s.ref(), Flow: s.isFlow()}
 	if structured {
 		w.transcript.Answers = a.Err
 	}
@@ -78,11 +82,15 @@ func (a *app) continueHint(s *session) string {
 func (w *watcher) watch(ctx context.Context, run *reins.Run) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer w.stopOnEnd(ctx, run)()
+	reading := ctx
+	if !w.bystander {
+		reading = context.WithoutCancel(ctx)
+		defer w.stopOnEnd(ctx, run)()
+	}
 
 	var last event.Event
 	var unwritten error
-	for e, err := range run.Tree(context.WithoutCancel(ctx)) {
+	for e, err := range run.Tree(reading) {
 		if err != nil {
 			return err
 		}
@@ -95,8 +103,12 @@ func (w *watcher) watch(ctx context.Context, run *reins.Run) error {
 		if e.Run != run.ID() { // a subagent's, whose end is not this one's
 			continue
 		}
+		attend := w.attend
+		if w.bystander {
+			attend = w.attendIfOpen
+		}
 		if _, asks := e.Data.(event.RequestOpened); asks {
-			if err := w.attend(ctx, e); err != nil {
+			if err := attend(ctx, e); err != nil {
 				return err
 			}
 		}
@@ -114,6 +126,8 @@ func (w *watcher) note(e event.Event) {
 	switch d := e.Data.(type) {
 	case event.RunStarted:
 		w.mode = reins.Mode(d.Mode)
+	case event.StepStarted:
+		w.stepping[d.Path] = d.Agent == ""
 	case event.RequestOpened:
 		if d.Kind == event.Plan && d.Agent == "" {
 			w.planning = d.ID
@@ -170,6 +184,9 @@ func (w *watcher) show(ctx context.Context, e event.Event) (err error) {
 			return err
 		}
 		result, _ := e.Data.(event.RunCompleted)
+		if w.session.isFlow() { // whose text is its output, with a string unquoted
+			result.Output = nil
+		}
 		w.Err.EndLine()
 		_ = w.Out.Data(cmp.Or(string(result.Output), result.Text)) // Flush has the error
 		w.Out.EndLine()

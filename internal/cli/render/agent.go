@@ -10,9 +10,12 @@ import (
 )
 
 // label begins each line of a subagent's with its path, indented by its depth.
-func label(agent string) console.Span {
-	if agent == "" {
+func (t *Transcript) label(agent string) console.Span {
+	switch {
+	case agent == "":
 		return console.Plain("")
+	case t.Flow:
+		return console.Cyan("  " + console.OneLine(t.stepOf(agent)) + " ")
 	}
 	return console.Cyan(strings.Repeat("  ", strings.Count(agent, "/")+1) + console.OneLine(agent) + " ")
 }
@@ -46,13 +49,13 @@ func (t *Transcript) showChild(e event.Event) {
 		t.aside(agent, console.Dim("… "), d.Text)
 	case event.Notice: // which may be about its permissions, and so is never cut
 		t.enter(block{kind: toolCall, agent: agent})
-		t.Activity.Line(label(agent), console.Yellow("! "), console.Dim(console.OneLine(d.Text)))
+		t.Activity.Line(t.label(agent), console.Yellow("! "), console.Dim(console.OneLine(d.Text)))
 	}
 }
 
 func (t *Transcript) aside(agent string, mark console.Span, text string) {
 	t.enter(block{kind: toolCall, agent: agent})
-	label := label(agent)
+	label := t.label(agent)
 	room := max(t.Activity.Width()-len(label.Text)-len(mark.Text), narrowest)
 	t.Activity.Line(label, mark, console.Dim(console.Clip(console.OneLine(text), room)))
 }

@@ -69,6 +69,6 @@ func Size(bytes int64) string {
 
 func (t *Transcript) artifact(agent string, a event.Attachment) {
 	t.enter(block{toolCall, agent, a.Blob})
-	t.Activity.Line(label(agent), console.Cyan("◆ "), console.Bold(console.OneLine(a.Name)),
+	t.Activity.Line(t.label(agent), console.Cyan("◆ "), console.Bold(console.OneLine(a.Name)),
 		console.Dim(fmt.Sprintf(" %s · save: reins artifacts %s %s FILE", Size(a.Size), t.Session, ArtifactID(a))))
 }

@@ -29,7 +29,9 @@ func (t *Transcript) announce(r event.RequestOpened) {
 			title = console.Count(len(r.Fields), "question")
 		}
 	}
-	if r.Agent != "" {
+	if t.Flow {
+		title = t.stepRequest(r, title)
+	} else if r.Agent != "" {
 		title += " from subagent " + console.OneLine(r.Agent)
 	}
 	t.Activity.Line(console.Yellow("? "), console.Bold(title))

@@ -49,7 +49,7 @@ func (t *Transcript) start(agent string, tool event.Tool) {
 func (t *Transcript) headline(agent string, tool event.Tool) *call {
 	c := t.call(agent, tool)
 	if t.enter(block{toolCall, agent, tool.ID}) {
-		label := label(agent)
+		label := t.label(agent)
 		c.headline = console.Clip(console.OneLine(c.object), max(t.Activity.Width()-len(label.Text)-len(c.verb)-3, narrowest))
 		t.Activity.Line(label, console.Cyan("• "), console.Bold(c.verb), console.Plain(strings.TrimRight(" "+c.headline, " ")))
 	}

@@ -24,6 +24,8 @@ type Transcript struct {
 	Scripted bool
 	// Session is how a suggested command names the session.
 	Session string
+	// Flow is set for the session of a flow, whose subagents are its steps.
+	Flow bool
 	// Terse heads a run with its harness and settings only if they have changed.
 	Terse bool
 	// Layout, if set, makes lines of a prompt, a notice or a plan's Markdown.
@@ -41,6 +43,10 @@ type Transcript struct {
 	// agents has the runs of the subagents that are working.
 	agents map[string]bool
 	steps  []event.PlanStep
+	// begun has when each of a flow's steps began its attempt, by path.
+	begun map[string]time.Time
+	// playing has the path of the step that each of a flow's agents is doing.
+	playing map[string]string
 }
 
 type block struct {
@@ -62,6 +68,7 @@ const (
 func (t *Transcript) init() {
 	if t.calls == nil {
 		t.calls, t.requests, t.agents = map[block]*call{}, map[string]*request{}, map[string]bool{}
+		t.begun, t.playing = map[string]time.Time{}, map[string]string{}
 	}
 }
 
@@ -69,6 +76,9 @@ func (t *Transcript) init() {
 func (t *Transcript) Show(e event.Event) {
 	if t.init(); t.agents[e.Run] {
 		t.showChild(e)
+		return
+	}
+	if t.Flow && t.showFlow(e) {
 		return
 	}
 	switch d := e.Data.(type) {
@@ -247,13 +257,17 @@ func compacted(d event.ContextCompacted) string {
 }
 
 func (t *Transcript) close(e event.Event, mark console.Span, outcome string, u event.Usage) {
-	took := e.Time.Sub(t.started)
-	if took >= time.Second {
-		took = took.Round(100 * time.Millisecond)
-	}
 	if t.Scripted {
 		u = event.Usage{}
 	}
-	parts := append([]string{fmt.Sprint(outcome, " ", took.Round(time.Millisecond))}, Usage(u)...)
+	parts := append([]string{outcome + " " + Took(e.Time.Sub(t.started))}, Usage(u)...)
 	t.remark(mark, console.Dim(strings.Join(parts, " · ")))
+}
+
+// Took words a length of time.
+func Took(d time.Duration) string {
+	if d >= time.Second {
+		d = d.Round(100 * time.Millisecond)
+	}
+	return d.Round(time.Millisecond).String()
 }

@@ -1,0 +1,275 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/flow"
+	"github.com/reins/reins/internal/flow/spec"
+	"github.com/reins/reins/internal/rehearsal"
+)
+
+// A flowOrder starts or resumes a flow, in this process or in a keeper.
+type flowOrder struct {
+	// Resume is the id of the flow to carry on, if there is one already.
+	Resume string
+	Rerun  bool
+
+	Flow     spec.Pinned
+	Dir, By  string
+	Inputs   json.RawMessage
+	Worktree bool
+
+	Settings reins.Settings
+	Wait     bool
+}
+
+func (o *flowOrder) begin(ctx context.Context, rt *reins.Runtime) (flow.Flow, error) {
+	if o.Resume != "" {
+		return flow.New(rt).Resume(ctx, o.Resume, flow.ResumeOptions{Wait: o.Wait, Rerun: o.Rerun, Settings: o.Settings})
+	}
+	f, err := o.Flow.Load()
+	if err != nil {
+		return flow.Flow{}, err
+	}
+	return flow.New(rt).Start(ctx, flow.Options{
+		Flow: f, Dir: o.Dir, Inputs: o.Inputs, Settings: o.Settings, Worktree: o.Worktree, Wait: o.Wait, By: o.By,
+	})
+}
+
+// keep is [errand.do] for a flow.
+func (o *flowOrder) keep(ctx context.Context, rt *reins.Runtime, send func(receipt)) error {
+	f, err := o.begin(ctx, rt)
+	if err != nil {
+		return err
+	}
+	send(receipt{Run: f.ID()})
+	_, _ = f.Run.Result(ctx) // the log has the outcome
+	return nil
+}
+
+// flowFlags are those that `reins flow run` and `reins flow resume` share.
+type flowFlags struct {
+	flowOrder
+	format, onRequest string
+	detach            bool
+}
+
+func (a *app) flowFlags(cmd *cobra.Command, f *flowFlags) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.Settings.Harness, "harness", "H", "", "the `name` of the agent for steps that name none")
+	rightsFlags(cmd, &f.Settings, &f.onRequest)
+	flags.Lookup("trust").Usage = "let the project's flows, hooks and plugins run commands"
+	flags.Lookup("on-request").Usage = "the `action` on an agent's request: deny or wait"
+	budgetFlags(cmd, &f.Settings)
+	flags.Lookup("max-cost").Usage = "stop the flow at this many US `dollars`"
+	flags.Lookup("max-tokens").Usage = "stop the flow at this `number` of tokens, such as 500k"
+	formatFlag(cmd, &f.format, formatText, formatJSON, formatQuiet)
+	flags.BoolVarP(&f.detach, "detach", "d", false, "run in the background; print the flow's id")
+	a.scriptedFlag(cmd)
+	completeFlag(cmd, "harness", a.completeHarnesses)
+}
+
+func (a *app) flowRunCommand() *cobra.Command {
+	var f flowFlags
+	var inputs inputFlags
+	cmd := &cobra.Command{
+		Use:   "run FLOW",
+		Short: "Run a flow, by its name or its file",
+		Long: `Run a flow, by its name or its file. Its output goes to stdout, and what its
+steps do to stderr. The permission flags are the most that any step may do.
+
+An approval step asks on a terminal, and otherwise waits for reins answer.
+Ctrl-C cancels the flow, and reins flow resume carries it on.
+
+The exit codes are those of reins run.`,
+		Example: `  reins flow run ship -i task="add a --quiet flag" --allow edit
+  git diff | reins flow run review --input-file diff=-
+  reins flow run ./try.yaml --inputs inputs.json --worktree --detach`,
+		Args:              arguments,
+		ValidArgsFunction: byPosition(a.completeFlows(&f.Dir)),
+		RunE: a.withRuntime(func(ctx context.Context, rt *reins.Runtime, args []string) error {
+			loaded, err := loadFlow(ctx, flow.New(rt), f.Dir, args[0])
+			if err != nil {
+				return err
+			}
+			if f.Inputs, err = a.readInputs(ctx, inputs, loaded); err != nil {
+				return err
+			}
+			if _, err := loaded.Bind(f.Inputs); err != nil {
+				return usagef("%v\nUsage: %s", err, flowUsage(args[0], loaded))
+			}
+			if err := a.castFlow(ctx, rt, &f.flowOrder, loaded); err != nil {
+				return err
+			}
+			f.Flow, f.By = loaded.Pin(), rehearsal.Starter("the command line", a.scripted)
+			return a.runFlow(ctx, rt, &f)
+		}),
+	}
+	inputs.add(cmd)
+	cmd.Flags().StringVarP(&f.Dir, "dir", "C", "", "the `folder` to work in, instead of this one")
+	cmd.Flags().BoolVarP(&f.Worktree, "worktree", "w", false, "have all steps work in one git worktree and branch")
+	a.flowFlags(cmd, &f)
+	completeFlag(cmd, "dir", completeFolders)
+	completeFlag(cmd, "input", a.completeInputs(&f.Dir))
+	completeFlag(cmd, "input-file", a.completeInputs(&f.Dir))
+	return cmd
+}
+
+// flowUsage is the command that runs a flow, with its inputs.
+func flowUsage(word string, f *spec.Flow) string {
+	usage := "reins flow run " + console.Quote(word)
+	for _, input := range f.Inputs {
+		flag := fmt.Sprintf("-i %s=<%s>", input.Name, input.Type)
+		if input.Default != nil {
+			flag = "[" + flag + "]"
+		}
+		usage += " " + flag
+	}
+	return usage
+}
+
+// castFlow is [app.castHarness] for every harness that a flow can reach.
+func (a *app) castFlow(ctx context.Context, rt *reins.Runtime, o *flowOrder, f *spec.Flow) error {
+	if !a.scripted {
+		return nil
+	}
+	names, err := rehearsal.Harnesses(ctx, rt, o.Dir, f)
+	if err != nil {
+		return err
+	}
+	data, err := dataDir()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if !slices.Contains(scriptableNames(), name) {
+			return usagef("flow %s uses harness %q, which cannot be scripted; those that can are %s", f.Name, name, oneOf(scriptableNames()))
+		}
+		if err := a.installOwn(ctx, data, a.about(name)); err != nil {
+			return err
+		}
+	}
+	o.Settings.Harness, err = a.castHarness(ctx, o.Settings.Harness, nil)
+	return err
+}
+
+func (a *app) flowResumeCommand() *cobra.Command {
+	var f flowFlags
+	cmd := a.withFlowRun(&cobra.Command{
+		Use:   "resume ID",
+		Short: "Carry on a flow that has stopped, or follow one that is running",
+		Long: `Carry on a flow that failed, was cancelled or was interrupted, as it was defined
+when it began. No step that has finished runs again. Flags are laid over those
+of its start.
+
+A flow that another process is running is followed, and Ctrl-C leaves it going.`,
+		Example: `  reins flow resume ship   # its latest run in this folder
+  reins flow resume ship --max-cost 10 --rerun`,
+	}, func(ctx context.Context, found flowRun) error {
+		f.Resume = found.ID()
+		switch {
+		case found.state.Status.Live():
+			return a.followFlow(ctx, found, &f)
+		case rehearsal.Is(found.state.Summary) && !a.scripted:
+			return usagef("flow %s began on the scripted model; pass --scripted", found.ref())
+		case a.scripted && !rehearsal.Is(found.state.Summary):
+			return usagef("flow %s began on real models; leave out --scripted", found.ref())
+		case a.scripted && f.Settings.Harness != "":
+			if _, err := a.castHarness(ctx, f.Settings.Harness, nil); err != nil {
+				return err
+			}
+		}
+		return a.runFlow(ctx, found.rt, &f)
+	})
+	cmd.Flags().BoolVar(&f.Rerun, "rerun", false, "run again, without asking, commands that were cut short")
+	a.flowFlags(cmd, &f)
+	return cmd
+}
+
+func (a *app) runFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) error {
+	f.Wait = f.onRequest == onRequestWait || f.onRequest == "" && (f.detach || a.Keyboard() != nil)
+	if f.detach {
+		return a.detachFlow(ctx, rt, f)
+	}
+	begun, err := f.begin(ctx, rt)
+	if err != nil {
+		return err
+	}
+	s, err := describe(ctx, rt, begun.Session)
+	if err != nil {
+		return err
+	}
+	w := a.newFlowWatcher(s, f.format)
+	w.waits = f.Wait
+	return w.watchFlow(ctx, begun.Run)
+}
+
+func (a *app) detachFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) error {
+	id, release, err := a.delegate(ctx, errand{Flow: &f.flowOrder})
+	if err != nil {
+		return err
+	}
+	release()
+	found, err := findFlowRun(ctx, rt, id)
+	if err != nil {
+		return err
+	}
+	return a.announceFlow(found, f.format)
+}
+
+func (a *app) announceFlow(f flowRun, format string) error {
+	if format == formatJSON {
+		return a.announce(f.session, f.state.Run, format)
+	}
+	if a.Out.Line(console.Plain(f.ID())); format == formatText {
+		a.hint("Running in the background. Follow it: reins flow resume " + f.ref())
+	}
+	return nil
+}
+
+func (a *app) followFlow(ctx context.Context, found flowRun, f *flowFlags) error {
+	if f.detach {
+		return a.announceFlow(found, f.format)
+	}
+	a.hint("Following the flow, which another process is running with its own settings. Ctrl-C leaves it going.")
+	w := a.newFlowWatcher(found.session, f.format)
+	w.waits, w.bystander = true, true
+	return w.watchFlow(ctx, found.Run(found.state.Run))
+}
+
+func (a *app) newFlowWatcher(s *session, format string) *watcher {
+	w := a.newWatcher(s, format, false)
+	w.askOnTerminal()
+	return w
+}
+
+// watchFlow is [watcher.watchToEnd] for a flow.
+func (w *watcher) watchFlow(ctx context.Context, run *reins.Run) error {
+	s := w.session
+	if w.format == formatText && !sameFolder(".", s.info.Dir) {
+		w.hint("Working in " + s.info.Dir)
+	}
+	err := w.watch(ctx, run)
+	if w.format != formatText {
+		return err
+	}
+	w.parting = "  Details: reins flow show " + s.ref()
+	if _, failed := errors.AsType[*reins.Error](err); failed || exitCode(err) == exitCancelled || ctx.Err() != nil {
+		verb := "Carry on"
+		if w.bystander && ctx.Err() != nil {
+			verb = "It goes on. Follow it"
+		}
+		w.parting = fmt.Sprintf("  %s: reins flow resume%s %s", verb, w.scriptedArg(), s.ref())
+	}
+	w.worktreeHint(s)
+	return err
+}
