@@ -4,6 +4,7 @@ import { lazy, Suspense, useMemo, useRef, useState } from "react";
 import { hasCode, reins } from "../app/api.ts";
 import { Header } from "../app/Frame.tsx";
 import { flowPath, Link, navigate, stepOf, usePath } from "../app/router.tsx";
+import { useHarnesses } from "../harnesses/queries.ts";
 import { useInbox } from "../inbox/queries.ts";
 import { WaitingCard } from "../inbox/WaitingCard.tsx";
 import { folderName, projectOf } from "../sessions/projects.ts";
@@ -51,6 +52,7 @@ export default function FlowPage({ id }: { id: string }) {
 
 function Live({ flow }: { flow: Flow }) {
   const { id } = flow;
+  useHarnesses(); // for their titles
   const info = useSessionInfo(id).data;
   const steps = useMemo(() => treeOf(flow.steps), [flow.steps]);
   const named = stepOf(usePath());
