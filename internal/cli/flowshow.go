@@ -132,7 +132,7 @@ func doer(step flow.Step) string {
 
 func stepTime(step flow.Step) string {
 	switch {
-	case step.Started.IsZero():
+	case step.Started.IsZero(), step.Status == flow.Skipped:
 	case step.Status.Live():
 		return render.Took(time.Since(step.Started))
 	case !step.Ended.IsZero():
