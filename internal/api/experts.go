@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/expert"
 )
 
 func (s *Server) listExperts(ctx context.Context, in *Workspace) (rest.Experts, error) {
@@ -31,4 +32,15 @@ func wireTeam(t reins.Team) rest.Team {
 		Name: t.Name, Description: t.Description, Path: t.Path, Project: t.Project, Lead: t.Lead, Instructions: t.Instructions,
 		Members: each(t.Members, func(m reins.TeamMember) rest.TeamMember { return rest.TeamMember(m) }),
 	}
+}
+
+// castFor returns the harness that settings choose for the scripted model, by its
+// name or through an expert's. It is empty if they choose none.
+func (s *Server) castFor(ctx context.Context, dir string, settings rest.Settings) string {
+	if s.Cast == nil || settings.Harness != "" || settings.Expert+settings.Team == "" {
+		return settings.Harness
+	}
+	// The runtime will say what is wrong with the folder or a name.
+	experts, teams, _, _ := s.Runtime.Experts(ctx, dir)
+	return expert.Set{Experts: experts, Teams: teams}.Harnesses(expert.Member{Expert: settings.Expert, Team: settings.Team})[0]
 }
