@@ -68,6 +68,9 @@ func (t target) prepare(ctx context.Context, rt *reins.Runtime, s *session, run 
 			return nil, err
 		}
 	}
+	if err := s.converses(); err != nil {
+		return nil, err
+	}
 	if t.worktree && s.info.Worktree == nil {
 		return nil, usagef("session %s has no worktree, and cannot move; carry on in one with `reins sessions fork --worktree %[1]s`", s.ref())
 	}
