@@ -17,6 +17,7 @@ import (
 // A Host is a run, as its desk needs it. It is safe for concurrent use.
 type Host interface {
 	History
+	Scheduler
 	// Record logs an event, and reports whether the run was still going.
 	Record(event.Data) bool
 	Authorize(context.Context, driver.Action) driver.Verdict

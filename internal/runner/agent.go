@@ -18,6 +18,7 @@ import (
 
 // Kin is the session, as a run needs it beyond its own log.
 type Kin interface {
+	Scheduler
 	// Delegate submits an order to a subagent's session, which it creates if the
 	// record has no ID. It returns nil if the text joined a run in progress.
 	Delegate(ctx context.Context, agent store.Session, o Order, task hub.Task) (Child, error)
