@@ -44,3 +44,15 @@ func (s *Server) castFor(ctx context.Context, dir string, settings rest.Settings
 	experts, teams, _, _ := s.Runtime.Experts(ctx, dir)
 	return expert.Set{Experts: experts, Teams: teams}.Harnesses(expert.Member{Expert: settings.Expert, Team: settings.Team})[0]
 }
+
+// checkRun is checkStart for a run whose expert may move the session to another harness.
+func (s *Server) checkRun(ctx context.Context, session *reins.Session, run rest.Settings) error {
+	if s.Cast == nil {
+		return nil
+	}
+	info, err := session.Info(ctx)
+	if err != nil {
+		return err
+	}
+	return s.checkStart(ctx, session, s.castFor(ctx, info.Dir, run))
+}

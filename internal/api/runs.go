@@ -45,7 +45,7 @@ func (s *Server) createRun(ctx context.Context, session *reins.Session, in *stru
 	Body rest.NewRun
 }) (rest.Run, error) {
 	body := in.Body
-	if err := s.checkStart(ctx, session, body.Harness); err != nil {
+	if err := s.checkRun(ctx, session, body.Settings); err != nil {
 		return rest.Run{}, err
 	}
 	run, err := session.Submit(ctx, reins.Prompt{
