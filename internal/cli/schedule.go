@@ -152,6 +152,9 @@ The firing joins its history, and its times stay as they are.`,
 		} else if err != nil {
 			return err
 		}
+		if which.Flow != "" {
+			return a.watchScheduledFlow(ctx, rt, f.Session, format)
+		}
 		s, err := findSession(ctx, rt, f.Session)
 		if err != nil {
 			return err
@@ -163,6 +166,16 @@ The firing joins its history, and its times stay as they are.`,
 		defer a.worktreeHint(s)
 		return w.watchToEnd(ctx, s.Run(f.Run))
 	})
+}
+
+func (a *app) watchScheduledFlow(ctx context.Context, rt *reins.Runtime, id, format string) error {
+	found, err := findFlowRun(ctx, rt, id)
+	if err != nil {
+		return err
+	}
+	w := a.newFlowWatcher(found.session, format)
+	w.waits = true
+	return w.watchFlow(ctx, found.Run(found.state.Run))
 }
 
 func (a *app) completeSchedules(cmd *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"path/filepath"
 	"syscall"
 	"testing"
 
@@ -40,4 +41,28 @@ func TestServersFireOnceWhatAnotherProcessAdds(t *testing.T) {
 		s.exits(0)
 	}
 	equal(t, len(get[[]reins.SessionInfo](u, "sessions", "list")), 1)
+}
+
+func TestAScheduledFlowGetsItsInputs(t *testing.T) {
+	u := newUser(t)
+	u.WriteFile(filepath.Join(u.Dir, ".reins", "flows", "greet.yaml"), `
+inputs: {times: {type: integer}}
+steps:
+  say: {harness: load, prompt: "echo hi ${{ inputs.times + 1 }}"}
+`)
+	add := []string{"schedule", "add", "--at", "+2s", "--flow"}
+	u.reins(append(add, "great")...).exits(exitUsage, "great")
+	u.reins(append(add, "greet")...).exits(exitUsage, "times")
+	u.do(append(add, "greet", "--input", "times=2")...)
+	s := u.serve()
+	var firings []reins.Firing
+	testbed.Await(t, "the firing", func() bool {
+		firings = get[reins.Schedule](u, "schedule", "show", "greet").Firings
+		return len(firings) == 1 && !firings[0].Going()
+	})
+	equal(t, firings[0].State, reins.FiringCompleted)
+	holds(t, u.do("events", firings[0].Session), "hi 3")
+	must(t, s.Process.Signal(syscall.SIGTERM))
+	s.exits(0)
+	holds(t, u.do("schedule", "run", "--format", "json", "greet"), "hi 3")
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -9,6 +10,8 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/calendar"
+	"github.com/reins/reins/internal/flow"
+	"github.com/reins/reins/internal/flow/spec"
 	"github.com/reins/reins/internal/schedule"
 )
 
@@ -17,7 +20,7 @@ type scheduleFlags struct {
 	reins.Schedule
 	run    runFlags
 	at     string
-	inputs []string
+	inputs inputFlags
 }
 
 func (a *app) scheduleAddCommand() *cobra.Command {
@@ -49,7 +52,7 @@ skipped while an earlier firing is still going.`,
 	flags.BoolVar(&f.SkipMissed, "skip-missed", false, "do not make up for times at which no server ran")
 	flags.BoolVar(&f.Overlap, "overlap", false, "fire even while an earlier firing is going")
 	flags.StringVar(&f.Flow, "flow", "", "run the flow with this `name`, instead of a prompt")
-	flags.StringArrayVarP(&f.inputs, "input", "i", nil, "give the flow an input, as `NAME=VALUE` (repeatable)")
+	f.inputs.add(cmd)
 	flags.StringVarP(&s.Harness, "harness", "H", "", "the agent's `name`")
 	flags.StringVar(&s.Expert, "expert", "", "give the prompt to the expert with this `name`")
 	flags.StringVar(&s.Team, "team", "", "give the prompt to the team with this `name`")
@@ -74,8 +77,10 @@ func (a *app) addSchedule(ctx context.Context, rt *reins.Runtime, f scheduleFlag
 		return usagef(`say when, with either --cron "0 9 * * mon-fri" or --at 17:30`)
 	case f.Flow != "" && len(args) > 0:
 		return usagef("a flow takes no prompt; pass %q with --input NAME=VALUE, or leave out --flow", args[0])
-	case f.Flow == "" && len(f.inputs) > 0:
-		return usagef("only a flow takes --input; name one with --flow")
+	case f.Flow == "" && (len(f.inputs.words)+len(f.inputs.files) > 0 || f.inputs.object != ""):
+		return usagef("only a flow takes inputs; name one with --flow")
+	case spec.IsPath(f.Flow):
+		return usagef("a schedule finds its flow by name at each firing; put %s in .reins/flows, and name it", f.Flow)
 	}
 	s := f.Schedule
 	zone, err := calendar.Zone(s.Zone)
@@ -94,6 +99,8 @@ func (a *app) addSchedule(ctx context.Context, rt *reins.Runtime, f scheduleFlag
 	s.Settings, s.TimeoutSeconds = p.Settings, p.Timeout.Seconds()
 	if s.Flow == "" {
 		s.Prompt, err = a.promptText(ctx, args, "")
+	} else {
+		s.Inputs, err = a.scheduledInputs(ctx, rt, f)
 	}
 	if errors.Is(err, errNoPrompt) {
 		return usagef("there is nothing to run; give a prompt, or --flow NAME")
@@ -104,4 +111,16 @@ func (a *app) addSchedule(ctx context.Context, rt *reins.Runtime, f scheduleFlag
 		return err
 	}
 	return a.printSchedule(s, f.run.format, a.printTimes)
+}
+
+func (a *app) scheduledInputs(ctx context.Context, rt *reins.Runtime, f scheduleFlags) (json.RawMessage, error) {
+	loaded, err := loadFlow(ctx, flow.New(rt), f.Dir, f.Flow)
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := a.readInputs(ctx, f.inputs, loaded)
+	if string(inputs) == "{}" {
+		inputs = nil
+	}
+	return inputs, err
 }
