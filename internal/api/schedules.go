@@ -18,7 +18,7 @@ const (
 )
 
 func (s *Server) scheduleRoutes() {
-	g, clock := group{s, "schedules"}, schedule.New(s.Runtime)
+	g, clock := group{s, "schedules"}, schedule.New(s.Runtime).Scripted(s.Cast != nil)
 	one := func(r route, do func(context.Context, string) (reins.Schedule, error)) {
 		answer(g, r, func(ctx context.Context, in *ScheduleRef) (wireSchedule, error) {
 			found, err := do(ctx, in.ID)

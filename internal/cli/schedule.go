@@ -146,7 +146,7 @@ The firing joins its history, and its times stay as they are.`,
 		if _, err := a.castHarness(ctx, which.Settings.Harness, nil); err != nil {
 			return err
 		}
-		f, err := schedule.New(rt).Fire(ctx, which.ID)
+		f, err := schedule.New(rt).Scripted(a.scripted).Fire(ctx, which.ID)
 		if errors.Is(err, reins.ErrBusy) {
 			return fmt.Errorf("%w. `reins schedule show %s` names its session", err, which.Name)
 		} else if err != nil {

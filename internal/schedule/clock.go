@@ -29,7 +29,14 @@ type Clock struct {
 }
 
 // New returns a clock, which has started nothing.
-func New(rt *reins.Runtime) *Clock { return &Clock{rt: rt, flows: engine{flow.New(rt)}} }
+func New(rt *reins.Runtime) *Clock { return &Clock{rt: rt, flows: engine{Engine: flow.New(rt)}} }
+
+// Scripted says whether the runtime has the scripted model behind it, so that a flow
+// which is only tried is never resumed on a real one. It returns c.
+func (c *Clock) Scripted(is bool) *Clock {
+	c.flows = engine{flow.New(c.rt), is}
+	return c
+}
 
 // Add stores a schedule, unless it or its flow has a mistake.
 func (c *Clock) Add(ctx context.Context, s reins.Schedule) (reins.Schedule, error) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/flow"
+	"github.com/reins/reins/internal/rehearsal"
 )
 
 // flows is what a clock needs of a [flow.Engine].
@@ -14,23 +15,26 @@ type flows interface {
 	start(ctx context.Context, s reins.Schedule, key string) (string, error)
 }
 
-type engine struct{ *flow.Engine }
+type engine struct {
+	*flow.Engine
+	scripted bool
+}
 
 func (e engine) check(ctx context.Context, s reins.Schedule) error {
-	return e.Check(ctx, flowOptions(s, ""))
+	return e.Check(ctx, e.options(s, ""))
 }
 
 func (e engine) start(ctx context.Context, s reins.Schedule, key string) (string, error) {
-	started, err := e.Start(ctx, flowOptions(s, key))
+	started, err := e.Start(ctx, e.options(s, key))
 	if err != nil {
 		return "", err
 	}
 	return started.ID(), nil
 }
 
-func flowOptions(s reins.Schedule, key string) flow.Options {
+func (e engine) options(s reins.Schedule, key string) flow.Options {
 	return flow.Options{
 		Name: s.Flow, Dir: s.Dir, Inputs: s.Inputs, Settings: s.Settings, Worktree: s.Worktree,
-		Wait: true, Key: key, By: "schedule " + s.Name,
+		Wait: true, Key: key, By: rehearsal.Starter("schedule "+s.Name, e.scripted),
 	}
 }
