@@ -17,7 +17,8 @@ import (
 func TestFeaturesRestOnEvidence(t *testing.T) {
 	u := newUser(t).withoutHarnesses()
 	u.configure(fmt.Sprintf(`harness.claude.command = [%q]`, u.script(`echo "9.9.9 (Claude Code)"`)))
-	holds(t, u.do("features", "claude"), "executed, shipped", "and you have 9.9.9", "OS backstop for readonly: ", "not built yet")
+	holds(t, u.do("features", "claude"), "executed, shipped", "and you have 9.9.9", "OS backstop for readonly: ")
+	holds(t, u.do("features", "nanoclaw"), "it is not on the hub")
 	holds(t, u.do("features"), "claude: The shipped evidence is of version")
 	equal(t, u.entry("claude", driver.MCP).Status, driver.Supported)
 	for _, e := range get[[]probe.Survey](u, "features", "load")[0].Features {

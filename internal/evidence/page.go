@@ -164,6 +164,9 @@ func (p *page) reasons(s Sheet) {
 		}
 		features[a] = append(features[a], "`"+string(e.Feature)+"`")
 	}
+	if len(order) == 0 {
+		return
+	}
 	slices.SortStableFunc(order, func(a, b answer) int { return cmp.Compare(a.status, b.status) })
 	fmt.Fprintf(p, "\n### %s\n\n%s.\n", s.Harness, s.Title)
 	p.header("Features", "Status", "Reason")

@@ -41,12 +41,12 @@ func scheduleTools() []*entry {
 }
 
 func scheduleCreate(ctx context.Context, c *call, in ScheduleArgs) (tool.Result, error) {
-	text, err := c.Host.(Scheduler).Schedule(ctx, event.Tool{ID: c.ID, Kind: event.Other, Name: "schedule_create"}, in)
+	text, err := c.Host.Schedule(ctx, event.Tool{ID: c.ID, Kind: event.Other, Name: "schedule_create"}, in)
 	return tool.Result{Text: text}, err
 }
 
 func scheduleList(ctx context.Context, c *call, _ struct{}) (tool.Result, error) {
-	text, err := c.Host.(Scheduler).Schedules(ctx)
+	text, err := c.Host.Schedules(ctx)
 	return tool.Result{Text: text}, err
 }
 
@@ -55,6 +55,6 @@ type scheduleRef struct {
 }
 
 func scheduleRemove(ctx context.Context, c *call, in scheduleRef) (tool.Result, error) {
-	text, err := c.Host.(Scheduler).Unschedule(ctx, event.Tool{ID: c.ID, Kind: event.Other, Name: "schedule_remove"}, in.Name)
+	text, err := c.Host.Unschedule(ctx, event.Tool{ID: c.ID, Kind: event.Other, Name: "schedule_remove"}, in.Name)
 	return tool.Result{Text: text}, err
 }

@@ -33,15 +33,15 @@ type Caller struct {
 }
 
 func (h host) Schedule(ctx context.Context, call event.Tool, args hub.ScheduleArgs) (string, error) {
-	return h.Kin.(Scheduler).CreateSchedule(ctx, h.caller(call), args)
+	return h.Kin.CreateSchedule(ctx, h.caller(call), args)
 }
 
 func (h host) Schedules(ctx context.Context) (string, error) {
-	return h.Kin.(Scheduler).ListSchedules(ctx, h.caller(event.Tool{}))
+	return h.Kin.ListSchedules(ctx, h.caller(event.Tool{}))
 }
 
 func (h host) Unschedule(ctx context.Context, call event.Tool, name string) (string, error) {
-	return h.Kin.(Scheduler).RemoveSchedule(ctx, h.caller(call), name)
+	return h.Kin.RemoveSchedule(ctx, h.caller(call), name)
 }
 
 func (h host) caller(call event.Tool) Caller {
