@@ -125,7 +125,7 @@ func (p Paging) after() (*reins.SessionInfo, error) {
 func (s *Server) createSession(ctx context.Context, in *struct{ Body *rest.NewSession }) (rest.Session, error) {
 	var body rest.NewSession
 	patch(&body, in.Body)
-	if s.Cast != nil && body.Harness == "" {
+	if body.Harness = s.castFor(ctx, body.Dir, body.Settings); s.Cast != nil && body.Harness == "" {
 		if body.Harness = s.Cast.lead(s.Runtime.Defaults().Harness); body.Harness == "" {
 			return rest.Session{}, rest.Problemf(rest.Code(event.CodeNotInstalled),
 				"no harness is installed for the scripted model; run `reins install %s`", s.Cast.Names[0])
