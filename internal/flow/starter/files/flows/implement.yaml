@@ -5,7 +5,7 @@ inputs:
   task: {type: string, description: What to build or fix}
   rounds: {type: integer, minimum: 1, default: 3, description: The most attempts}
 
-# Your files stay as they are until `reins worktree apply`.
+# Your files stay as they are until `reins worktree merge`.
 worktree: true
 
 steps:

@@ -24,7 +24,7 @@ steps:
     if: steps.commits.stdout != "" || !steps.test.ok
     team: triage
     prompt: |
-      Write the morning's report: what is broken, what is risky, and what can wait.
+      Give the morning's report: what is broken, what is risky, and what can wait.
 
       ${{ steps.test.ok ? "The tests pass." : "The tests fail:\n\n" + steps.test.text }}
 
