@@ -48,6 +48,12 @@ func (a *app) cancelCommand() *cobra.Command {
 			switch {
 			case ctx.Err() != nil:
 				return ctx.Err()
+			case cancelled == 0 && s.isFlow(): // which may be interrupted
+				f, err := findFlowRun(ctx, s.rt, s.ID())
+				if err != nil {
+					return err
+				}
+				return a.cancelFlow(ctx, f)
 			case cancelled == 0:
 				a.tell("Nothing is running in session %s.", s.ref())
 			default:

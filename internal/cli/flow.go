@@ -99,20 +99,22 @@ func (a *app) flowCancelCommand() *cobra.Command {
 		Short:   "Stop a flow",
 		Long:    "Stop a flow, and wait until its steps have ended. It can still be resumed.",
 		Example: "  reins flow cancel ship   # its latest run in this folder",
-	}, func(ctx context.Context, f flowRun) error {
-		if !f.state.Status.Live() && f.state.Status != flow.Interrupted {
-			a.tell("Flow %s is not running: it is %s.", f.ref(), f.state.Status)
-			return nil
-		}
-		if err := flow.New(f.rt).Cancel(ctx, f.ID()); err != nil {
-			return err
-		}
-		if _, err := f.Run(f.state.Run).Result(ctx); err == nil || ctx.Err() != nil {
-			return ctx.Err() // it has completed after all
-		}
-		a.tell("Cancelled %s, a run of %s.", f.ref(), console.OneLine(f.state.Name))
+	}, a.cancelFlow)
+}
+
+func (a *app) cancelFlow(ctx context.Context, f flowRun) error {
+	if !f.state.Status.Live() && f.state.Status != flow.Interrupted {
+		a.tell("Flow %s is not running: it is %s.", f.ref(), f.state.Status)
 		return nil
-	})
+	}
+	if err := flow.New(f.rt).Cancel(ctx, f.ID()); err != nil {
+		return err
+	}
+	if _, err := f.Run(f.state.Run).Result(ctx); err == nil || ctx.Err() != nil {
+		return ctx.Err() // it has completed after all
+	}
+	a.tell("Cancelled %s, a run of %s.", f.ref(), console.OneLine(f.state.Name))
+	return nil
 }
 
 func (a *app) completeFlowRuns(cmd *cobra.Command, _ []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {

@@ -171,13 +171,14 @@ func (a *app) flowResumeCommand() *cobra.Command {
 when it began. No step that has finished runs again. Flags are laid over those
 of its start.
 
-A flow that another process is running is followed, and Ctrl-C leaves it going.`,
+A flow that another process is running is followed, and Ctrl-C leaves it going.
+One that has completed is shown again, with its output.`,
 		Example: `  reins flow resume ship   # its latest run in this folder
   reins flow resume ship --max-cost 10 --rerun`,
 	}, func(ctx context.Context, found flowRun) error {
 		f.Resume = found.ID()
 		switch {
-		case found.state.Status.Live():
+		case found.taken():
 			return a.followFlow(ctx, found, &f)
 		case rehearsal.Is(found.state.Summary) && !a.scripted:
 			return usagef("flow %s began on the scripted model; pass --scripted", found.ref())
@@ -195,6 +196,19 @@ A flow that another process is running is followed, and Ctrl-C leaves it going.`
 	return cmd
 }
 
+// taken reports whether there is nothing to resume, but only a run to follow.
+func (f flowRun) taken() bool { return f.state.Status.Live() || f.state.Status == flow.Completed }
+
+// followRival returns why a flow was not begun, unless another process was quicker to resume it.
+func (a *app) followRival(ctx context.Context, rt *reins.Runtime, f *flowFlags, why error) error {
+	if f.Resume != "" {
+		if found, err := findFlowRun(ctx, rt, f.Resume); err == nil && found.taken() {
+			return a.followFlow(ctx, found, f)
+		}
+	}
+	return why
+}
+
 func (a *app) runFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) error {
 	f.Wait = f.onRequest == onRequestWait || f.onRequest == "" && (f.detach || a.Keyboard() != nil)
 	if f.detach {
@@ -202,7 +216,7 @@ func (a *app) runFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) erro
 	}
 	begun, err := f.begin(ctx, rt)
 	if err != nil {
-		return err
+		return a.followRival(ctx, rt, f, err)
 	}
 	s, err := describe(ctx, rt, begun.Session)
 	if err != nil {
@@ -216,7 +230,7 @@ func (a *app) runFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) erro
 func (a *app) detachFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) error {
 	id, release, err := a.delegate(ctx, errand{Flow: &f.flowOrder})
 	if err != nil {
-		return err
+		return a.followRival(ctx, rt, f, err)
 	}
 	release()
 	found, err := findFlowRun(ctx, rt, id)
@@ -230,17 +244,21 @@ func (a *app) announceFlow(f flowRun, format string) error {
 	if format == formatJSON {
 		return a.announce(f.session, f.state.Run, format)
 	}
-	if a.Out.Line(console.Plain(f.ID())); format == formatText {
+	if a.Out.Line(console.Plain(f.ID())); format == formatText && f.state.Status.Live() {
 		a.hint("Running in the background. Follow it: reins flow resume " + f.ref())
 	}
 	return nil
 }
 
 func (a *app) followFlow(ctx context.Context, found flowRun, f *flowFlags) error {
+	if found.state.Status == flow.Completed {
+		a.hint("The flow has completed, so nothing runs again. Start another: reins flow run " + console.Quote(found.state.Name))
+	} else if !f.detach {
+		a.hint("Following the flow, which another process is running with its own settings. Ctrl-C leaves it going.")
+	}
 	if f.detach {
 		return a.announceFlow(found, f.format)
 	}
-	a.hint("Following the flow, which another process is running with its own settings. Ctrl-C leaves it going.")
 	w := a.newFlowWatcher(found.session, f.format)
 	w.waits, w.bystander = true, true
 	return w.watchFlow(ctx, found.Run(found.state.Run))

@@ -67,9 +67,11 @@ func TestFlowsOfTwoTerminalsAndAServerLeaveEachOtherAlone(t *testing.T) {
 	equal(t, follower.exits(0, "another process").stdout.String(), "Hello, bob\n")
 
 	u.reins("answer", anns, "accept").exits(exitFailed, "reins flow resume "+anns)
-	again := u.reins("flow", "resume", anns).start()
+	u.reins("cancel", anns).exits(0, "Cancelled")
+	u.awaitFlow(anns, "cancelled")
+	again, rival := u.reins("flow", "resume", anns).start(), u.reins("flow", "resume", anns).start()
 	u.do("answer", again.awaitGate(), "accept")
-	equal(t, again.exits(0).stdout.String(), "Hello, ann\n")
+	equal(t, again.exits(0).stdout.String()+rival.exits(0).stdout.String(), "Hello, ann\nHello, ann\n")
 	equal(t, u.ReadFile("ann")+u.ReadFile("bob"), "before\nafter\nbefore\nafter\n")
 }
 
@@ -135,6 +137,7 @@ func TestDetachedFlowIsListedCancelledAndResumed(t *testing.T) {
 	u.do("answer", id, "accept")
 	u.awaitFlow(id, "completed")
 	holds(t, u.do("sessions", "show", id), "before", "Greet ann?", "Hello, ann")
+	equal(t, u.reins("flow", "resume", id).exits(0, "has completed").stdout.String(), "Hello, ann\n")
 	equal(t, u.ReadFile("ann"), "before\nafter\n")
 }
 
