@@ -170,6 +170,9 @@ func (r *Run) Steer(ctx context.Context, p Prompt) (queued *Run, err error) {
 	} else if err != nil {
 		return nil, s.wrap(err)
 	}
+	if order.Score != "" {
+		return nil, invalid("run %s has no harness of its own to steer; steer that of one of its subagents", r.id)
+	}
 	h, err := s.rt.harness(order.Harness)
 	if err != nil {
 		return nil, err

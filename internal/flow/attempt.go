@@ -69,7 +69,7 @@ func (r *runner) act(ctx context.Context, f frame, s *spec.Step, a action) (o ou
 func (r *runner) attempt(ctx context.Context, f frame, s *spec.Step, a action, n int, held *slots) (outcome, error) {
 	key := attemptKey(f.Path, n)
 	started := event.StepStarted{StepPlace: f.StepPlace, Attempt: n, Agent: a.agent, Command: a.command}
-	if a.cutShort != nil && r.journal.Begun(key) {
+	if a.cutShort != nil && (r.journal.Begun(key) || r.past.ended(f.Path, n)) { // the journal may have been lost
 		if err := r.Record(started); err != nil {
 			return outcome{}, err
 		}

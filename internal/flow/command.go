@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -40,6 +41,11 @@ func (r *runner) command(ctx context.Context, f frame, s *spec.Step) (outcome, e
 		return r.refuse(f, err)
 	}
 	a := action{command: call.Args, do: func(ctx context.Context, _ string) (outcome, error) {
+		if !s.Rerun {
+			if err := r.journal.Sync(); err != nil {
+				return outcome{}, err
+			}
+		}
 		o, err := r.execute(ctx, s, call, filepath.Join(f.dir, call.Dir))
 		o.Dir = f.dir
 		return o, err
@@ -96,6 +102,9 @@ func (r *runner) start(call spec.Invocation, dir string, stderr io.Writer) (*pro
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("its directory %s does not exist", dir)
 	}
+	if strings.ContainsRune(strings.Join(slices.Concat(call.Args, call.Env), ""), 0) {
+		return nil, errors.New("an argument or a variable has a NUL character, which no program can be given; pass that value in stdin")
+	}
 	program := call.Args[0]
 	if !filepath.IsAbs(program) && filepath.Base(program) != program {
 		program = filepath.Join(dir, program)
@@ -104,7 +113,11 @@ func (r *runner) start(call spec.Invocation, dir string, stderr io.Writer) (*pro
 	if program, err = proc.Find(program, env); err != nil {
 		return nil, err
 	}
-	return proc.Start(proc.Spec{Path: program, Args: call.Args[1:], Env: env, Dir: dir, Stderr: stderr, Lock: r.commandLock()})
+	p, err := proc.Start(proc.Spec{Path: program, Args: call.Args[1:], Env: env, Dir: dir, Stderr: stderr, Lock: r.commandLock()})
+	if errors.Is(err, syscall.E2BIG) {
+		err = fmt.Errorf("the arguments or variables of %s are too long for the system; pass the long value in stdin", call.Args[0])
+	}
+	return p, err
 }
 
 func (r *runner) execute(ctx context.Context, s *spec.Step, call spec.Invocation, dir string) (outcome, error) {

@@ -44,6 +44,7 @@ func TestAFailedCommandSaysWhy(t *testing.T) {
 	for step, want := range map[string]string{
 		"command: [no-such-program]":                 "no-such-program",
 		"command: [sh, -c, 'exit 3']":                "sh exited with status 3",
+		`command: [echo, '${{ "\u0000" }}']`:         "NUL character",
 		"command: [ls], dir: gone":                   "does not exist",
 		"command: [echo, x], schema: {type: object}": "not one JSON value",
 		"command: [touch, a b]":                      "shell:touch *",
@@ -125,4 +126,13 @@ func TestACommandThatWasCutShortIsNotRunAgainUnasked(t *testing.T) {
 			r.wantEffects(c.effects)
 		})
 	}
+}
+
+func TestAnArgumentThatIsTooLongPointsToStdin(t *testing.T) {
+	r := newRig(t)
+	s := r.until(r.start(`
+steps:
+  a: {command: [sh, -c, 'yes | head -c 900000']}
+  b: {needs: [a], command: [echo, "${{ steps.a.text }}", "${{ steps.a.text }}"]}`), Failed)
+	contains(t, s.Error, "pass the long value in stdin")
 }

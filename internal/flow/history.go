@@ -19,6 +19,10 @@ type history struct {
 	state   Status
 	result  event.RunCompleted
 	failure event.RunFailed
+	// before is the state in which the latest run found the flow, and walked is set
+	// once that has shown itself to be the flow's own, and not a prompt.
+	before Status
+	walked bool
 	// epoch counts the runs that failed or were cancelled. Each gives steps their retries again.
 	epoch int
 	// spent is the usage of each run.
@@ -50,12 +54,15 @@ func (h *history) add(e event.Event) {
 	h.seq = e.Seq
 	switch d := e.Data.(type) {
 	case event.RunStarted:
+		h.before, h.walked = h.state, false
 		h.run, h.state, h.spent[e.Run] = e.Run, Running, event.Usage{}
 	case event.UsageUpdated:
 		h.spent[e.Run] = event.Usage(d)
 	case event.RunCompleted:
-		h.result = d
-		h.end(e, Completed)
+		if h.state = h.before; h.walked {
+			h.result = d
+			h.end(e, Completed)
+		}
 	case event.RunFailed:
 		if h.failure = d; d.Code == event.CodeInterrupted {
 			h.end(e, Interrupted)
@@ -70,7 +77,7 @@ func (h *history) add(e event.Event) {
 		}
 
 	case event.FlowStarted:
-		h.graph = d.Graph
+		h.graph, h.walked = d.Graph, true
 	case event.StepStarted:
 		s := h.step(e, d.StepPlace)
 		*s = Step{
@@ -114,6 +121,12 @@ func (h *history) step(e event.Event, at event.StepPlace) *Step {
 		}
 	}
 	return h.steps[at.Path]
+}
+
+// ended reports whether the log has the end of an attempt.
+func (h *history) ended(path string, attempt int) bool {
+	s := h.steps[path]
+	return s != nil && (s.Attempt > attempt || s.Attempt == attempt && (s.Status == Completed || s.Status == Failed))
 }
 
 // asker returns the path of the step that a request's agent is, or works for.

@@ -30,6 +30,8 @@ type runner struct {
 	past *history
 	// whole is the budget of all the flow's runs together.
 	whole budget
+	// harness, if the person chose one, is that of the turns that name none.
+	harness string
 	// rerun, env and deny are for commands.
 	rerun     bool
 	env, deny []string
@@ -37,6 +39,8 @@ type runner struct {
 	journal *journal.Journal
 	clocks  clocks
 	ledger  ledger
+	// floors has a slot for each agent, as its session does one turn at a time.
+	floors sync.Map
 }
 
 func (r *runner) run(ctx context.Context, f *spec.Flow, inputs map[string]any) (_ reins.Result, err error) {

@@ -204,7 +204,7 @@ func (c *controller) launch(ctx context.Context, opts ResumeOptions) (*reins.Run
 		Settings: reins.Settings{MaxCost: left.usd, MaxTokens: left.tokens},
 	}
 	r := &runner{
-		session: c.session, dir: c.info.Dir, plan: c.plan, past: c.past, rerun: opts.Rerun, whole: whole,
+		session: c.session, dir: c.info.Dir, plan: c.plan, past: c.past, rerun: opts.Rerun, whole: whole, harness: settings.Harness,
 		env: c.engine.rt.Environ(), deny: append(c.engine.rt.Defaults().Deny, settings.Deny...),
 	}
 	return c.session.Conduct(ctx, prompt, func(ctx context.Context, conductor *reins.Conductor) (reins.Result, error) {

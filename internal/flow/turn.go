@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,11 @@ func (r *runner) turn(ctx context.Context, f frame, s *spec.Step) (outcome, erro
 			Expert: s.Expert, Team: s.Team, Harness: s.Harness, Model: s.Model, Effort: s.Effort, Permission: s.Permission,
 		}},
 	}
+	if s.Harness+s.Expert+s.Team+s.Continue == "" { // or its session would stay on the harness that a resume has replaced
+		task.Settings.Harness = r.harness
+	}
+	floor, _ := r.floors.LoadOrStore(task.Agent, make(chan struct{}, 1))
+	f.slots = append([]chan struct{}{floor.(chan struct{})}, f.slots...)
 	return r.act(ctx, f, s, action{agent: task.Agent, do: func(ctx context.Context, key string) (outcome, error) {
 		task.Key = digest(key)
 		return r.delegate(ctx, f, task)
@@ -64,7 +70,7 @@ func (r *runner) delegate(ctx context.Context, f frame, task reins.Task) (outcom
 		return o, ctx.Err()
 	case failed && failure.Code != event.CodeInterrupted:
 		o.fail(failure.Code, failure.Message)
-		o.Final = failure.Code == event.CodeOverBudget
+		o.Final = slices.Contains([]event.Code{event.CodeOverBudget, event.CodeNotInstalled, event.CodeNeedsLogin}, failure.Code)
 	case errors.Is(err, reins.ErrInvalid):
 		o.fail(event.CodeError, err.Error())
 		o.Final = true

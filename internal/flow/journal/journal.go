@@ -146,6 +146,14 @@ func (j *Journal) Do(key string, work func() (string, error)) (string, error) {
 	return handle.GetResult()
 }
 
+// Sync makes all that has been committed survive a power cut.
+func (j *Journal) Sync() error {
+	if _, err := j.db.Exec("PRAGMA wal_checkpoint(FULL)"); err != nil {
+		return fmt.Errorf("the flow's journal: %w", err)
+	}
+	return nil
+}
+
 func (j *Journal) perform(_ dbos.Context, id string) (string, error) {
 	work, ok := j.working.Load(id)
 	if !ok { // DBOS__VMID can make DBOS take an earlier holder's work for its own
