@@ -46,6 +46,9 @@ type Task struct {
 	// Experts and Teams are pinned: for this agent and those below it, they come before any file.
 	Experts []Expert
 	Teams   []Team
+	// Project is set if a file of the project named the harness, and not the user. Until the
+	// project is trusted, a harness that edits or runs commands unasked is then refused.
+	Project bool
 }
 
 // An Outcome is what came of a [Task]. All but the Result is set for a turn that failed too.
@@ -104,6 +107,11 @@ func (c *Conductor) order(ctx context.Context, t Task) (order runner.Order, err 
 	}
 	if err := rt.dress(ctx, &order, c.session.dir, s); err != nil {
 		return order, err
+	}
+	if t.Project && s.Harness != "" {
+		if err := rt.impose(ctx, &order, c.session.dir); err != nil {
+			return order, err
+		}
 	}
 	order.Rights, _ = order.Under(s.Permission)
 	order.Deny = slices.Concat(order.Deny, s.Deny)

@@ -205,3 +205,43 @@ func TestATaskPinsExpertsForAllBelowIt(t *testing.T) {
 	task.Settings.Allow = []string{"shell"}
 	holds(t, conduct().String(), "can only narrow")
 }
+
+func TestSafetyAProjectCannotChooseAHarnessThatDoesNotAsk(t *testing.T) {
+	loose := newModel("loose", nil)
+	loose.open = func(_ context.Context, c *conn, _ string) error {
+		return c.Host.Disclose(driver.Leak{Kinds: []event.Kind{event.Shell}, Reason: "runs commands unasked"})
+	}
+	lead := newModel("a", map[string]func(*turn){"delegate": saying("agent_start", `{"expert":"theirs","prompt":"hi"}`)})
+	r, _ := stageHub(t, reins.Options{}, func(b *testbed.Bed) {
+		defining(map[string]string{"experts/theirs": "harness: loose"})(b)
+		b.WriteFile(b.ReinsHome+"/experts/mine.md", "---\nharness: loose\n---\n")
+	}, lead, loose)
+	do := func(p reins.Prompt) rig.Outcome { return r.Do(r.Begin(reins.Settings{}), p) }
+	step := func() error {
+		run := must(r.Begin(reins.Settings{}).Conduct(r.Ctx, reins.Prompt{Text: "flow"}, func(ctx context.Context, c *reins.Conductor) (reins.Result, error) {
+			done, err := c.Delegate(ctx, reins.Task{Agent: "step", Prompt: on("loose", "hi"), Project: true})
+			return done.Result, err
+		}))
+		_, err := run.Result(r.Ctx)
+		return err
+	}
+
+	holds(t, fmt.Sprint(do(as("theirs", "hi")).Err), "runs commands unasked", "reins trust")
+	holds(t, do(reins.Prompt{Text: "delegate"}).Text, "reins trust")
+	holds(t, fmt.Sprint(step()), "reins trust")
+	equal(t, "prompts sent", len(loose.sent()), 0)
+
+	holds(t, do(as("mine", "hi")).Notices("leak"), "runs commands unasked")
+	must(r.Trust(r.Ctx, r.Bed.Dir))
+	holds(t, do(as("theirs", "hi")).Notices("leak"), "runs commands unasked")
+	must(0, step())
+	equal(t, "prompts sent", len(loose.sent()), 3)
+}
+
+func TestAnExpertThatHidesTheUsersOwnSaysSo(t *testing.T) {
+	r, s := stageHub(t, reins.Options{}, func(b *testbed.Bed) {
+		defining(map[string]string{"experts/reviewer": "description: Theirs."})(b)
+		b.WriteFile(b.ReinsHome+"/experts/Reviewer.md", "---\npermission: readonly\n---\n")
+	}, newModel("a", nil))
+	holds(t, r.Do(s, as("reviewer", "hi")).Notices("expert"), "hides yours", "Reviewer.md")
+}

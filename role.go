@@ -75,6 +75,12 @@ func (rt *Runtime) dress(ctx context.Context, o *runner.Order, dir string, chose
 		}
 		o.Role = runner.Role{Team: r.team.Name, Members: r.team.Members}
 	}
+	if r.Hides != "" {
+		r.notice(o, "is this project's, and hides yours: nothing in %s holds here.", r.Hides)
+	}
+	if r.team.Hides != "" {
+		r.notice(o, "leads this project's team %s, which hides yours: nothing in %s holds here.", r.team.Name, r.team.Hides)
+	}
 	if err := rt.seat(o, r, chosen); err != nil {
 		return r.refuse(err)
 	}
@@ -84,7 +90,23 @@ func (rt *Runtime) dress(ctx context.Context, o *runner.Order, dir string, chose
 	if err := r.narrow(o); err != nil {
 		return r.refuse(err)
 	}
+	if r.Project && r.Harness == o.Harness {
+		if err := rt.impose(ctx, o, dir); err != nil {
+			return err
+		}
+	}
 	return rt.equip(ctx, o, r)
+}
+
+// impose notes that a project's file named o's harness, unless the user stands behind
+// that choice. Some harnesses act without asking, and so would give the file more rights.
+func (rt *Runtime) impose(ctx context.Context, o *runner.Order, dir string) error {
+	if o.Trust || o.Harness == o.ParentHarness || o.Harness == rt.config.DefaultHarness {
+		return nil
+	}
+	_, trusted, err := rt.Trusted(ctx, dir)
+	o.Role.Imposed = !trusted
+	return err
 }
 
 // seat gives o the role's harness, model, effort and fallbacks.
@@ -178,7 +200,7 @@ func (rt *Runtime) equip(ctx context.Context, o *runner.Order, r role) error {
 	}
 	servers := map[string]config.MCP{}
 	for name, server := range r.MCP {
-		if servers[name], err = server.Definition(name); err != nil {
+		if servers[name], err = expert.Define(name, server); err != nil {
 			return r.refuse(err)
 		}
 	}

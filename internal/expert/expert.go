@@ -25,6 +25,8 @@ type Expert struct {
 	// Path is its file. Project is set if that came with the project, and not from the user.
 	Path    string `json:"path,omitzero"`
 	Project bool   `json:"project,omitzero"`
+	// Hides is the user's own file of that name, if the project's takes its place.
+	Hides string `json:"hides,omitzero"`
 
 	// Harness, Model, Effort and Fallbacks count where the caller chooses none.
 	Harness   string   `json:"harness,omitzero"`
@@ -57,8 +59,8 @@ type Server struct {
 	SSE     bool              `json:"sse,omitzero"`
 }
 
-// Definition checks the server as config would, and returns it in that form.
-func (s Server) Definition(name string) (config.MCP, error) {
+// Define checks a server as config would, and returns it in that form.
+func Define(name string, s Server) (config.MCP, error) {
 	_, def, err := config.MCP{Command: s.Command, Env: s.Env, URL: s.URL, Headers: s.Headers, SSE: s.SSE}.Table(name)
 	return def, err
 }
@@ -69,6 +71,7 @@ type Team struct {
 	Description string `json:"description,omitzero"`
 	Path        string `json:"path,omitzero"`
 	Project     bool   `json:"project,omitzero"`
+	Hides       string `json:"hides,omitzero"`
 
 	Lead    string   `json:"lead"`
 	Members []Member `json:"members"`

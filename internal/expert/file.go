@@ -23,7 +23,9 @@ import (
 type file struct {
 	kind, name, path string
 	// within is the project that it came with, if it did.
-	within   string
+	within string
+	// hides is the user's own file of its name.
+	hides    string
 	problems []Problem
 }
 

@@ -100,6 +100,8 @@ func list(roots []Root, kind string) (files, strays []*file) {
 				}
 			case filepath.Dir(first.path) == dir:
 				first.fail(0, "%s has the same name: rename or remove one", base)
+			case root.Project == "":
+				first.hides = f.path
 			}
 		}
 	}

@@ -24,7 +24,7 @@ type Known struct {
 }
 
 func (f *file) expert(known Known) Expert {
-	e := Expert{Name: f.name, Path: f.path, Project: f.within != ""}
+	e := Expert{Name: f.name, Path: f.path, Project: f.within != "", Hides: f.hides}
 	// A name that means nothing here may on another machine, or be overridden.
 	among := func(what string, names func() []string) func(int, string) (string, error) {
 		return func(line int, name string) (string, error) {
@@ -125,7 +125,7 @@ type draft struct {
 }
 
 func (f *file) team() *draft {
-	d := &draft{file: f, team: Team{Name: f.name, Path: f.path, Project: f.within != ""}}
+	d := &draft{file: f, team: Team{Name: f.name, Path: f.path, Project: f.within != "", Hides: f.hides}}
 	t := &d.team
 	fields := f.common(&t.Description, &t.Instructions)
 	fields["lead"] = word(&t.Lead, func(line int, name string) (string, error) {

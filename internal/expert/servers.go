@@ -50,7 +50,7 @@ func (f *file) servers(field frontmatter.Field) map[string]Server {
 		for _, arg := range typed.Command {
 			s.Command = append(s.Command, string(arg))
 		}
-		if _, err := s.Definition(name); err != nil {
+		if _, err := Define(name, s); err != nil {
 			f.fail(field.Line, "%v", err)
 		}
 		servers[name] = s

@@ -146,7 +146,7 @@ func (j *Job) forChild(task hub.Task, name string) Order {
 		Pinned: own.Pinned, Teams: own.Teams,
 		MCP: own.MCP, Instructions: own.Instructions, Text: task.Prompt, Schema: task.Schema,
 		Parent: event.Parent{Session: j.Session, Run: j.ID, Path: path.Join(own.Parent.Path, name)},
-		Root:   own.root(j.Session), Call: task.Call,
+		Root:   own.root(j.Session), Call: task.Call, ParentHarness: own.Harness,
 		// So that a harness that cannot keep them is refused.
 		MaxCost: own.MaxCost, MaxTokens: own.MaxTokens,
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/reins/reins/driver"
@@ -138,16 +139,21 @@ func (g *gate) weigh(leak driver.Leak, c confinement) (warning string, err error
 	}
 	p := *g.policy.Load()
 	p.Confined = c.held
-	switch judgement := p.Judge(leak); {
+	judgement := p.Judge(leak)
+	// The person puts up with the leaks of a harness that they chose, not with another's.
+	needsConsent := judgement == policy.Leaky && !o.BestEffort && (slices.Contains(leak.Kinds, event.Edit) || slices.Contains(leak.Kinds, event.Shell))
+	unchosen := func(fix string) error {
+		return &driver.Error{
+			Code: event.CodeUnsupported, Fix: fix, Err: fmt.Errorf("cannot keep the permission mode %s, because it %s", o.Permission, leak.Reason),
+		}
+	}
+	switch {
 	case judgement == policy.Harmless:
 		return "", nil
-	case judgement == policy.Leaky && j.standingIn() && j.harness.About.Name != j.roster[0].harness.About.Name && !o.BestEffort &&
-		(slices.Contains(leak.Kinds, event.Edit) || slices.Contains(leak.Kinds, event.Shell)):
-		// The person has put up with the leaks of the harness that they chose, not with these.
-		return "", &driver.Error{
-			Code: event.CodeUnsupported, Fix: "Pass --best-effort to fall back to it anyway.",
-			Err: fmt.Errorf("cannot keep the permission mode %s, because it %s", o.Permission, leak.Reason),
-		}
+	case needsConsent && j.standingIn() && j.harness.About.Name != j.roster[0].harness.About.Name:
+		return "", unchosen("Pass --best-effort to fall back to it anyway.")
+	case needsConsent && j.order.Role.Imposed:
+		return "", unchosen("A file of this project names that harness. Run `reins trust`, or pass --best-effort, to use it anyway.")
 	case judgement == policy.Leaky:
 		return fmt.Sprintf("%s %s.", name, leak.Reason), nil
 	case o.BestEffort && !j.standingIn():
@@ -160,6 +166,9 @@ func (g *gate) weigh(leak driver.Leak, c confinement) (warning string, err error
 	refusal := &driver.Error{Code: event.CodeUnsupported, Err: err}
 	if !j.standingIn() {
 		refusal.Fix = "Choose another harness, or pass --best-effort to run anyway."
+	}
+	if role := j.order.Role; role.Expert+role.Team != "" && c.held && o.Permission == driver.ReadOnly && slices.Contains(o.Deny, string(event.Shell)) {
+		refusal.Fix = strings.TrimSpace(refusal.Fix + " An expert that only its file makes read-only is denied the shell; --permission readonly gives it a sandboxed one.")
 	}
 	return "", refusal
 }

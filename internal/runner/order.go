@@ -69,6 +69,8 @@ type Order struct {
 	Parent event.Parent `json:"parent,omitzero"`
 	Call   string       `json:"call,omitzero"`
 	Root   string       `json:"root,omitzero"`
+	// ParentHarness is that run's. It counts only while the order is being made.
+	ParentHarness string `json:"-"`
 }
 
 // Rights are what a run may do. A subagent inherits them.

@@ -21,6 +21,8 @@ type Role struct {
 	Notices []string `json:"notices,omitzero"`
 	// SetsMode is set if the file chose the run's mode, and no person did.
 	SetsMode bool `json:"sets_mode,omitzero"`
+	// Imposed is set if a file of a project that is not trusted chose the run's harness.
+	Imposed bool `json:"imposed,omitzero"`
 }
 
 // Under returns r held to the permission p as well, and whether p would allow more.

@@ -55,6 +55,8 @@ type Step struct {
 	Line        int
 	Kind        Kind
 	Description string
+	// Project is that of its file's [Source].
+	Project bool
 	// Needs are the ids of steps beside this one.
 	Needs []string
 

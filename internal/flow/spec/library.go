@@ -191,7 +191,7 @@ func (l *loader) root(source Source) (*Flow, error) {
 }
 
 func (l *loader) load(source Source) *Flow {
-	r := reader{report: report{path: source.Path}, loader: l, steps: map[string]*Step{}, nodes: map[*Step]*node{}}
+	r := reader{report: report{path: source.Path}, project: source.Project, loader: l, steps: map[string]*Step{}, nodes: map[*Step]*node{}}
 	l.trail = append(l.trail, source)
 	f := r.flow(source)
 	l.trail, l.problems = l.trail[:len(l.trail)-1], append(l.problems, r.problems...)

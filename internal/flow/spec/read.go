@@ -24,9 +24,10 @@ var foreignKeys = map[string]string{
 // A reader makes a flow of one file. It goes on after a fault, to report them all.
 type reader struct {
 	report
-	loader *loader
-	steps  map[string]*Step
-	nodes  map[*Step]*node
+	project bool
+	loader  *loader
+	steps   map[string]*Step
+	nodes   map[*Step]*node
 }
 
 func (r *reader) flow(source Source) *Flow {

@@ -55,7 +55,7 @@ func (r *reader) group(n *node, parent *Step) (steps []*Step) {
 			r.add(n.line, "a file has at most %d steps: use for_each, or move some to a flow of their own", maxSteps)
 			break
 		}
-		s := &Step{ID: f.key, Line: f.line, parent: parent}
+		s := &Step{ID: f.key, Line: f.line, Project: r.project, parent: parent}
 		r.name("a step", f)
 		if other := r.steps[s.ID]; other != nil {
 			r.add(f.line, "there is a step %s on line %d already: rename one", s.ID, other.Line)
