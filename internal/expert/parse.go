@@ -83,9 +83,11 @@ func oneOf[T ~string](words ...T) func(int, string) (string, error) {
 	}
 }
 
-// argument refuses what a harness could take for more than a name, such as a flag of its own.
-func argument(_ int, text string) (string, error) {
-	if text[0] == '-' || strings.ContainsAny(text, `"'\`) || strings.ContainsFunc(text, unicode.IsControl) {
+func argument(_ int, text string) (string, error) { return Argument(text) }
+
+// Argument refuses a model or an effort that a harness could take for more than a name, such as a flag of its own.
+func Argument(text string) (string, error) {
+	if strings.HasPrefix(text, "-") || strings.ContainsAny(text, `"'\`) || strings.ContainsFunc(text, unicode.IsControl) {
 		return "", fmt.Errorf("cannot be %q: write a name, as `reins models` lists it", text)
 	}
 	return text, nil

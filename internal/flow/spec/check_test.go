@@ -214,6 +214,9 @@ func TestValuesNeverBecomeCode(t *testing.T) {
 		`[awk, -F, ",", @]`, `[sed, -i, "s/a/${{ inputs.x }}/", f]`, `[cmd, /c, echo, @]`, `[pwsh, -Command, echo, @]`, `[ssh, host, ls, @]`, `[x.BAT, @]`,
 		`[sh], stdin: @`, `[bash, -s, a], stdin: @`, `[python, "-"], stdin: @`, `[ssh, host], stdin: @`, `[pwsh], stdin: @`,
 		`[x], env: {BASH_ENV: @}`, `[x], env: {LD_PRELOAD: @}`,
+		`[xargs, "-I{}", sh, -c, "echo {}"], stdin: @`, `[xargs, -I, "%", python, -c, "f('%')"], stdin: @`, `[flock, f, -c, @]`, `[tmux, new, @]`,
+		`[git, -C, web, -c, @, log]`, `[git, rebase, -x, @]`, `[git, rebase, "--exec=${{ inputs.x }}"]`, `[git, submodule, foreach, @]`,
+		`[npm, exec, -c, @]`, `[find, ., -exec, @, ";"]`, `[nix-shell, --run, @]`,
 	} {
 		if err := check(step); err == nil || !strings.Contains(err.Error(), "code") && !strings.Contains(err.Error(), "name the program") {
 			t.Errorf("%s: %v", step, err)
@@ -223,6 +226,7 @@ func TestValuesNeverBecomeCode(t *testing.T) {
 		`[git, commit, -m, @]`, `[sh, -c, 'echo "$1"', sh, @]`, `[sh, -c, 'echo "$V"'], env: {V: @}, stdin: @`, `[bash, ./x.sh, -c, @]`,
 		`[python, x.py, -c, @]`, `[python, -m, pytest, -k, @]`, `[node, -e, code, --, @]`, `[timeout, 10, go, test, @]`, `[grep, python, @]`,
 		`[pwsh, -File, x.ps1, @]`, `[sed, s/a/b/], stdin: @`, `[docker, run, img, echo, @]`, `[cat], stdin: @`, `[npm, run, script, @]`,
+		`[git, switch, -c, @]`, `[git, cherry-pick, -x, @]`, `[xargs, "-I{}", sh, -c, 'echo "$1"', sh, "{}"], stdin: @`, `[npm, test, --, -c, @]`,
 	} {
 		if err := check(step); err != nil {
 			t.Errorf("%s: %v", step, err)
@@ -409,5 +413,25 @@ func BenchmarkPrompt(b *testing.B) {
 		if text, err := prompt.Text(scope); text != "after x" {
 			b.Fatal(text, err)
 		}
+	}
+}
+
+func TestAModelIsNoFlag(t *testing.T) {
+	t.Parallel()
+	for _, field := range []string{"model: --yolo", `effort: 'low" sandbox="off'`} {
+		if _, err := (Pinned{{Text: "steps:\n  a:\n    prompt: p\n    " + field}}).Load(); err == nil || !strings.Contains(err.Error(), "write a name") {
+			t.Errorf("%s: %v", field, err)
+		}
+	}
+}
+
+func TestAFlowThatIsNoRegularFileIsNotRead(t *testing.T) {
+	t.Parallel()
+	l := library(t, nil)
+	if err := os.Symlink(os.DevNull, filepath.Join(l.Project, "main.yaml")); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := l.Load("main"); err == nil || !strings.Contains(err.Error(), "not a regular file") {
+		t.Error(err)
 	}
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -25,7 +26,13 @@ var (
 		"awk": {"e", "Fv", false}, "gawk": {"e", "Fv", false}, "mawk": {"e", "Fv", false}, "sed": {"e", "", true},
 	}
 	// joiners make one script of all their words.
-	joiners = []string{"cmd", "powershell", "pwsh", "ssh", "su", "runuser", "watch", "parallel", "eval", "wsl", "make"}
+	joiners = []string{"cmd", "powershell", "pwsh", "ssh", "su", "runuser", "watch", "parallel", "eval", "wsl", "make", "tmux", "screen"}
+	// runners have words, each of which says that a command line follows.
+	runners = map[string][]string{
+		"git": {"-c", "--exec", "-x", "foreach", "--upload-pack", "--receive-pack"}, "find": {"-exec", "-execdir", "-ok", "-okdir"},
+		"flock": {"-c", "--command"}, "script": {"-c", "--command"}, "nix-shell": {"--run", "--command"},
+		"npm": {"-c", "--call"}, "pnpm": {"-c", "--shell-mode"}, "yarn": {"exec"},
+	}
 	// wrappers start the program that a later word names.
 	wrappers = []string{
 		"env", "sudo", "doas", "timeout", "nice", "nohup", "time", "xargs", "setsid", "stdbuf", "busybox", "command", "exec", "npx", "uvx",
@@ -76,13 +83,69 @@ func (c *command) injections() (problems Problems) {
 			strings.HasSuffix(c.words[i-2].source, "c") && slices.ContainsFunc(c.words[:i-2], (*Value).isShell) {
 			continue // the $0 of sh -c SCRIPT sh ARGS
 		}
-		if code := scriptIn(word, c.words[i+1:], c.stdin); code != nil {
+		if code := cmp.Or(scriptIn(word, c.words[i+1:], c.stdin), lineFor(word, c.words[i+1:]), c.substituted(i)); code != nil {
 			return append(problems, code.at.saying(
 				`%s would be run as code by %s: pass the value as a variable, with env: {VALUE: "${{ ... }}"}, and read "$VALUE" in the script`,
 				clip(code.source), word.source))
 		}
 	}
 	return problems
+}
+
+// lineFor returns the templated value that one of the runners would take for a command line, or nil.
+func lineFor(program *Value, args []*Value) *Value {
+	marks := runners[program.program()]
+	for i, arg := range args {
+		mark, _, joined := strings.Cut(arg.source, "=")
+		switch {
+		case mark == "--":
+			return nil
+		case !slices.Contains(marks, mark):
+		case mark == "-c" && program.program() == "git" && !beforeSubcommand(args[:i]): // as in git switch -c BRANCH
+		case mark == "-x" && program.program() == "git" && args[0].source != "rebase":
+		case joined && arg.templated():
+			return arg
+		case !joined && i+1 < len(args) && args[i+1].templated():
+			return args[i+1]
+		}
+	}
+	return nil
+}
+
+// beforeSubcommand reports whether these first arguments of git are all its own options.
+func beforeSubcommand(args []*Value) bool {
+	for i, arg := range args {
+		if !strings.HasPrefix(arg.source, "-") && (i == 0 || !strings.EqualFold(args[i-1].source, "-c")) {
+			return false
+		}
+	}
+	return true
+}
+
+// substituted returns a templated stdin if xargs would write it into the script of the program at that word.
+func (c *command) substituted(at int) *Value {
+	xargs := slices.IndexFunc(c.words[:at], func(v *Value) bool { return v.program() == "xargs" })
+	if xargs < 0 || !c.stdin.templated() {
+		return nil
+	}
+	var mark string
+	for i := xargs + 1; i < at && mark == ""; i++ {
+		switch word := c.words[i].source; {
+		case word == "-I":
+			mark = c.words[i+1].source
+		case strings.HasPrefix(word, "-I"), strings.HasPrefix(word, "-i"):
+			mark = cmp.Or(word[2:], "{}")
+		case strings.HasPrefix(word, "--replace"):
+			mark = cmp.Or(strings.TrimPrefix(word[len("--replace"):], "="), "{}")
+		}
+	}
+	args := slices.Clone(c.words[at+1:])
+	for i, arg := range args {
+		if mark != "" && strings.Contains(arg.source, mark) {
+			args[i] = c.stdin
+		}
+	}
+	return scriptIn(c.words[at], args, nil)
 }
 
 // unwrap returns the words from the one that names the program which does the work.

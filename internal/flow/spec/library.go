@@ -117,6 +117,9 @@ func (l Library) find(name string) (Source, error) {
 	case len(paths) > 1:
 		return Source{}, Problems{{paths[0], 1, fmt.Sprintf("%s is the flow %s too: rename one", filepath.Base(paths[1]), name)}}
 	default:
+		if info, err := os.Stat(paths[0]); err == nil && !info.Mode().IsRegular() { // reading a link to a terminal would never end
+			return Source{}, Problems{{paths[0], 1, "it is not a regular file: replace it with one"}}
+		}
 		return l.read(paths[0])
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/reins/reins/internal/expert"
 )
 
 var (
@@ -175,4 +177,13 @@ func (r *reader) name(what string, f field) {
 		fix = "write " + better
 	}
 	r.add(f.line, "%.70q cannot be the name of %s: %s", f.key, what, fix)
+}
+
+// choice is a word that a harness is given.
+func (r *reader) choice(in *node, key string) string {
+	word, err := expert.Argument(r.word(in, key))
+	if err != nil {
+		r.add(in.get(key).line, "%s %v", key, err)
+	}
+	return word
 }

@@ -146,7 +146,7 @@ func (r *reader) turn(s *Step, n *node) {
 		s.Permission, err = policy.ParsePermission(name)
 		return err
 	})
-	s.Model, s.Effort = r.word(n, "model"), r.word(n, "effort")
+	s.Model, s.Effort = r.choice(n, "model"), r.choice(n, "effort")
 	s.Continue, s.Fresh = r.word(n, "continue"), r.flag(n, "fresh")
 	if s.Expert != "" && s.Team != "" {
 		r.add(n.get("team").line, "step %s has both an expert and a team: keep one", s.ID)
