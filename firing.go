@@ -82,7 +82,7 @@ func (rt *Runtime) trace(ctx context.Context, f *Firing) error {
 		return err
 	}
 	end, err := rt.store.Ending(ctx, f.Session, f.Run)
-	if err != nil || end == 0 {
+	if resuming := f.Run == "" && info.State != Idle; err != nil || end == 0 || resuming {
 		if f.State, f.Reason = FiringRunning, ""; info.State == Waiting {
 			f.State = FiringWaiting
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/reins/reins/internal/calendar"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
+	"github.com/reins/reins/internal/workspace"
 )
 
 const (
@@ -125,6 +126,11 @@ func (rt *Runtime) draftSchedule(ctx context.Context, s Schedule) (_ Schedule, e
 	}
 	if s.Dir, err = folder(s.Dir); err != nil {
 		return s, err
+	}
+	if s.Worktree { // or every firing would fail
+		if err := rt.worktreeHost().Check(ctx, workspace.Root(s.Dir), s.Dir); err != nil {
+			return s, unfit(err)
+		}
 	}
 	if s.Settings, err = rt.check(s.Settings); err != nil {
 		return s, err

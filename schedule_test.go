@@ -25,6 +25,7 @@ func TestBadSchedulesAreRefused(t *testing.T) {
 		"set in its file":   {Flow: "f", TimeoutSeconds: 1, Cron: "@daily"},
 		"schedule's name":   {Prompt: "p", Cron: "@daily", Name: "-rf"},
 		"not a folder":      {Prompt: "p", Cron: "@daily", Dir: "nowhere"},
+		"git repository":    {Prompt: "p", Cron: "@daily", Dir: t.TempDir(), Worktree: true},
 		"no expert":         {Prompt: "p", Cron: "@daily", Settings: reins.Settings{Expert: "sage"}},
 		"nobody":            {Prompt: "p", Cron: "@daily", Settings: reins.Settings{Harness: "nobody"}},
 	} {
@@ -51,12 +52,14 @@ func TestAModelSchedulesOnlyWithApprovalAndItsOwnRights(t *testing.T) {
 	plays := map[string]func(*turn){
 		"create": saying("schedule_create", `{"cron":"0 9 * * *","zone":"Asia/Tokyo","prompt":"tidy up"}`),
 		"look":   saying("schedule_create", `{"name":"look","at":"+1h","prompt":"look","readonly":true}`),
+		"slash":  saying("schedule_create", `{"cron":"@daily","prompt":"/permissions allow"}`),
+		"flow":   saying("schedule_create", `{"cron":"@daily","flow":"release"}`),
 		"list":   saying("schedule_list", `{}`),
 		"remove": saying("schedule_remove", `{"name":"tidy-up"}`),
 		"prune":  saying("schedule_remove", `{"name":"foreign"}`),
 	}
 	r, s := stageHub(t, reins.Options{Approve: func(context.Context, event.RequestOpened) event.Decision { return event.AllowAlways }},
-		nil, newModel("a", plays))
+		configured(`allow = ["shell:make"]`), newModel("a", plays))
 	must(r.AddSchedule(r.Ctx, reins.Schedule{Name: "foreign", Cron: "@daily", Prompt: "p", Dir: t.TempDir()}))
 	do := func(text string, settings reins.Settings, requests int) rig.Outcome {
 		t.Helper()
@@ -82,10 +85,12 @@ func TestAModelSchedulesOnlyWithApprovalAndItsOwnRights(t *testing.T) {
 	holds(t, do("create", reins.Settings{Permission: reins.ReadOnly}, 0).Text, "read-only")
 	holds(t, do("create", reins.Settings{Mode: reins.Plan}, 0).Text, "read-only")
 	holds(t, do("create", reins.Settings{Deny: []string{"other:schedule_*"}}, 0).Text, "error: ")
+	holds(t, do("slash", free, 0).Text, "slash command")
+	holds(t, rig.All[event.RequestOpened](do("flow", reins.Settings{}, 1))[0].Tool.Title, "commands are not asked about")
 	holds(t, do("prune", free, 0).Text, `no schedule "foreign"`)
 	holds(t, do("list", free, 0).Text, `"name":"tidy-up"`)
 	do("remove", free, 1)
-	equal(t, "left", len(must(r.Schedules(r.Ctx))), 2)
+	equal(t, "left", len(must(r.Schedules(r.Ctx))), 3)
 }
 
 func TestAModelSchedulesNothingWithNobodyToAsk(t *testing.T) {

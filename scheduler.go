@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,13 +19,19 @@ import (
 func (k kin) CreateSchedule(ctx context.Context, from runner.Caller, args hub.ScheduleArgs) (string, error) {
 	s, err := wanted(from, args)
 	if err == nil {
+		// Config's rules are added at each firing, so that taking one back there holds here too.
+		s.Settings.Allow = slices.DeleteFunc(slices.Clone(s.Settings.Allow), func(rule string) bool { return slices.Contains(k.rt.config.Allow, rule) })
 		s, err = k.rt.draftSchedule(ctx, s)
 	}
 	if err != nil {
 		return "", err
 	}
 	shown := s.proposal()
-	if err := from.Approve(ctx, fmt.Sprintf("Run this unattended %s, with the permission %s", shown.When, s.Settings.Permission), shown); err != nil {
+	title := fmt.Sprintf("Run this unattended %s, with the permission %s", shown.When, s.Settings.Permission)
+	if s.Flow != "" && s.Settings.Permission == Ask {
+		title += ". The flow's own commands are not asked about"
+	}
+	if err := from.Approve(ctx, title, shown); err != nil {
 		return "", err
 	}
 	if times, _ := s.Times(time.Now(), 1); len(times) > 0 { // the answer may have been long in coming
@@ -42,6 +49,9 @@ func wanted(from runner.Caller, args hub.ScheduleArgs) (s Schedule, err error) {
 	rights := from.Rights
 	if rights.Only != nil {
 		return s, errors.New("your tools are limited to a list, which a schedule cannot keep; ask the user to run `reins schedule add`")
+	}
+	if runner.IsCommand(args.Prompt) {
+		return s, errors.New("the prompt would be taken for a slash command, which only the user gives; describe the task in words")
 	}
 	if args.ReadOnly {
 		rights = rights.Narrowed()

@@ -51,6 +51,7 @@ type Server struct {
 	meters   meters
 	activity *activity
 	flows    *flow.Engine
+	resumed  chan struct{}
 	// files has the app's, by name, once they have been asked for.
 	files sync.Map
 	// chores has the names of the harnesses that are being probed or installed.
@@ -65,6 +66,7 @@ type Server struct {
 func New(opts Options) *Server {
 	s := &Server{Options: opts, mux: http.NewServeMux(), activity: &activity{rt: opts.Runtime}, flows: flow.New(opts.Runtime)}
 	s.serving, s.stop = context.WithCancel(context.Background())
+	s.resumed = make(chan struct{})
 	s.meters.routes = map[string]*routeMeter{}
 	s.huma = newHuma(s.mux)
 	s.serverRoutes()
@@ -98,7 +100,10 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	}
 	var resuming sync.WaitGroup
 	defer resuming.Wait()
-	resuming.Go(func() { s.resumeInterrupted(s.serving) })
+	resuming.Go(func() {
+		defer close(s.resumed)
+		s.resumeInterrupted(s.serving)
+	})
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(l) }()
 	var err error
@@ -121,6 +126,9 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	s.Arena.Wait()
 	return err
 }
+
+// Resumed is closed once Serve has seen to the interrupted flows.
+func (s *Server) Resumed() <-chan struct{} { return s.resumed }
 
 // untilStop returns a context for a request that might otherwise never end.
 func (s *Server) untilStop(ctx context.Context) (context.Context, context.CancelFunc) {

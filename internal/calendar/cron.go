@@ -38,13 +38,14 @@ func ParseCron(text string, zone *time.Location) (Cron, error) {
 	return Cron{spec, zone}, nil
 }
 
-// sundayAsZero rewrites the 7 that most crons take for Sunday, and the parser does not.
+// sundayAsZero rewrites the Sunday that ends a week, which most crons take and the parser does not.
 func sundayAsZero(weekdays string) string {
 	parts := strings.Split(weekdays, ",")
 	for i, part := range parts {
-		if part == "7" || part == "7-7" {
+		switch from, to, _ := strings.Cut(part, "-"); {
+		case part == "7" || part == "7-7" || part == "sun-sun":
 			parts[i] = "0"
-		} else if from, ok := strings.CutSuffix(part, "-7"); ok {
+		case to == "7" || to == "sun":
 			parts[i] = from + "-6,0"
 		}
 	}

@@ -50,7 +50,7 @@ lists the schedules. They fire while reins serve or reins web is running.`,
 }
 
 // keepTime fires the schedules until stop is called, which waits for it to end.
-func (a *app) keepTime(ctx context.Context, rt *reins.Runtime) (stop func(), _ error) {
+func (a *app) keepTime(ctx context.Context, rt *reins.Runtime, resumed <-chan struct{}) (stop func(), _ error) {
 	if a.scripted { // or the scripted model would use up the times of real schedules
 		a.logger.Info("schedules do not fire by themselves under --scripted")
 		return func() {}, nil
@@ -68,7 +68,11 @@ func (a *app) keepTime(ctx context.Context, rt *reins.Runtime) (stop func(), _ e
 	go func() {
 		defer close(stopped)
 		defer kept.Close()
-		schedule.New(rt).Run(ctx, a.logger)
+		select {
+		case <-resumed: // until then an interrupted firing seems to have ended, and would get an overlap
+			schedule.New(rt).Run(ctx, a.logger)
+		case <-ctx.Done():
+		}
 	}()
 	return func() { cancel(); <-stopped }, nil
 }

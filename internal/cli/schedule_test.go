@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/testbed"
@@ -65,4 +66,25 @@ steps:
 	must(t, s.Process.Signal(syscall.SIGTERM))
 	s.exits(0)
 	holds(t, u.do("schedule", "run", "--format", "json", "greet"), "hi 3")
+}
+
+func TestAFlowThatARestartResumesHoldsUpAMissedTime(t *testing.T) {
+	u := newUser(t)
+	u.WriteFile(filepath.Join(u.Dir, ".reins", "flows", "ship.yaml"), "steps: {signoff: {approval: Ship it}}")
+	show := func() reins.Schedule { return get[reins.Schedule](u, "schedule", "show", "ship") }
+	first := u.serve()
+	u.do("schedule", "add", "--at", "+3s", "--flow", "ship")
+	u.do("schedule", "pause", "ship")
+	first.call("POST /v1/schedules/ship/run", "")
+	testbed.Await(t, "the approval", func() bool { return show().Firings[0].State == reins.FiringWaiting })
+	must(t, first.Process.Signal(syscall.SIGTERM))
+	first.exits(0)
+	u.do("schedule", "resume", "ship")
+	time.Sleep(time.Until(show().At))
+
+	second := u.serve()
+	testbed.Await(t, "the missed time", func() bool { return len(show().Firings) == 2 })
+	equal(t, show().Firings[0].State, reins.FiringSkipped)
+	must(t, second.Process.Signal(syscall.SIGTERM))
+	second.exits(0)
 }

@@ -107,12 +107,12 @@ func (a *app) serve(ctx context.Context, s service) error {
 			if opts.Arena, err = openArena(rt); err != nil {
 				return err
 			}
-			stopClock, err := a.keepTime(ctx, rt)
+			server := api.New(opts)
+			stopClock, err := a.keepTime(ctx, rt, server.Resumed())
 			if err != nil {
 				return err
 			}
 			defer stopClock()
-			server := api.New(opts)
 			if err := s.announce(ctx, opts.Gate, ready); err != nil {
 				return err
 			}

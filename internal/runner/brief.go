@@ -161,8 +161,8 @@ func restate(told, instructions string) string {
 	return "These replace the project's and the user's earlier instructions.\n\n" + cmp.Or(instructions, "(none)")
 }
 
-// isCommand tells "/review main" from "/etc/hosts is wrong".
-func isCommand(text string) bool {
+// IsCommand tells "/review main" from "/etc/hosts is wrong".
+func IsCommand(text string) bool {
 	rest, ok := strings.CutPrefix(text, "/")
 	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_:."
 	after := strings.TrimLeft(rest, nameCharacters)

@@ -23,7 +23,7 @@ func (l *link) Offer(commands []driver.SlashCommand) {
 func tidyCommands(offered []driver.SlashCommand) (commands []driver.SlashCommand) {
 	for _, c := range offered {
 		name := strings.TrimPrefix(c.Name, "/")
-		usable := len(name) <= maxCommandName && isCommand("/"+name) && !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' })
+		usable := len(name) <= maxCommandName && IsCommand("/"+name) && !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' })
 		if usable && !slices.ContainsFunc(commands, func(c driver.SlashCommand) bool { return c.Name == name }) {
 			commands = append(commands, driver.SlashCommand{Name: name, Description: oneLine(c.Description), Hint: oneLine(c.Hint)})
 		}

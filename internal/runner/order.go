@@ -121,7 +121,7 @@ func (o Order) root(session string) string { return cmp.Or(o.Root, session) }
 
 // isCommand reports whether the prompt is a slash command of the harness's.
 func (o Order) isCommand() bool {
-	return isCommand(o.Text) && o.Schema == nil && len(o.Attachments) == 0 && o.Root == ""
+	return IsCommand(o.Text) && o.Schema == nil && len(o.Attachments) == 0 && o.Root == ""
 }
 
 // guidance returns what the model is told with this prompt alone.
