@@ -104,6 +104,25 @@ func (h history) sum(ctx context.Context) (checkpoint.Changes, error) {
 	return checkpoint.Sum(series...), nil
 }
 
+// underWay returns the changes so far of h's last run, if that has not ended.
+func (h history) underWay(ctx context.Context) (checkpoint.Changes, error) {
+	if len(h.entries) == 0 {
+		return nil, nil
+	}
+	c := h.entries[len(h.entries)-1]
+	if c.Run == "" || c.All.After != "" {
+		return nil, nil
+	}
+	if run, err := h.rt.store.Run(ctx, h.id, c.Run); err != nil || run.LastSeq > 0 {
+		return nil, h.wrap(err)
+	}
+	now, err := h.repo.Snapshot(ctx)
+	if err != nil {
+		return nil, h.wrap(err)
+	}
+	return h.repo.Changes(ctx, c.All.Before, now)
+}
+
 // filesAfter returns the checkout as a run left it. For a run with no
 // checkpoint, that is the nearest state on record. Dir is in any checkout of the
 // repository, as the session's own may be gone.

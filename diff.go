@@ -27,9 +27,9 @@ type DiffOptions struct {
 	MaxPatchBytes int
 }
 
-// Diff returns what the session's ended runs have done to the files of its
-// repository, less what has been undone. Files that no run changed are not in
-// it. It fails with [ErrNoCheckpoints] outside git.
+// Diff returns what the session's runs have done to the files of its repository
+// so far, less what has been undone. Files that no run changed are not in it.
+// It fails with [ErrNoCheckpoints] outside git.
 func (s *Session) Diff(ctx context.Context, opts DiffOptions) (diff Diff, err error) {
 	err = s.withHistory(ctx, func(h history) error {
 		if opts.Run != "" {
@@ -38,8 +38,12 @@ func (s *Session) Diff(ctx context.Context, opts DiffOptions) (diff Diff, err er
 			}
 		}
 		changes, err := h.sum(ctx)
+		if err != nil {
+			return err
+		}
+		latest, err := h.underWay(ctx)
 		if err == nil {
-			diff, err = describeWithin(ctx, h.repo, changes, opts.MaxPatchBytes)
+			diff, err = describeWithin(ctx, h.repo, checkpoint.Sum(changes, latest), opts.MaxPatchBytes)
 		}
 		return err
 	})

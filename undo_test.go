@@ -63,6 +63,7 @@ func TestChangesAreLoggedHoweverARunEnds(t *testing.T) {
 	is(t, err, reins.ErrBusy)
 	_, err = s.Diff(r.Ctx, reins.DiffOptions{Run: run.ID()})
 	is(t, err, reins.ErrBusy)
+	equal(t, "the session's so far", diffOf(r, s, ""), "added b")
 	must(0, run.Cancel(r.Ctx))
 	equal(t, "cancelled", changedBy(r.Finish(run)), "deleted a")
 	equal(t, "with no change", len(rig.All[event.FilesChanged](r.Ask(s, "true"))), 0)

@@ -31,7 +31,7 @@ latest session. Piped, it is a patch that git apply takes.`,
 		}
 		d, err := s.Diff(ctx, opts)
 		if err == nil && s.busy() && run == "" {
-			a.warn("A run is going. Its changes are shown once it has ended.")
+			a.warn("A run is going, and may change more.")
 		}
 		if err != nil {
 			return err
