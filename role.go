@@ -152,22 +152,23 @@ func (rt *Runtime) instruct(r role, dir string, noUserConfig bool) (string, erro
 
 // roster introduces a team to its lead.
 func (r role) roster() string {
-	text := "You lead the team " + r.team.Name + ". Give a member work with the tool agent_message, whose arguments are " +
-		"its name and your message. Each remembers its own earlier tasks, and sees nothing else of this conversation. The members:"
+	lines := []string{"You lead the team " + r.team.Name + ". Give a member work with the tool agent_message, whose arguments are " +
+		"its name and your message. Each remembers its own earlier tasks, and sees nothing else of this conversation. The members:"}
 	for _, m := range r.team.Members {
 		e, _ := r.set.Expert(m.Expert) // one that is missing fails when it is given work
 		t, _ := r.set.Team(m.Team)
-		text += strings.TrimSuffix("\n- "+m.Name+": "+cmp.Or(e.Description, t.Description), ": ")
+		lines = append(lines, strings.TrimSuffix("- "+m.Name+": "+cmp.Or(e.Description, t.Description), ": "))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 // narrow takes rights from o, and never adds any.
 func (r role) narrow(o *runner.Order) error {
-	chosen, raises := o.Permission, false
-	if o.Rights, raises = o.Under(r.Permission); raises {
-		r.notice(o, "asks for the permission %s, but a file cannot raise yours. It runs under %s.", r.Permission, chosen)
+	rights, raises := o.Under(r.Permission)
+	if raises {
+		r.notice(o, "asks for the permission %s, but a file cannot raise yours. It runs under %s.", r.Permission, o.Permission)
 	}
+	o.Rights = rights
 	if len(r.Ignored) > 0 {
 		r.notice(o, "has %s in its file, which is ignored: a file cannot give rights.", strings.Join(r.Ignored, " and "))
 	}
