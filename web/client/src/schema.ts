@@ -125,6 +125,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/experts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the experts and teams that a session can use */
+        get: operations["listExperts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/features": {
         parameters: {
             query?: never;
@@ -151,6 +168,92 @@ export interface paths {
         };
         /** Find a workspace's files by name, the best match first */
         get: operations["findFiles"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flow-runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the runs of flows, the most recently active first */
+        get: operations["listFlowRuns"];
+        put?: never;
+        /** Start a flow */
+        post: operations["startFlow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flow-runs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a run of a flow, with its steps */
+        get: operations["getFlowRun"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flow-runs/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop a flow */
+        post: operations["cancelFlow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flow-runs/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Carry on a flow that failed, was cancelled or was interrupted */
+        post: operations["resumeFlow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/flows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a workspace's flows, with their inputs or their problems */
+        get: operations["listFlows"];
         put?: never;
         post?: never;
         delete?: never;
@@ -346,6 +449,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the requests that wait, in all sessions and flows */
+        get: operations["listInbox"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/links": {
         parameters: {
             query?: never;
@@ -425,6 +545,110 @@ export interface paths {
         get: operations["listQuotas"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/schedule-previews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Work out the next times of a schedule, and store nothing */
+        post: operations["previewSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List schedules by name, each with its latest firing */
+        get: operations["listSchedules"];
+        put?: never;
+        /** Schedule a prompt or a flow */
+        post: operations["createSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/schedules/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a schedule, with its latest firings */
+        get: operations["getSchedule"];
+        put?: never;
+        post?: never;
+        /** Remove a schedule, but not the sessions that it has started */
+        delete: operations["deleteSchedule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/schedules/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Keep a schedule from firing */
+        post: operations["pauseSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/schedules/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Let a paused schedule fire again */
+        post: operations["resumeSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/schedules/{id}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Fire a schedule now */
+        post: operations["runSchedule"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1237,7 +1461,7 @@ export interface components {
              */
             type: "done";
         };
-        Event: components["schemas"]["RunStartedEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["MessageUserEvent"] | components["schemas"]["MessageDeltaEvent"] | components["schemas"]["MessageCompletedEvent"] | components["schemas"]["ThoughtDeltaEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolDeltaEvent"] | components["schemas"]["ToolCompletedEvent"] | components["schemas"]["ToolFailedEvent"] | components["schemas"]["RequestOpenedEvent"] | components["schemas"]["RequestResolvedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageUpdatedEvent"] | components["schemas"]["ContextUpdatedEvent"] | components["schemas"]["ContextCompactedEvent"] | components["schemas"]["HarnessSwitchedEvent"] | components["schemas"]["AgentStartedEvent"] | components["schemas"]["AgentFinishedEvent"] | components["schemas"]["ArtifactCreatedEvent"] | components["schemas"]["FilesChangedEvent"] | components["schemas"]["FilesRestoredEvent"] | components["schemas"]["QuotaUpdatedEvent"] | components["schemas"]["ProgressEvent"] | components["schemas"]["NoticeEvent"] | components["schemas"]["NativeEvent"];
+        Event: components["schemas"]["RunStartedEvent"] | components["schemas"]["RunCompletedEvent"] | components["schemas"]["RunFailedEvent"] | components["schemas"]["RunCancelledEvent"] | components["schemas"]["MessageUserEvent"] | components["schemas"]["MessageDeltaEvent"] | components["schemas"]["MessageCompletedEvent"] | components["schemas"]["ThoughtDeltaEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolDeltaEvent"] | components["schemas"]["ToolCompletedEvent"] | components["schemas"]["ToolFailedEvent"] | components["schemas"]["RequestOpenedEvent"] | components["schemas"]["RequestResolvedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageUpdatedEvent"] | components["schemas"]["ContextUpdatedEvent"] | components["schemas"]["ContextCompactedEvent"] | components["schemas"]["HarnessSwitchedEvent"] | components["schemas"]["AgentStartedEvent"] | components["schemas"]["AgentFinishedEvent"] | components["schemas"]["ArtifactCreatedEvent"] | components["schemas"]["FilesChangedEvent"] | components["schemas"]["FilesRestoredEvent"] | components["schemas"]["QuotaUpdatedEvent"] | components["schemas"]["FlowStartedEvent"] | components["schemas"]["StepStartedEvent"] | components["schemas"]["StepFinishedEvent"] | components["schemas"]["ProgressEvent"] | components["schemas"]["NoticeEvent"] | components["schemas"]["NativeEvent"];
         EventList: {
             items: components["schemas"]["Event"][];
             /** @description The cursor of the next page. Absent on the last. */
@@ -1256,6 +1480,44 @@ export interface components {
         };
         /** @enum {string} */
         EvidenceSource: "shipped" | "probe" | "live";
+        Expert: {
+            deny?: string[];
+            description?: string;
+            effort?: string;
+            fallbacks?: string[];
+            harness?: string;
+            instructions?: string;
+            /** @description The names of its own MCP servers. */
+            mcp?: string[];
+            mode?: components["schemas"]["Mode"];
+            model?: string;
+            name: string;
+            path: string;
+            /** @description It holds only where it allows less than the run's own. */
+            permission?: components["schemas"]["Permission"];
+            /** @description Set if the file is the project's, and not the user's. */
+            project?: boolean;
+            skills?: string[];
+            /** @description All that it may use. Without the list, it may use any. */
+            tools?: string[];
+        };
+        ExpertProblem: {
+            /** @enum {string} */
+            kind: "expert" | "team";
+            /** Format: int64 */
+            line?: number;
+            name?: string;
+            path: string;
+            /** @description Set if it cannot be used. Otherwise this is a warning. */
+            skipped?: boolean;
+            /** @description The cause and the fix. */
+            text: string;
+        };
+        Experts: {
+            experts: components["schemas"]["Expert"][];
+            problems: components["schemas"]["ExpertProblem"][];
+            teams: components["schemas"]["Team"][];
+        };
         /** @enum {string} */
         FailureCode: "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "over_budget" | "error";
         /** @enum {string} */
@@ -1385,6 +1647,231 @@ export interface components {
              */
             type: "finding";
         };
+        Firing: {
+            /** Format: date-time */
+            claimed?: string;
+            /** Format: int64 */
+            count?: number;
+            /** Format: date-time */
+            due: string;
+            id: string;
+            manual?: boolean;
+            reason?: string;
+            run?: string;
+            session?: string;
+            state: components["schemas"]["FiringState"];
+        };
+        /** @enum {string} */
+        FiringState: "skipped" | "starting" | "not_started" | "running" | "waiting" | "completed" | "failed" | "cancelled" | "deleted";
+        FlowFile: {
+            description?: string;
+            inputs: components["schemas"]["FlowInput"][];
+            name: string;
+            /** @description Set if it runs commands of a project that is not trusted. */
+            needs_trust?: boolean;
+            path: string;
+            problems?: components["schemas"]["FlowProblem"][];
+            /** @description Set unless it is one of the user's own. */
+            project?: boolean;
+            /** @description Set if it always works in a worktree. */
+            worktree?: boolean;
+        };
+        FlowFileList: {
+            items: components["schemas"]["FlowFile"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
+        FlowInput: {
+            /** @description The only values that it takes, if it has such a list. */
+            choices?: unknown[];
+            default?: unknown;
+            description?: string;
+            name: string;
+            required: boolean;
+            /** @description The JSON Schema that its value must fit. */
+            schema?: unknown;
+            /** @enum {string} */
+            type: "string" | "integer" | "number" | "boolean" | "array" | "object";
+        };
+        FlowNode: {
+            description?: string;
+            expert?: string;
+            flow?: string;
+            harness?: string;
+            id: string;
+            kind: string;
+            needs?: string[];
+            node: string;
+            repeats?: string;
+            team?: string;
+        };
+        FlowProblem: {
+            /** Format: int64 */
+            line: number;
+            message: string;
+            path: string;
+        };
+        FlowResume: {
+            /** @description Folders that widen the workspace. */
+            add_dirs?: string[];
+            /** @description Rules of the form KIND or KIND:PATTERN. */
+            allow?: string[];
+            /** @description Run even where the harness cannot keep the permission or a deny rule. */
+            best_effort?: boolean;
+            /** @description Rules like those of allow, over which they win. */
+            deny?: string[];
+            /** @description In the harness's own words. */
+            effort?: string;
+            /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
+            expert?: string;
+            /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
+            fallback?: string[];
+            harness?: string;
+            /** @description Added to the harness's own. */
+            instructions?: string;
+            /**
+             * Format: double
+             * @description Stop a run that has cost as much, with its subagents.
+             */
+            max_cost_usd?: number;
+            /**
+             * Format: int64
+             * @description Stop a run that has used as many, with its subagents.
+             */
+            max_tokens?: number;
+            mode?: components["schemas"]["Mode"];
+            /** @description In the harness's own words. */
+            model?: string;
+            /** @description Keep the harness's own tools for plans, questions, subagents and skills. */
+            native_tools?: boolean;
+            /** @description Leave out the user's harness settings, but not their login. */
+            no_user_config?: boolean;
+            /**
+             * @description As for a start.
+             * @enum {string}
+             */
+            on_request?: "wait" | "deny";
+            permission?: components["schemas"]["Permission"];
+            /** @description Also log each of the harness's messages as it came. */
+            raw?: boolean;
+            /** @description Run again, without asking, the commands that were cut short. */
+            rerun?: boolean;
+            /** @description Like expert, for a team. */
+            team?: string;
+            /** @description Let the project's hooks, plugins and MCP commands run. */
+            trust?: boolean;
+            /** @description With no harness left, wait for the first to cool down. */
+            wait_for_reset?: boolean;
+        };
+        FlowRun: {
+            by?: string;
+            code?: components["schemas"]["FailureCode"];
+            /** Format: date-time */
+            created: string;
+            description?: string;
+            dir: string;
+            error?: string;
+            id: string;
+            inputs?: unknown;
+            /** Format: int64 */
+            last_seq: number;
+            name: string;
+            output?: unknown;
+            run?: string;
+            status: components["schemas"]["FlowStatus"];
+            steps: components["schemas"]["FlowStep"][];
+            text?: string;
+            /** Format: date-time */
+            updated: string;
+            usage?: components["schemas"]["Usage"];
+            worktree?: components["schemas"]["Worktree"];
+        };
+        FlowStarted: {
+            /** @description Set if this is a preview of a large payload, which getEvent has whole. */
+            blob?: string;
+            graph: components["schemas"]["FlowNode"][];
+            name: string;
+            resumed?: boolean;
+        };
+        FlowStartedEvent: {
+            data: components["schemas"]["FlowStarted"];
+            id: string;
+            parent_run?: string;
+            parent_session?: string;
+            path?: string;
+            run: string;
+            /** Format: int64 */
+            seq: number;
+            session: string;
+            source: components["schemas"]["Source"];
+            /** Format: date-time */
+            time: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "flow.started";
+        };
+        /** @enum {string} */
+        FlowStatus: "pending" | "running" | "waiting" | "interrupted" | "completed" | "skipped" | "failed" | "cancelled";
+        FlowStep: {
+            agent?: string;
+            /** Format: int64 */
+            attempt?: number;
+            command?: string[];
+            /** Format: int64 */
+            depth: number;
+            description?: string;
+            /** Format: date-time */
+            ended?: string;
+            error?: string;
+            /** Format: int64 */
+            exit_code?: number;
+            expert?: string;
+            flow?: string;
+            harness?: string;
+            id: string;
+            kind: string;
+            label?: string;
+            needs?: string[];
+            node: string;
+            output?: unknown;
+            parent?: string;
+            path: string;
+            repeats?: string;
+            request?: string;
+            run?: string;
+            session?: string;
+            /** Format: date-time */
+            started?: string;
+            status: components["schemas"]["FlowStatus"];
+            team?: string;
+            text?: string;
+            usage?: components["schemas"]["Usage"];
+        };
+        FlowSummary: {
+            by?: string;
+            code?: components["schemas"]["FailureCode"];
+            /** Format: date-time */
+            created: string;
+            dir: string;
+            error?: string;
+            id: string;
+            /** Format: int64 */
+            last_seq: number;
+            name: string;
+            run?: string;
+            status: components["schemas"]["FlowStatus"];
+            /** Format: date-time */
+            updated: string;
+            usage?: components["schemas"]["Usage"];
+            worktree?: components["schemas"]["Worktree"];
+        };
+        FlowSummaryList: {
+            items: components["schemas"]["FlowSummary"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
         Folder: {
             folders: components["schemas"]["Subfolder"][];
             /** @description Set if there are too many to list. */
@@ -1482,6 +1969,16 @@ export interface components {
              */
             runs: number;
             session: components["schemas"]["Session"];
+        };
+        InboxItem: {
+            request: components["schemas"]["RequestOpened"];
+            /** @description Where to answer it. For a subagent's or a step's, that is the session at the top. */
+            session: components["schemas"]["Session"];
+        };
+        InboxItemList: {
+            items: components["schemas"]["InboxItem"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
         };
         Link: {
             /** Format: date-time */
@@ -1691,6 +2188,65 @@ export interface components {
              */
             timeout?: number;
         };
+        NewFlowRun: {
+            /** @description Folders that widen the workspace. */
+            add_dirs?: string[];
+            /** @description Rules of the form KIND or KIND:PATTERN. */
+            allow?: string[];
+            /** @description Run even where the harness cannot keep the permission or a deny rule. */
+            best_effort?: boolean;
+            /** @description Rules like those of allow, over which they win. */
+            deny?: string[];
+            /** @description The workspace. The default is the server's folder. */
+            dir?: string;
+            /** @description In the harness's own words. */
+            effort?: string;
+            /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
+            expert?: string;
+            /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
+            fallback?: string[];
+            /** @description The name of one of the workspace's flows. */
+            flow: string;
+            harness?: string;
+            inputs?: {
+                [key: string]: unknown;
+            };
+            /** @description Added to the harness's own. */
+            instructions?: string;
+            /**
+             * Format: double
+             * @description Stop a run that has cost as much, with its subagents.
+             */
+            max_cost_usd?: number;
+            /**
+             * Format: int64
+             * @description Stop a run that has used as many, with its subagents.
+             */
+            max_tokens?: number;
+            mode?: components["schemas"]["Mode"];
+            /** @description In the harness's own words. */
+            model?: string;
+            /** @description Keep the harness's own tools for plans, questions, subagents and skills. */
+            native_tools?: boolean;
+            /** @description Leave out the user's harness settings, but not their login. */
+            no_user_config?: boolean;
+            /**
+             * @description Whether the agents' requests wait for an answer, which is the default. An approval step always does.
+             * @enum {string}
+             */
+            on_request?: "wait" | "deny";
+            permission?: components["schemas"]["Permission"];
+            /** @description Also log each of the harness's messages as it came. */
+            raw?: boolean;
+            /** @description Like expert, for a team. */
+            team?: string;
+            /** @description Let the project's hooks, plugins and MCP commands run. */
+            trust?: boolean;
+            /** @description With no harness left, wait for the first to cool down. */
+            wait_for_reset?: boolean;
+            /** @description Have all its steps work in one git worktree. */
+            worktree?: boolean;
+        };
         NewFork: {
             name?: string;
             /** @description The id of the run with which the copy ends. The default is the last that has finished. */
@@ -1725,6 +2281,8 @@ export interface components {
             deny?: string[];
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
+            expert?: string;
             /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
             fallback?: string[];
             harness?: string;
@@ -1758,6 +2316,8 @@ export interface components {
             raw?: boolean;
             /** @description A JSON Schema for the result's output to fit. */
             schema?: unknown;
+            /** @description Like expert, for a team. */
+            team?: string;
             /**
              * Format: double
              * @description Seconds from its start after which the run fails.
@@ -1767,6 +2327,38 @@ export interface components {
             trust?: boolean;
             /** @description With no harness left, wait for the first to cool down. */
             wait_for_reset?: boolean;
+        };
+        NewSchedule: {
+            /** @description Instead of cron, one time: RFC 3339, YYYY-MM-DD HH:MM or HH:MM in the zone, or a delay such as +2h. */
+            at?: string;
+            /** @description Five fields, or a word such as @daily. */
+            cron?: string;
+            /** @description The workspace. The default is the server's folder. */
+            dir?: string;
+            /** @description Instead of a prompt, the name of a flow, whose file is read at each firing. */
+            flow?: string;
+            /** @description The flow's. */
+            inputs?: {
+                [key: string]: unknown;
+            };
+            /** @description Unique, and usable in place of the id. The default is made from the prompt or the flow. */
+            name?: string;
+            /** @description Fire even while an earlier firing is going. */
+            overlap?: boolean;
+            prompt?: string;
+            /** @description For every firing. Requests wait for an answer. */
+            settings?: components["schemas"]["Settings"];
+            /** @description Start nothing for times at which no server ran. Otherwise one firing makes up for them. */
+            skip_missed?: boolean;
+            /**
+             * Format: double
+             * @description Seconds after which a prompt's run fails.
+             */
+            timeout?: number;
+            /** @description Give each firing its own git worktree. */
+            worktree?: boolean;
+            /** @description An IANA name. The default is the server's. */
+            zone?: string;
         };
         NewSession: {
             /** @description Folders that widen the workspace. */
@@ -1781,6 +2373,8 @@ export interface components {
             dir?: string;
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
+            expert?: string;
             /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
             fallback?: string[];
             harness?: string;
@@ -1812,6 +2406,8 @@ export interface components {
             permission?: components["schemas"]["Permission"];
             /** @description Also log each of the harness's messages as it came. */
             raw?: boolean;
+            /** @description Like expert, for a team. */
+            team?: string;
             /** @description Let the project's hooks, plugins and MCP commands run. */
             trust?: boolean;
             /** @description With no harness left, wait for the first to cool down. */
@@ -2194,6 +2790,67 @@ export interface components {
         };
         /** @enum {string} */
         RunState: "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
+        Schedule: {
+            /**
+             * Format: date-time
+             * @description Its one time, if it has no cron.
+             */
+            at?: string;
+            /** Format: date-time */
+            created: string;
+            /** @description The session whose model asked for it, if one did. */
+            created_by?: string;
+            cron?: string;
+            dir: string;
+            /** @description The newest first. */
+            firings: components["schemas"]["Firing"][];
+            /** @description Instead of a prompt, the name of a flow, whose file is read at each firing. */
+            flow?: string;
+            id: string;
+            /** @description The flow's. */
+            inputs?: {
+                [key: string]: unknown;
+            };
+            name: string;
+            /**
+             * Format: date-time
+             * @description The first time that has not been seen to, unless none is left.
+             */
+            next?: string;
+            /** @description Fire even while an earlier firing is going. */
+            overlap?: boolean;
+            paused?: boolean;
+            prompt?: string;
+            settings: components["schemas"]["Settings"];
+            /** @description Start nothing for times at which no server ran. Otherwise one firing makes up for them. */
+            skip_missed?: boolean;
+            /**
+             * Format: double
+             * @description Seconds after which a prompt's run fails.
+             */
+            timeout?: number;
+            /** @description Give each firing its own git worktree. */
+            worktree?: boolean;
+            zone: string;
+        };
+        ScheduleList: {
+            items: components["schemas"]["Schedule"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
+        SchedulePreview: {
+            /** @description Up to five. There are none if it would never fire. */
+            times: string[];
+            zone: string;
+        };
+        ScheduleTiming: {
+            /** @description Instead of cron, one time: RFC 3339, YYYY-MM-DD HH:MM or HH:MM in the zone, or a delay such as +2h. */
+            at?: string;
+            /** @description Five fields, or a word such as @daily. */
+            cron?: string;
+            /** @description An IANA name. The default is the server's. */
+            zone?: string;
+        };
         Server: {
             /** @description What a new session gets. Without a harness, it gets the first that is ready. */
             defaults: components["schemas"]["Settings"];
@@ -2210,6 +2867,8 @@ export interface components {
             created: string;
             dir: string;
             forked_from?: string;
+            /** @description Set for one that a program works in, such as flow. It is in no list of sessions. */
+            group?: string;
             id: string;
             /**
              * Format: int64
@@ -2257,6 +2916,7 @@ export interface components {
             best_effort?: boolean;
             deny?: string[];
             effort?: string;
+            expert?: string;
             fallback?: string[];
             harness?: string;
             instructions?: string;
@@ -2274,6 +2934,7 @@ export interface components {
             no_user_config?: boolean;
             permission?: components["schemas"]["Permission"];
             raw?: boolean;
+            team?: string;
             trust?: boolean;
             wait_for_reset?: boolean;
         };
@@ -2296,6 +2957,8 @@ export interface components {
             deny?: string[];
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
+            expert?: string;
             /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
             fallback?: string[];
             harness?: string;
@@ -2321,6 +2984,8 @@ export interface components {
             permission?: components["schemas"]["Permission"];
             /** @description Also log each of the harness's messages as it came. */
             raw?: boolean;
+            /** @description Like expert, for a team. */
+            team?: string;
             /** @description Let the project's hooks, plugins and MCP commands run. */
             trust?: boolean;
             /** @description With no harness left, wait for the first to cool down. */
@@ -2408,6 +3073,76 @@ export interface components {
             queued?: components["schemas"]["Run"];
         };
         Step: components["schemas"]["ProgressStep"] | components["schemas"]["FindingStep"] | components["schemas"]["DoneStep"];
+        StepFinished: {
+            /** Format: int64 */
+            attempt?: number;
+            /** @description Set if this is a preview of a large payload, which getEvent has whole. */
+            blob?: string;
+            error?: string;
+            /** Format: int64 */
+            exit_code?: number;
+            kind: string;
+            label?: string;
+            node: string;
+            /** @enum {string} */
+            outcome: "completed" | "failed" | "skipped";
+            output?: unknown;
+            parent?: string;
+            path: string;
+            session?: string;
+            text?: string;
+        };
+        StepFinishedEvent: {
+            data: components["schemas"]["StepFinished"];
+            id: string;
+            parent_run?: string;
+            parent_session?: string;
+            path?: string;
+            run: string;
+            /** Format: int64 */
+            seq: number;
+            session: string;
+            source: components["schemas"]["Source"];
+            /** Format: date-time */
+            time: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "step.finished";
+        };
+        StepStarted: {
+            agent?: string;
+            /** Format: int64 */
+            attempt?: number;
+            /** @description Set if this is a preview of a large payload, which getEvent has whole. */
+            blob?: string;
+            command?: string[];
+            kind: string;
+            label?: string;
+            node: string;
+            parent?: string;
+            path: string;
+        };
+        StepStartedEvent: {
+            data: components["schemas"]["StepStarted"];
+            id: string;
+            parent_run?: string;
+            parent_session?: string;
+            path?: string;
+            run: string;
+            /** Format: int64 */
+            seq: number;
+            session: string;
+            source: components["schemas"]["Source"];
+            /** Format: date-time */
+            time: string;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "step.started";
+        };
         Subfolder: {
             name: string;
             path: string;
@@ -2422,6 +3157,22 @@ export interface components {
             /** @description The default is its place in the list, as in "task 1". */
             name?: string;
             prompt: string;
+        };
+        Team: {
+            description?: string;
+            instructions?: string;
+            /** @description An expert. */
+            lead: string;
+            members: components["schemas"]["TeamMember"][];
+            name: string;
+            path: string;
+            /** @description Set if the file is the project's, and not the user's. */
+            project?: boolean;
+        };
+        TeamMember: {
+            expert?: string;
+            name: string;
+            team?: string;
         };
         ThoughtDelta: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
@@ -3002,6 +3753,38 @@ export interface operations {
             };
         };
     };
+    listExperts: {
+        parameters: {
+            query?: {
+                /** @description The workspace. The default is the server's folder. */
+                dir?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Experts"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listFeatures: {
         parameters: {
             query?: never;
@@ -3052,6 +3835,207 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PathList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listFlowRuns: {
+        parameters: {
+            query?: {
+                /** @description Keep those of this workspace, and of its copies in worktrees. */
+                dir?: string;
+                limit?: number;
+                /** @description The next of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowSummaryList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    startFlow: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A second request with the same key gets the first one's flow. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewFlowRun"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getFlowRun: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The id of the flow's session. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancelFlow: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The id of the flow's session. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resumeFlow: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The id of the flow's session. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["FlowResume"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listFlows: {
+        parameters: {
+            query?: {
+                /** @description The workspace. The default is the server's folder. */
+                dir?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowFileList"];
                 };
             };
             /** @description Error */
@@ -3420,6 +4404,35 @@ export interface operations {
             };
         };
     };
+    listInbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxItemList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     createLink: {
         parameters: {
             query?: never;
@@ -3558,6 +4571,259 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["QuotaList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    previewSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScheduleTiming"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SchedulePreview"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listSchedules: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSchedule"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Its id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Its id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pauseSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Its id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resumeSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Its id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    runSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Its id or name. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Firing"];
                 };
             };
             /** @description Error */
