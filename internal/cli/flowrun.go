@@ -92,7 +92,7 @@ Ctrl-C cancels the flow, and reins flow resume carries it on.
 
 The exit codes are those of reins run.`,
 		Example: `  reins flow run ship -i task="add a --quiet flag" --allow edit
-  git diff | reins flow run review --input-file diff=-
+  git diff | reins flow run explain --input-file diff=-
   reins flow run ./try.yaml --inputs inputs.json --worktree --detach`,
 		Args:              arguments,
 		ValidArgsFunction: byPosition(a.completeFlows(&f.Dir)),
@@ -218,7 +218,7 @@ func (a *app) runFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) erro
 	if err != nil {
 		return a.followRival(ctx, rt, f, err)
 	}
-	s, err := describe(ctx, rt, begun.Session)
+	s, err := describe(context.WithoutCancel(ctx), rt, begun.Session) // the watcher must get to cancel it
 	if err != nil {
 		return err
 	}

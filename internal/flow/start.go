@@ -24,6 +24,7 @@ func (e *Engine) Start(ctx context.Context, opts Options) (Flow, error) {
 	if err != nil {
 		return Flow{}, err
 	}
+	ctx = context.WithoutCancel(ctx) // or it would count as interrupted, and a server would run it later
 	var started Flow
 	err = e.control(ctx, id, func(c *controller) (err error) {
 		// An earlier start with the same key counts, unless it was lost before it began.
