@@ -4,11 +4,14 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 
 	"github.com/reins/reins/internal/frontmatter"
+	"github.com/reins/reins/internal/yamlguard"
 )
 
 // verbatim is a scalar as it was typed, so that 1.10 and 007 stay what they are.
@@ -35,7 +38,12 @@ func (f *file) servers(field frontmatter.Field) map[string]Server {
 			SSE          bool
 		}
 	}
-	if err := yaml.UnmarshalWithOptions([]byte("mcp: "+field.YAML()), &doc, yaml.Strict()); err != nil {
+	source := "mcp: " + field.YAML() + "\n"
+	if line, fault := yamlguard.Misread(strings.Split(source, "\n"), lexer.Tokenize(source)); fault != "" {
+		f.fail(field.Line+line-1, "mcp is wrong: %s", fault)
+		return nil
+	}
+	if err := yaml.UnmarshalWithOptions([]byte(source), &doc, yaml.Strict()); err != nil {
 		line, text := field.Line, err.Error()
 		if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 			line, text = line+located.GetToken().Position.Line-1, located.GetMessage()

@@ -3,11 +3,8 @@ package spec
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,6 +13,8 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/reins/reins/internal/yamlguard"
 )
 
 // Limits of a file, counted with its aliases written out.
@@ -75,8 +74,6 @@ type decoder struct {
 	lines   []string
 	anchors map[string]*node
 	tooBig  bool
-	// cleared is the last line that was searched for escapes.
-	cleared int
 }
 
 // decodeYAML returns the file's one document, or nil if it has reported why not.
@@ -86,6 +83,10 @@ func decodeYAML(text string, r *report) *node {
 		return nil
 	}
 	tokens := lexer.Tokenize(strings.TrimSuffix(text, "\n") + "\n")
+	if line, fault := yamlguard.Misread(d.lines, tokens); fault != "" {
+		d.add(line, "%s", fault)
+		return nil
+	}
 	if !d.sound(tokens) {
 		return nil
 	}
@@ -119,7 +120,7 @@ func (d *decoder) legible() bool {
 	return true
 }
 
-// sound refuses, before the parser meets them, misread tokens, a second document and deep nesting.
+// sound refuses, before the parser meets them, a second document and deep nesting.
 func (d *decoder) sound(tokens token.Tokens) bool {
 	depth, begun, ended, directive := 0, false, false, 0
 	for _, t := range tokens {
@@ -135,10 +136,7 @@ func (d *decoder) sound(tokens token.Tokens) bool {
 		case token.SequenceEndType, token.MappingEndType:
 			depth--
 		}
-		switch fault := d.misread(t, depth); {
-		case fault != "":
-			d.add(line, "%s", fault)
-			return false
+		switch {
 		case t.Type == token.CommentType || line == directive:
 		case ended:
 			d.add(line, "a second YAML document starts here: keep one in a file, and remove the --- or ... above")
@@ -151,50 +149,6 @@ func (d *decoder) sound(tokens token.Tokens) bool {
 		}
 	}
 	return true
-}
-
-// escapes are all that a backslash may start within double quotes.
-var escapes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\\([0abtnvfre "/\\N_LP\t\n]|x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})`)
-})
-
-// misread says why a token, within that many brackets, would not give what was typed.
-func (d *decoder) misread(t *token.Token, depth int) string {
-	switch {
-	case t.Type == token.TagType:
-		return fmt.Sprintf("YAML takes %.40q for a tag: put the whole value in quotes", t.Value)
-	case t.Type == token.DoubleQuoteType && d.badEscape(t):
-		return "a backslash in double quotes starts an escape: write it twice, or use single quotes"
-	case t.Type == token.StringType && strings.Count(t.Value, "\t") < innerTabs(t.Origin):
-		return "a tab in text without quotes would be dropped: use a space, or put the text in quotes"
-	case t.Type == token.MappingValueType && depth > 0 && t.Prev.Type != token.DoubleQuoteType && t.Prev.Type != token.SingleQuoteType &&
-		t.Next != nil && t.Next.Position.Line == t.Position.Line && strings.TrimLeft(t.Next.Origin, " \t") == t.Next.Origin:
-		return fmt.Sprintf("%s is unclear within { }: put it in quotes, or a space after the colon", clip(t.Prev.Value+":"+t.Next.Value))
-	}
-	return ""
-}
-
-var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\B'[^']*'|"(?:[^"\\]|\\.)*"`) })
-
-// badEscape looks at a token's lines, since the lexer keeps no trace of what followed \x or \U.
-func (d *decoder) badEscape(t *token.Token) bool {
-	first := min(t.Position.Line, len(d.lines)) - 1
-	if first == d.cleared-1 && !strings.Contains(strings.TrimSpace(t.Origin), "\n") {
-		return false
-	}
-	d.cleared = first + 1
-	text := strings.Join(d.lines[first:min(first+1+strings.Count(strings.TrimSpace(t.Origin), "\n"), len(d.lines))], "\n")
-	return slices.ContainsFunc(quoted().FindAllString(text, -1), func(span string) bool {
-		return span[0] == '"' && strings.Contains(escapes().ReplaceAllString(span, ""), `\`)
-	})
-}
-
-// innerTabs counts the tabs that are neither indent nor at the end of a line.
-func innerTabs(text string) (tabs int) {
-	for line := range strings.Lines(text) {
-		tabs += strings.Count(strings.TrimSpace(line), "\t")
-	}
-	return tabs
 }
 
 func (d *decoder) source(line int) string { return d.lines[min(max(line, 1), len(d.lines))-1] }
