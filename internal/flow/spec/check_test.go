@@ -203,7 +203,11 @@ func TestAProjectsFlowHidesTheUsers(t *testing.T) {
 func TestValuesNeverBecomeCode(t *testing.T) {
 	t.Parallel()
 	check := func(step string) error {
-		_, err := Pinned{{Text: "inputs: {x: string}\nsteps:\n  a: {command: " + strings.ReplaceAll(step, "@", `"${{ inputs.x }}"`) + "}"}}.Load()
+		text := "inputs: {x: string}\nsteps:\n  a: {command: " + strings.ReplaceAll(step, "@", `"${{ inputs.x }}"`) + "}"
+		if _, err := (Pinned{{Text: text}}).Load(); err != nil {
+			t.Errorf("%s strands a flow that has begun: %v", step, err)
+		}
+		_, err := library(t, map[string]string{"main.yaml": text}).Load("main")
 		return err
 	}
 	for _, step := range []string{

@@ -46,7 +46,9 @@ func (r *reader) command(in *node, p place) *command {
 	if stdin := in.get("stdin"); r.expect("stdin", stdin, scalar) {
 		c.stdin = r.template(stdin, p)
 	}
-	r.problems = append(r.problems, c.injections()...)
+	if !r.loader.pinned {
+		r.problems = append(r.problems, c.injections()...)
+	}
 	return c
 }
 

@@ -162,7 +162,7 @@ func (p Pinned) Load() (*Flow, error) {
 	if len(p) == 0 {
 		return nil, fmt.Errorf("%w in the stored definition", ErrNotFound)
 	}
-	return (&loader{source: func(name string) (Source, error) {
+	return (&loader{pinned: true, source: func(name string) (Source, error) {
 		if i := slices.IndexFunc(p[1:], func(s Source) bool { return strings.EqualFold(s.Name, name) }); i >= 0 {
 			return p[1+i], nil
 		}
@@ -177,6 +177,9 @@ type loader struct {
 	loaded   map[string]*Flow
 	trail    []Source
 	problems Problems
+	// pinned is set for text that was checked when its flow began. A later release
+	// may know more interpreters, and must not strand that flow.
+	pinned bool
 }
 
 func (l *loader) root(source Source) (*Flow, error) {
