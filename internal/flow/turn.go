@@ -24,6 +24,7 @@ func (r *runner) turn(ctx context.Context, f frame, s *spec.Step) (outcome, erro
 	}
 	task := reins.Task{
 		Agent: agentName(f, s), Dir: f.dir, Worktree: s.Worktree, Experts: r.plan.Experts, Teams: r.plan.Teams,
+		Project: s.Project && s.Harness+s.Continue != "",
 		Prompt: reins.Prompt{Text: text, Schema: s.Schema, Settings: reins.Settings{
 			Expert: s.Expert, Team: s.Team, Harness: s.Harness, Model: s.Model, Effort: s.Effort, Permission: s.Permission,
 		}},
