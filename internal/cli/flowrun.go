@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -126,15 +127,15 @@ The exit codes are those of reins run.`,
 
 // flowUsage is the command that runs a flow, with its inputs.
 func flowUsage(word string, f *spec.Flow) string {
-	usage := "reins flow run " + console.Quote(word)
+	usage := []string{"reins flow run", console.Quote(word)}
 	for _, input := range f.Inputs {
 		flag := fmt.Sprintf("-i %s=<%s>", input.Name, input.Type)
 		if input.Default != nil {
 			flag = "[" + flag + "]"
 		}
-		usage += " " + flag
+		usage = append(usage, flag)
 	}
-	return usage
+	return strings.Join(usage, " ")
 }
 
 // castFlow is [app.castHarness] for every harness that a flow can reach.
