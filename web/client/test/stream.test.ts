@@ -76,6 +76,7 @@ for (const signal of ["SIGTERM", "SIGKILL"] as const) {
 test("a stream starts after a cursor", async (t) => {
   const { server, reins, id } = await serve(t);
   await reins.submit(id, { prompt: "echo hi" });
+  await untilRunEnds(reins.events(id)); // a cursor beyond the log is refused
   assert.deepEqual(await untilRunEnds(reins.events(id, { after: 2 })), server.log(id).slice(2));
 });
 
