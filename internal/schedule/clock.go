@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 	_ "time/tzdata" // for machines with no zone files; it costs nothing until one is missing
@@ -132,6 +133,12 @@ func (c *Clock) claimDue(ctx context.Context, id string) (_ reins.Schedule, clai
 		if err == nil && len(claimed) == 0 && s.Next.Equal(next) {
 			return errUnchanged
 		}
+		// A slow start of our own, as of a large worktree, only has its claim renewed.
+		// If it ends just now, its write comes first and this is done again.
+		claimed = slices.DeleteFunc(claimed, func(f reins.Firing) bool {
+			_, ours := c.starting.Load(f.ID)
+			return ours
+		})
 		return err
 	})
 	switch {
@@ -144,9 +151,6 @@ func (c *Clock) claimDue(ctx context.Context, id string) (_ reins.Schedule, clai
 }
 
 func (c *Clock) startDue(ctx context.Context, s reins.Schedule, f reins.Firing, logger *slog.Logger) {
-	if _, slow := c.starting.Load(f.ID); slow { // as a large worktree can be; its claim has been renewed
-		return
-	}
 	if f, err := c.start(ctx, s, f); err == nil {
 		logger.Info("fired a schedule", "schedule", s.Name, "session", f.Session)
 	} else if ctx.Err() == nil {
