@@ -3,13 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"fmt"
 	"log/slog"
-	"net"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,19 +19,10 @@ import (
 	"github.com/reins/reins/web"
 )
 
-const (
-	// defaultAddress is fixed because a browser's login belongs to one port.
-	defaultAddress = "127.0.0.1:7346"
-	tokenVariable  = "REINS_TOKEN"
-)
-
 // A service is one run of the HTTP server.
 type service struct {
-	address  string
-	origins  []string
+	listening
 	logLevel string
-	// anyPort takes a free port if that of the address cannot be had.
-	anyPort bool
 	// announce is called once the server listens.
 	announce func(context.Context, *access.Gate, rest.Ready) error
 }
@@ -47,21 +32,22 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the HTTP API",
-		Long: `Serve the HTTP API on this machine. Once it listens, one line of JSON on stdout
-has its URL, and its token unless you have set REINS_TOKEN. Logs go to stderr.
+		Long: `Serve the HTTP API. Once it listens, one line of JSON on stdout has its URL, and
+its token unless you have set REINS_TOKEN. Logs go to stderr.
 
 Whoever has the token can run commands as you. /v1/openapi.json describes the routes.`,
-		Example: "  reins serve\n  REINS_TOKEN=$(openssl rand -hex 16) reins serve --listen 127.0.0.1:0",
-		Args:    arguments,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), s) },
+		Example: `  reins serve
+  REINS_TOKEN=$(openssl rand -hex 16) reins serve --listen 127.0.0.1:0
+  reins serve --listen :7346 --tls-cert fullchain.pem --tls-key privkey.pem`,
+		Args: arguments,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), s) },
 	}
 	a.serviceFlags(cmd, &s)
 	return cmd
 }
 
 func (a *app) serviceFlags(cmd *cobra.Command, s *service) {
-	cmd.Flags().StringVar(&s.address, "listen", defaultAddress, "listen on this loopback `address`; port 0 is any free one")
-	cmd.Flags().StringArrayVar(&s.origins, "allow-origin", nil, "let pages of this `origin` use the token; may be repeated")
+	s.listening.flags(cmd)
 	enumFlag(cmd, &s.logLevel, "log-level", "", "the least that is logged", "debug", "info", "warn", "error")
 	a.scriptedFlag(cmd)
 }
@@ -78,32 +64,24 @@ func (a *app) printReady(_ context.Context, _ *access.Gate, ready rest.Ready) er
 // cancelled until the second.
 func (a *app) serve(ctx context.Context, s service) error {
 	a.parsed = true
-	ready := rest.Ready{PID: os.Getpid()}
-	token := os.Getenv(tokenVariable)
-	if token == "" {
-		token = rand.Text()
-		ready.Token = token
-	}
-	// Nothing that this process starts is to have the token, be it npm or a browser.
-	if err := cmp.Or(os.Unsetenv(tokenVariable), access.Conceal()); err != nil {
-		return fmt.Errorf("hiding the token: %w", err)
-	}
-	opts, err := a.serverOptions(s, token)
+	opts, err := a.serverOptions(s)
 	if err != nil {
 		return err
 	}
-	listener, err := a.listen(s)
+	door, err := a.listen(s.listening, opts.Logger)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	ready.URL = "http://" + listener.Addr().String()
+	defer door.Close()
 
 	a.logger = opts.Logger
 	stopped := make(chan error, 1)
 	go func() {
 		stopped <- a.open(ctx, func(rt *reins.Runtime) (err error) {
 			opts.Runtime = rt
+			if opts.Gate, err = door.gate(rt); err != nil {
+				return err
+			}
 			if opts.Arena, err = openArena(rt); err != nil {
 				return err
 			}
@@ -113,12 +91,12 @@ func (a *app) serve(ctx context.Context, s service) error {
 				return err
 			}
 			defer stopClock()
-			if err := s.announce(ctx, opts.Gate, ready); err != nil {
+			if err := s.announce(ctx, opts.Gate, door.ready); err != nil {
 				return err
 			}
-			opts.Logger.Info("listening", "url", ready.URL, "version", opts.Version)
+			opts.Logger.Info("listening", "url", door.ready.URL, "version", opts.Version)
 			defer opts.Logger.Info("stopping")
-			return server.Serve(ctx, listener)
+			return server.Serve(ctx, door)
 		})
 	}()
 	select {
@@ -129,8 +107,8 @@ func (a *app) serve(ctx context.Context, s service) error {
 	}
 }
 
-// serverOptions returns all but the runtime.
-func (a *app) serverOptions(s service, token string) (opts api.Options, _ error) {
+// serverOptions returns all but the runtime and the gate.
+func (a *app) serverOptions(s service) (opts api.Options, _ error) {
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(s.logLevel)); err != nil {
 		return opts, err
@@ -139,9 +117,6 @@ func (a *app) serverOptions(s service, token string) (opts api.Options, _ error)
 	data, err := dataDir()
 	if err != nil {
 		return opts, err
-	}
-	if opts.Gate, err = access.New(token, s.origins, filepath.Join(data, "logins")); err != nil {
-		return opts, usagef("%v", err)
 	}
 	if opts.Bench, err = probe.Open(a.drivers, harness.Evidence(), nil); err != nil {
 		return opts, usagef("%v", err)
@@ -153,27 +128,4 @@ func (a *app) serverOptions(s service, token string) (opts api.Options, _ error)
 		}}
 	}
 	return opts, nil
-}
-
-func (a *app) listen(s service) (net.Listener, error) {
-	host, port, err := net.SplitHostPort(s.address)
-	if err != nil {
-		return nil, usagef("--listen %q is not HOST:PORT; try %s", s.address, defaultAddress)
-	}
-	if strings.EqualFold(host, "localhost") { // whatever a resolver would make of it
-		host = "127.0.0.1"
-	}
-	if !access.Loopback(host) {
-		return nil, usagef("--listen %s is not on loopback. The server runs commands as you and has no TLS, so it serves this machine alone; "+
-			"from another, use a tunnel such as `ssh -L %s:127.0.0.1:%[2]s HOST`", s.address, port)
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
-	if err != nil && s.anyPort {
-		a.warn("Port " + port + " is taken, perhaps by another `reins web`; using a free one.")
-		listener, err = net.Listen("tcp", net.JoinHostPort(host, "0"))
-	}
-	if err != nil {
-		return nil, usagef("%v; pass another port with --listen, or port 0 for any that is free", err)
-	}
-	return listener, nil
 }
