@@ -16,6 +16,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/launch"
+	"github.com/reins/reins/internal/lease"
 	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/skill"
 	"github.com/reins/reins/internal/store"
@@ -29,6 +30,10 @@ type Options struct {
 	// Home holds config.toml and the store. If it is empty, REINS_HOME does, or
 	// else the platform's folders, which the reins command uses too.
 	Home string
+	// Database is the URL of a PostgreSQL database to use in place of the home's own
+	// store. If it is empty, REINS_DATABASE is, or else the one in config.toml.
+	// With "none" it is the home's own, whatever those say.
+	Database string
 	// Harnesses add to those of config.toml, and replace any of the same name.
 	Harnesses map[string]Harness
 	// OnlyFallbacks, unless nil, are the only harnesses that a run falls back to,
@@ -65,6 +70,9 @@ type Limits struct {
 	Grace time.Duration
 	// Idle is how long an unused harness stays warm.
 	Idle time.Duration
+	// Lease is for this process to stay silent on a shared database, before its
+	// runs are interrupted and others may take its sessions.
+	Lease time.Duration
 }
 
 // A Runtime runs sessions. It is safe for concurrent use.
@@ -73,6 +81,8 @@ type Runtime struct {
 	config        *config.File
 	limits        config.Limits
 	store         *store.Store
+	database      string         // the URL of a shared store
+	process       *lease.Process // nil unless the store is shared
 	harnesses     *launch.Registry
 	onlyFallbacks []string
 	client        *client
@@ -97,6 +107,7 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 	if opts.Env == nil {
 		opts.Env = os.Environ()
 	}
+	opts.takeDatabase()
 	dirs, err := config.Locate(opts.Home, opts.Env)
 	if err != nil {
 		return nil, invalidError{err}
@@ -124,7 +135,7 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 	if err := os.MkdirAll(rt.runDir(), 0o700); err != nil {
 		return nil, fmt.Errorf("%w; set REINS_HOME to a folder that you can write", err)
 	}
-	if rt.store, err = store.Open(ctx, filepath.Join(dirs.Data, "reins.db")); err != nil {
+	if err := rt.openStore(ctx, cmp.Or(opts.Database, rt.config.Database)); err != nil {
 		return nil, err
 	}
 	rt.client = newClient(rt.runDir())
@@ -133,7 +144,7 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 }
 
 func (l Limits) over(base config.Limits) (config.Limits, error) {
-	if min(l.Start, l.Silence, l.Retry, l.Grace, l.Idle) < 0 {
+	if min(l.Start, l.Silence, l.Retry, l.Grace, l.Idle, l.Lease) < 0 {
 		return base, invalid("a limit is negative in %+v; leave it zero for the default", l)
 	}
 	return config.Limits{
@@ -142,6 +153,7 @@ func (l Limits) over(base config.Limits) (config.Limits, error) {
 		Retry:   cmp.Or(l.Retry, base.Retry),
 		Grace:   cmp.Or(l.Grace, base.Grace),
 		Idle:    cmp.Or(l.Idle, base.Idle),
+		Lease:   cmp.Or(l.Lease, base.Lease),
 	}, nil
 }
 
@@ -171,6 +183,9 @@ func (rt *Runtime) Close() (err error) {
 
 		// Other owners must find this client gone when they hear it hang up.
 		err = rt.client.leave()
+		if rt.process != nil {
+			rt.process.Close()
+		}
 		rt.mu.Lock()
 		defer rt.mu.Unlock()
 		for _, s := range rt.sessions {

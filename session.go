@@ -21,7 +21,7 @@ type Session struct {
 	rt       *Runtime
 	id, dir  string
 	subagent bool
-	bell     *bell.Bell
+	bell     bell.Bell
 	// warming is the order whose harness [Session.Warm] wants started.
 	warming atomic.Pointer[runner.Order]
 	// scores holds the runner.Score of each conducted run that has yet to start.

@@ -109,7 +109,7 @@ func (rt *Runtime) Session(ctx context.Context, nameOrID string) (*Session, erro
 // nothing of those that it has served.
 type held struct {
 	session weak.Pointer[Session]
-	bell    *bell.Bell
+	bell    bell.Bell
 }
 
 // handle returns this runtime's one Session for that record.

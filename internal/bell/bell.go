@@ -1,206 +1,29 @@
 // Package bell wakes the processes that share a session.
 //
 // A ring carries no data: whoever hears it looks in the store. So a lost ring
-// costs only time, and polling stands in wherever a socket cannot be had.
+// costs only time.
 package bell
 
-import (
-	"crypto/sha256"
-	"fmt"
-	"net"
-	"os"
-	"path/filepath"
-	"sync"
-	"time"
-)
-
-const (
-	// poll is how often a process that cannot reach an owner looks for itself.
-	poll = 100 * time.Millisecond
-	// maxPath is the shortest limit that a system puts on a socket's name.
-	maxPath = 103
-)
-
-// A Bell is one process's end of a session's socket. Its owner announces that
-// the log has grown; everyone else calls on the owner to look at the commands.
-type Bell struct {
-	path            string
-	changed, called signal
-	running         sync.WaitGroup
-
-	mu       sync.Mutex
-	hosting  bool
-	listener net.Listener
-	peers    map[net.Conn]bool // the owner's clients, or else the owner
-	polling  *time.Timer
-	closed   bool
-}
-
-// New returns the bell whose socket is at path, if that is short enough.
-func New(path string) *Bell {
-	if len(path) > maxPath {
-		sum := sha256.Sum256([]byte(path))
-		path = filepath.Join(os.TempDir(), fmt.Sprintf("reins-%x.sock", sum[:10]))
-	}
-	return &Bell{path: path, peers: map[net.Conn]bool{}}
-}
-
-// Changed returns a channel that is closed when the log or the owner may have
-// changed. Take it before looking in the store, and wait on it after.
-func (b *Bell) Changed() <-chan struct{} {
-	next := b.changed.next()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !b.hosting && !b.closed && b.polling == nil && !b.reach() {
-		b.polling = time.AfterFunc(poll, func() {
-			b.mu.Lock()
-			b.polling = nil
-			b.mu.Unlock()
-			b.changed.fire()
-		})
-	}
-	return next
-}
-
-// Called is [Bell.Changed] for the owner: there may be a new command, or one
-// client fewer.
-func (b *Bell) Called() <-chan struct{} { return b.called.next() }
-
-// Announce wakes the session's readers, here and in other processes.
-func (b *Bell) Announce() { b.changed.fire() }
-
-// Call wakes the session's owner, if it has one.
-func (b *Bell) Call() {
-	b.called.fire()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !b.hosting && !b.closed && b.reach() {
-		for owner := range b.peers {
-			// An owner that is not reading has calls enough waiting.
-			_ = owner.SetWriteDeadline(time.Now().Add(poll))
-			_, _ = owner.Write([]byte{0})
-		}
-	}
-}
-
-// Hosting reports whether this process is the owner.
-func (b *Bell) Hosting() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.hosting
-}
-
-// Host takes the owner's end. The caller holds the session's lock until it has
-// called [Bell.Leave].
-func (b *Bell) Host() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.hangUp()
-	b.hosting = true
-	_ = os.Remove(b.path) // a dead owner's
-	listener, err := net.Listen("unix", b.path)
-	if err != nil {
-		return // the others will poll
-	}
-	b.listener = listener
-	b.running.Go(func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			b.admit(listener, client)
-		}
-	})
-}
-
-// Leave gives up the owner's end, which every reader hears.
-func (b *Bell) Leave() {
-	b.mu.Lock()
-	b.hangUp()
-	b.hosting = false
-	b.mu.Unlock()
-	b.changed.fire()
-}
-
-// Close ends the bell's goroutines.
-func (b *Bell) Close() {
-	b.mu.Lock()
-	b.closed = true
-	if b.polling != nil {
-		b.polling.Stop()
-	}
-	b.mu.Unlock()
-	b.Leave()
-	b.running.Wait()
-}
-
-func (b *Bell) hangUp() {
-	if b.listener != nil {
-		_ = b.listener.Close()
-		b.listener = nil
-	}
-	for peer := range b.peers {
-		_ = peer.Close()
-	}
-	clear(b.peers)
-}
-
-// reach connects to the owner if need be, and reports whether there is one.
-func (b *Bell) reach() bool {
-	if len(b.peers) > 0 {
-		return true
-	}
-	owner, err := net.DialTimeout("unix", b.path, poll)
-	if err != nil {
-		return false
-	}
-	b.hear(owner, &b.changed)
-	return true
-}
-
-func (b *Bell) admit(listener net.Listener, client net.Conn) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.listener != listener {
-		_ = client.Close()
-		return
-	}
-	gone := b.hear(client, &b.called)
-	// Each client has a goroutine, so that a stopped one holds up nobody.
-	b.running.Go(func() {
-		for {
-			changed := b.changed.next()
-			if _, err := client.Write([]byte{0}); err != nil {
-				return
-			}
-			select {
-			case <-changed:
-			case <-gone:
-				return
-			}
-		}
-	})
-}
-
-// hear fires s whenever peer rings, and once more when it is gone.
-func (b *Bell) hear(peer net.Conn, s *signal) <-chan struct{} {
-	b.peers[peer] = true
-	gone := make(chan struct{})
-	b.running.Go(func() {
-		defer close(gone)
-		rings := make([]byte, 512)
-		for {
-			if _, err := peer.Read(rings); err != nil {
-				break
-			}
-			s.fire()
-		}
-		_ = peer.Close()
-		b.mu.Lock()
-		delete(b.peers, peer)
-		b.mu.Unlock()
-		s.fire()
-	})
-	return gone
+// A Bell is one process's end of a session. Its owner announces that the log has
+// grown; everyone else calls on the owner to look at the commands.
+type Bell interface {
+	// Changed returns a channel that is closed when the log or the owner may have
+	// changed. Take it before looking in the store, and wait on it after.
+	Changed() <-chan struct{}
+	// Called is Changed for the owner: there may be a new command, or one client fewer.
+	Called() <-chan struct{}
+	// Announce wakes the session's readers, here and in other processes.
+	Announce()
+	// Call wakes the session's owner, if it has one.
+	Call()
+	// Hosting reports whether this process is the owner.
+	Hosting() bool
+	// Attended reports whether there is known to be an owner, here or elsewhere.
+	Attended() bool
+	// Host takes the owner's end. The caller owns the session until it has called Leave.
+	Host()
+	// Leave gives up the owner's end.
+	Leave()
+	// Close ends the bell's goroutines.
+	Close()
 }

@@ -11,9 +11,9 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func pair(t *testing.T, path string) (owner, client *Bell) {
+func pair(t *testing.T, path string) (owner, client *socket) {
 	t.Helper()
-	owner, client = New(path), New(path)
+	owner, client = New(path).(*socket), New(path).(*socket)
 	t.Cleanup(owner.Close)
 	t.Cleanup(client.Close)
 	owner.Host()

@@ -20,6 +20,8 @@ import (
 type File struct {
 	Path           string
 	DefaultHarness string
+	// Database is the URL of a shared store, and may hold a password.
+	Database string
 	// Fallback are names that the caller must check.
 	Fallback     []string
 	WaitForReset bool
@@ -53,7 +55,7 @@ type Harness struct {
 type Endpoint struct{ URL, APIKeyEnv string }
 
 // Limits bound the waits of a run. Each is positive.
-type Limits struct{ Start, Silence, Retry, Grace, Idle time.Duration }
+type Limits struct{ Start, Silence, Retry, Grace, Idle, Lease time.Duration }
 
 // Subagents bound the tree of a session: how deep it goes, and how many run at once.
 type Subagents struct{ Depth, AtOnce int }
@@ -81,6 +83,7 @@ func parse(path, text string) (*File, error) {
 			Retry:   5 * time.Second,
 			Grace:   3 * time.Second,
 			Idle:    5 * time.Minute,
+			Lease:   20 * time.Second,
 		},
 		Subagents:   Subagents{Depth: 3, AtOnce: 8},
 		Checkpoints: true,

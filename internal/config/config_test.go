@@ -77,7 +77,7 @@ func TestLoad(t *testing.T) {
 				Options: map[string]any{"depth": int64(2), "more": map[string]any{"on": true}},
 			},
 		},
-		Limits:      Limits{time.Minute, 90 * time.Minute, 5 * time.Second, 3 * time.Second, 5 * time.Minute},
+		Limits:      Limits{time.Minute, 90 * time.Minute, 5 * time.Second, 3 * time.Second, 5 * time.Minute, 20 * time.Second},
 		Subagents:   Subagents{3, 8},
 		Checkpoints: true,
 	}

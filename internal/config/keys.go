@@ -15,6 +15,7 @@ import (
 func (f *File) decoder() decoder {
 	return table(keys{
 		"default_harness": text(&f.DefaultHarness, asWritten),
+		"database":        text(&f.Database, asWritten),
 		"fallback":        list(&f.Fallback, asWritten),
 		"wait_for_reset":  boolean(&f.WaitForReset),
 		"permission":      text(&f.Permission, policy.ParsePermission),
@@ -34,6 +35,7 @@ func (f *File) decoder() decoder {
 			"retry":   text(&f.Limits.Retry, duration),
 			"grace":   text(&f.Limits.Grace, duration),
 			"idle":    text(&f.Limits.Idle, duration),
+			"lease":   text(&f.Limits.Lease, duration),
 		}),
 	})
 }

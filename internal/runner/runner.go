@@ -33,7 +33,7 @@ type Runner struct {
 	Kin       Kin
 	Store     *store.Store
 	Log       *store.Writer
-	Bell      *bell.Bell
+	Bell      bell.Bell
 	Limits    config.Limits
 	Logger    *slog.Logger
 

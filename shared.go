@@ -1,0 +1,78 @@
+package reins
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/backstage"
+	"github.com/reins/reins/internal/lease"
+	"github.com/reins/reins/internal/store"
+)
+
+const (
+	databaseVariable = "REINS_DATABASE="
+	// noDatabase stands for the home's own store.
+	noDatabase = "none"
+)
+
+func init() {
+	backstage.Of = func(runtime any) backstage.Stage {
+		rt := runtime.(*Runtime)
+		return backstage.Stage{Store: rt.store, Database: rt.database, Process: rt.process, Sweep: rt.sweep}
+	}
+}
+
+// takeDatabase moves REINS_DATABASE out of Env, as it may hold a password and
+// harnesses inherit the rest.
+func (opts *Options) takeDatabase() {
+	var named string
+	opts.Env = slices.DeleteFunc(slices.Clone(opts.Env), func(variable string) bool {
+		url, found := strings.CutPrefix(variable, databaseVariable)
+		if found {
+			named = url
+		}
+		return found
+	})
+	opts.Database = cmp.Or(opts.Database, named)
+}
+
+// openStore opens the database at url, or else the home's own.
+func (rt *Runtime) openStore(ctx context.Context, url string) (err error) {
+	if url == "" || url == noDatabase {
+		rt.store, err = store.Open(ctx, filepath.Join(rt.dataDir, "reins.db"))
+		return err
+	}
+	rt.database = url
+	if rt.store, err = store.OpenPostgres(ctx, url); err != nil {
+		return err
+	}
+	rt.process, err = lease.Join(ctx, rt.store, lease.Options{
+		DataDir: rt.dataDir, RunDir: rt.runDir(), Lease: rt.limits.Lease, Logger: rt.logger,
+	})
+	if err != nil {
+		return errors.Join(err, rt.store.Close())
+	}
+	return nil
+}
+
+// sweep closes the runs that processes which are no longer alive have left.
+func (rt *Runtime) sweep(ctx context.Context) (sessions []string, err error) {
+	if rt.process == nil {
+		return nil, nil
+	}
+	sessions, err = rt.store.Stranded(ctx)
+	for _, id := range sessions {
+		record, failure := rt.store.Session(ctx, id)
+		if failure == nil {
+			failure = rt.handle(record).reap(ctx)
+		}
+		if !errors.Is(failure, ErrNotFound) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return sessions, err
+}
