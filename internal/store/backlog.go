@@ -2,8 +2,6 @@ package store
 
 import (
 	"cmp"
-	"database/sql"
-	"strings"
 	"time"
 
 	"github.com/reins/reins/event"
@@ -13,11 +11,6 @@ import (
 // indexRoom is how much text one [Backlog] adds to the search index, which takes
 // it in far more slowly than the log does. A search scans the rest.
 const indexRoom = 2 << 20
-
-// inUnindexed is a condition on sessions: that the word ? is in a message which the index lacks.
-const inUnindexed = `id IN (SELECT session FROM unindexed u WHERE EXISTS (SELECT 1 FROM events e
-	WHERE e.session = u.session AND e.seq >= u.first_seq AND e.type IN ('message.user', 'message.completed')
-	AND instr(lower(e.data ->> 'text'), lower(?))))`
 
 // A Backlog appends runs that happened elsewhere, under their own times. It
 // commits only whole runs, so a process that dies leaves none open. Nothing else
@@ -139,19 +132,16 @@ func (b *Backlog) Commit() error {
 }
 
 func (l load) store(tx *batch, session string) {
-	events := tx.prepare(`INSERT INTO events
-		(session, seq, time, type, run, harness, model, blob, data, parent_session, parent_run, path)`)
 	for _, e := range l.events {
 		if e.err == nil && len(e.payload) > maxPayload {
 			e.payload, e.err = tx.spool(&e.Event, e.payload)
 		}
 		tx.require(e.err == nil, e.err)
-		events(session, e.Seq, e.Time.UnixMicro(), e.Type(), e.Run, e.Source.Harness, e.Source.Model, e.Blob, string(e.payload),
-			e.Parent.Session, e.Parent.Run, e.Parent.Path)
+		tx.log(e.Event, e.payload)
 	}
-	runs := tx.prepare(`INSERT INTO runs (session, id, harness, first_seq, last_seq, turn)`)
 	for _, r := range l.runs {
-		runs(session, r.ID, r.Harness, r.FirstSeq, r.LastSeq, r.turn)
+		tx.exec(`INSERT INTO runs (session, id, harness, first_seq, last_seq, turn) VALUES ($1, $2, $3, $4, $5, $6)`,
+			session, r.ID, r.Harness, r.FirstSeq, r.LastSeq, r.turn)
 	}
 	for _, text := range l.texts {
 		tx.index(session, text)
@@ -162,18 +152,5 @@ func (l load) store(tx *batch, session string) {
 	}
 	for _, change := range l.changes {
 		change(tx)
-	}
-}
-
-// prepare returns a function that inserts a row, and parses the statement only once.
-func (b *batch) prepare(insertInto string) func(values ...any) {
-	var statement *sql.Stmt // which the transaction closes
-	return func(values ...any) {
-		if statement == nil && b.err == nil {
-			statement, b.err = b.tx.PrepareContext(b.ctx, insertInto+` VALUES (?`+strings.Repeat(", ?", len(values)-1)+`)`)
-		}
-		if b.err == nil {
-			_, b.err = statement.ExecContext(b.ctx, values...)
-		}
 	}
 }

@@ -62,7 +62,10 @@ func (b *batch) putBlob(session, id string, data []byte) {
 }
 
 func (b *batch) putPart(session, id string, part int, data []byte) {
-	b.exec(`INSERT INTO blobs VALUES ($1, $2, $3, COALESCE($4, ''))`, session, id, part, data)
+	if data == nil {
+		data = []byte{} // which is not NULL
+	}
+	b.exec(`INSERT INTO blobs VALUES ($1, $2, $3, $4)`, session, id, part, data)
 }
 
 // spool moves a payload to a blob, and returns the preview to log in its place.

@@ -22,6 +22,6 @@ func (w *Writer) Offer(harness string, commands []driver.SlashCommand) {
 	w.do(len(list), func(tx *batch) {
 		tx.require(err == nil, err)
 		tx.exec(`INSERT INTO commands VALUES ($1, $2, $3)
-			ON CONFLICT (session, harness) DO UPDATE SET list = excluded.list WHERE list != excluded.list`, w.session, harness, string(list))
+			ON CONFLICT (session, harness) DO UPDATE SET list = excluded.list WHERE commands.list <> excluded.list`, w.session, harness, string(list))
 	})
 }

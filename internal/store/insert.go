@@ -16,9 +16,7 @@ func (b *batch) insert(e event.Event) {
 		data, err = b.spool(&e, data)
 	}
 	b.require(err == nil, err)
-	b.exec(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
-		e.Session, e.Seq, e.Time.UnixMicro(), e.Type(), e.Run, e.Source.Harness, e.Source.Model, e.Blob, string(data),
-		e.Parent.Session, e.Parent.Run, e.Parent.Path)
+	b.log(e, data)
 
 	switch d := e.Data.(type) {
 	case event.RunStarted:
@@ -44,6 +42,12 @@ func (b *batch) insert(e event.Event) {
 	}
 }
 
+func (b *batch) log(e event.Event, data []byte) {
+	b.exec(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		e.Session, e.Seq, e.Time.UnixMicro(), e.Type(), e.Run, e.Source.Harness, e.Source.Model, e.Blob, string(data),
+		e.Parent.Session, e.Parent.Run, e.Parent.Path)
+}
+
 // title returns the start of a prompt, on one line.
 func title(prompt string) string {
 	prompt = strings.TrimSpace(prompt)
@@ -59,8 +63,4 @@ func (b *batch) end(e event.Event, unsent bool) {
 		e.Session, e.Run, e.Seq, unsent, e.Source.Harness)
 	b.exec(`DELETE FROM queue WHERE session = $1 AND run = $2`, e.Session, e.Run)
 	b.exec(`UPDATE sessions SET updated = $2 WHERE id = $1`, e.Session, e.Time.UnixMicro())
-}
-
-func (b *batch) index(session, text string) {
-	b.exec(`INSERT INTO texts VALUES ($1, $2)`, session, clip(text, maxPayload))
 }

@@ -21,7 +21,7 @@ func (s *Store) Alive(ctx context.Context, process string) (bool, error) {
 // Lock takes the lock of that name for a process, unless it is held under another ticket.
 func (s *Store) Lock(ctx context.Context, name, process, ticket string) (taken bool, err error) {
 	err = s.write(ctx, func(tx *batch) {
-		taken = tx.exec(`INSERT INTO locks SELECT $1, id, $3 FROM processes WHERE id = $2
+		taken = tx.count(`INSERT INTO locks SELECT $1, id, $3 FROM processes WHERE id = $2
 			ON CONFLICT (name) DO UPDATE SET ticket = $3 WHERE locks.ticket = $3`, name, process, ticket) == 1
 	})
 	return taken && err == nil, err

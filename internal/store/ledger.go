@@ -105,7 +105,7 @@ func (s *Store) Spending(ctx context.Context, scope Scope, by Grouping) ([]Sum, 
 	where, args := scope.where()
 	sums := fmt.Sprintf(`SELECT %s AS day, %s AS harness, %s AS model, %s AS session,
 		SUM(input) AS input, SUM(cache_read) AS cache_read, SUM(cache_write) AS cache_write, SUM(output) AS output,
-		SUM(reasoning), SUM(cost) AS cost, COALESCE(SUM(cost) FILTER (WHERE notional), 0),
+		SUM(reasoning) AS reasoning, SUM(cost) AS cost, COALESCE(SUM(cost) FILTER (WHERE notional), 0),
 		COUNT(*) AS turns, COUNT(*) - COUNT(cost), COUNT(*) - COUNT(COALESCE(input, output))
 		FROM spending`, keys[0], keys[1], keys[2], keys[3]) + where
 	if groups != nil {

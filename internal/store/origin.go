@@ -43,9 +43,9 @@ func (s *Store) CreateFrom(ctx context.Context, session Session, o Origin) (id s
 			return
 		}
 		id = session.ID
-		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, settings, created, updated)
+		tx.execOr(ErrNameTaken, `INSERT INTO sessions (id, name, dir, settings, created, updated)
 			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5) ON CONFLICT DO NOTHING`,
-			id, session.Name, session.Dir, session.Settings, time.Now().UnixMicro()) == 1, ErrNameTaken)
+			id, session.Name, session.Dir, session.Settings, time.Now().UnixMicro())
 		tx.mark(id, o, Place{Begun: true})
 	})
 	return id, err

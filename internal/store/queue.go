@@ -41,12 +41,12 @@ type Parcel struct {
 // Enqueue puts a run last in a session's queue.
 func (s *Store) Enqueue(ctx context.Context, session string, e Entry, p Parcel) error {
 	return s.write(ctx, func(tx *batch) {
-		tx.require(tx.exec(`INSERT INTO queue (session, run, position, client, steers, submission)
+		tx.execOr(ErrNotFound, `INSERT INTO queue (session, run, position, client, steers, submission)
 			SELECT id, $2, (SELECT COALESCE(MAX(position), 0) + 1 FROM queue WHERE session = $1), $3, $4, $5
-			FROM sessions WHERE id = $1`, session, e.Run, e.Client, e.Steers, p.Submission) == 1, ErrNotFound)
+			FROM sessions WHERE id = $1`, session, e.Run, e.Client, e.Steers, p.Submission)
 		if p.Key != "" {
-			tx.require(tx.exec(`INSERT INTO submits VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-				session, p.Key, p.Digest, e.Run) == 1, ErrRepeated)
+			tx.execOr(ErrRepeated, `INSERT INTO submits VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+				session, p.Key, p.Digest, e.Run)
 		}
 		for id, data := range p.Blobs {
 			tx.putBlob(session, id, data)

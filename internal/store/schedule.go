@@ -17,8 +17,8 @@ func (s *Schedule) fields() []any { return []any{&s.ID, &s.Name, &s.Record, &s.V
 // AddSchedule fails with [ErrNameTaken] if another has the name.
 func (s *Store) AddSchedule(ctx context.Context, row Schedule) error {
 	return s.write(ctx, func(tx *batch) {
-		tx.require(tx.exec(`INSERT INTO schedules VALUES ($1, $2, 0, NULLIF(CAST($3 AS BIGINT), 0), $4) ON CONFLICT DO NOTHING`,
-			row.ID, row.Name, row.Due, row.Record) == 1, ErrNameTaken)
+		tx.execOr(ErrNameTaken, `INSERT INTO schedules VALUES ($1, $2, 0, NULLIF(CAST($3 AS BIGINT), 0), $4) ON CONFLICT DO NOTHING`,
+			row.ID, row.Name, row.Due, row.Record)
 	})
 }
 
@@ -40,7 +40,7 @@ func (s *Store) DueSchedules(ctx context.Context, by int64) ([]string, error) {
 // SwapSchedule replaces the Record and Due of a row that still has that Version.
 func (s *Store) SwapSchedule(ctx context.Context, row Schedule) (swapped bool, err error) {
 	err = s.write(ctx, func(tx *batch) {
-		swapped = tx.exec(`UPDATE schedules SET version = version + 1, due = NULLIF(CAST($3 AS BIGINT), 0), record = $4
+		swapped = tx.count(`UPDATE schedules SET version = version + 1, due = NULLIF(CAST($3 AS BIGINT), 0), record = $4
 			WHERE id = $1 AND version = $2`, row.ID, row.Version, row.Due, row.Record) == 1
 	})
 	return swapped && err == nil, err
@@ -49,7 +49,7 @@ func (s *Store) SwapSchedule(ctx context.Context, row Schedule) (swapped bool, e
 // RemoveSchedule deletes the one with that id or name.
 func (s *Store) RemoveSchedule(ctx context.Context, ref string) error {
 	return s.write(ctx, func(tx *batch) {
-		tx.require(tx.exec(`DELETE FROM schedules WHERE id = $1 OR name = $1`, ref) > 0, ErrNotFound)
+		tx.execOr(ErrNotFound, `DELETE FROM schedules WHERE id = $1 OR name = $1`, ref)
 	})
 }
 

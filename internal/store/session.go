@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/reins/reins/event"
 )
@@ -54,10 +53,10 @@ func (s *Session) fields() []any {
 // Create adds an empty session with that ID, Name, Dir, Settings, Group, Memo, Parent, Agent and Worktree.
 func (s *Store) Create(ctx context.Context, session Session) error {
 	return s.write(ctx, func(tx *batch) {
-		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, settings, created, updated, parent, agent, group_name)
+		tx.execOr(ErrNameTaken, `INSERT INTO sessions (id, name, dir, settings, created, updated, parent, agent, group_name)
 			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5, NULLIF($6, ''), $7, $8) ON CONFLICT DO NOTHING`,
 			session.ID, session.Name, session.Dir, session.Settings, time.Now().UnixMicro(),
-			session.Parent, session.Agent, session.Group) == 1, ErrNameTaken)
+			session.Parent, session.Agent, session.Group)
 		if len(session.Memo) > 0 {
 			tx.exec(`INSERT INTO memos VALUES ($1, $2)`, session.ID, session.Memo)
 		}
@@ -84,9 +83,9 @@ func (s *Store) Fork(ctx context.Context, fork Session) error {
 	return s.write(ctx, func(tx *batch) {
 		var dir string
 		dir, tx.err = one[string](ctx, tx.tx, `SELECT dir FROM sessions WHERE id = $1`, parent)
-		tx.require(tx.exec(`INSERT INTO sessions (id, name, dir, title, settings, forked_from, created, updated, last_seq, group_name)
+		tx.execOr(ErrNameTaken, `INSERT INTO sessions (id, name, dir, title, settings, forked_from, created, updated, last_seq, group_name)
 			SELECT $2, NULLIF($3, ''), $6, title, settings, id, $4, $4, $5, $7 FROM sessions WHERE id = $1
-			ON CONFLICT DO NOTHING`, parent, id, fork.Name, time.Now().UnixMicro(), end, fork.Dir, fork.Group) == 1, ErrNameTaken)
+			ON CONFLICT DO NOTHING`, parent, id, fork.Name, time.Now().UnixMicro(), end, fork.Dir, fork.Group)
 		tx.setWorktree(id, fork.Worktree)
 		tx.exec(`INSERT INTO events SELECT $2, seq, time, type, run, harness, model, blob, data, parent_session, parent_run, path
 			FROM events WHERE session = $1 AND seq <= $3`, parent, id, end)
@@ -171,12 +170,7 @@ func (s *Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
 		add(`, ?)`, f.AfterID)
 	}
 	for word := range strings.FieldsSeq(strings.ReplaceAll(f.Search, "\x00", " ")) { // a NUL would end the query
-		add(` AND (instr(lower(name), lower(?)) OR `+inUnindexed, word)
-		if utf8.RuneCountInString(word) < 3 { // too short for a trigram
-			add(` OR id IN (SELECT session FROM texts WHERE instr(lower(text), lower(?))))`, word)
-		} else {
-			add(` OR id IN (SELECT session FROM texts WHERE texts MATCH ?))`, `"`+strings.ReplaceAll(word, `"`, `""`)+`"`)
-		}
+		s.mentions(word, add)
 	}
 	query += ` ORDER BY updated DESC, id DESC`
 	if f.Limit > 0 {
@@ -193,7 +187,7 @@ func (s *Store) LastSeq(ctx context.Context, session string) (int64, error) {
 // Configure replaces a session's settings, if they are still the old ones.
 func (s *Store) Configure(ctx context.Context, session, old, settings string) (swapped bool, err error) {
 	err = s.write(ctx, func(tx *batch) {
-		swapped = tx.exec(`UPDATE sessions SET settings = $3 WHERE id = $1 AND settings = $2`, session, old, settings) == 1
+		swapped = tx.count(`UPDATE sessions SET settings = $3 WHERE id = $1 AND settings = $2`, session, old, settings) == 1
 	})
 	return swapped, err
 }
@@ -204,7 +198,7 @@ func (s *Store) Rename(ctx context.Context, session, name string) error {
 		var taken bool
 		taken, tx.err = one[bool](ctx, tx.tx, `SELECT EXISTS (SELECT 1 FROM sessions WHERE name = $2 AND id <> $1)`, session, name)
 		tx.require(!taken, ErrNameTaken)
-		tx.require(tx.exec(`UPDATE sessions SET name = NULLIF($2, '') WHERE id = $1`, session, name) == 1, ErrNotFound)
+		tx.execOr(ErrNotFound, `UPDATE sessions SET name = NULLIF($2, '') WHERE id = $1`, session, name)
 	})
 }
 

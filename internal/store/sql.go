@@ -2,27 +2,75 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 )
+
+// A statement is SQL with its arguments.
+type statement struct {
+	sql  string
+	args []any
+}
+
+type querier interface {
+	query(ctx context.Context, s statement, fields []any, more func() bool) error
+}
+
+// A database is SQLite or PostgreSQL.
+type database interface {
+	querier
+	// exec runs a statement outside any transaction.
+	exec(ctx context.Context, query string, args ...any) error
+	write(ctx context.Context, fill func(*batch)) error
+	Close() error
+}
+
+type transaction interface {
+	querier
+	// send may put s off until a result is needed. If unchanged is not nil, it is
+	// the transaction's error when s changes no row.
+	send(ctx context.Context, s statement, unchanged error) error
+	count(ctx context.Context, s statement) (int64, error)
+}
 
 // A batch is a transaction that skips every statement after its first error.
 type batch struct {
 	ctx context.Context
-	tx  *sql.Tx
+	tx  transaction
 	err error
+	// shared is set on PostgreSQL, where other transactions run meanwhile.
+	shared bool
 }
 
-// exec returns the number of rows that the statement changed.
-func (b *batch) exec(query string, args ...any) (changed int64) {
-	if b.err != nil {
-		return 0
+func (b *batch) exec(query string, args ...any) { b.execOr(nil, query, args...) }
+
+// execOr fails the batch with unchanged if the statement changes no row. The
+// statement has no RETURNING.
+func (b *batch) execOr(unchanged error, query string, args ...any) {
+	if b.err == nil {
+		b.err = b.tx.send(b.ctx, statement{query, args}, unchanged)
 	}
-	var result sql.Result
-	if result, b.err = b.tx.ExecContext(b.ctx, query, args...); b.err == nil {
-		changed, b.err = result.RowsAffected()
+}
+
+// count returns the number of rows that the statement changed, at the cost of a round trip.
+func (b *batch) count(query string, args ...any) (changed int64) {
+	if b.err == nil {
+		changed, b.err = b.tx.count(b.ctx, statement{query, args})
 	}
 	return changed
+}
+
+// lock waits for any other transaction that has locked key.
+func (b *batch) lock(key string) {
+	if b.shared {
+		b.exec(`SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "reins "+key)
+	}
+}
+
+// lockSession waits for any other transaction that writes to a session.
+func (b *batch) lockSession(id string) {
+	if b.shared {
+		b.exec(`SELECT FROM sessions WHERE id = $1 FOR NO KEY UPDATE`, id)
+	}
 }
 
 // require fails the batch with err unless ok.
@@ -32,29 +80,14 @@ func (b *batch) require(ok bool, err error) {
 	}
 }
 
-// write commits all that fill does, or none of it.
+// write commits all that fill does, or none of it. It may call fill again after
+// an attempt that has left nothing. Once begun, a write is seen through whatever
+// becomes of ctx, so that its outcome is known.
 func (s *Store) write(ctx context.Context, fill func(*batch)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	// Once begun, a write is seen through, so that its outcome is known.
-	ctx = context.WithoutCancel(ctx)
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	b := batch{ctx: ctx, tx: tx}
-	if fill(&b); b.err != nil {
-		_ = tx.Rollback() // the first error says more
-		return b.err
-	}
-	return tx.Commit()
-}
-
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	return s.db.write(ctx, fill)
 }
 
 // all returns a value for each row, scanned into the places that fields names.
@@ -73,21 +106,7 @@ func each(ctx context.Context, q querier, fields []any, more func() bool, query 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	// Queries are short, and watching for a cancel costs each two goroutines.
-	rows, err := q.QueryContext(context.WithoutCancel(ctx), query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil {
-			return err
-		}
-		if !more() {
-			break
-		}
-	}
-	return rows.Err()
+	return q.query(ctx, statement{query, args}, fields, more)
 }
 
 // column is the fields function of a query with a single column.

@@ -29,7 +29,7 @@ func must[T any](value T, err error) T {
 // owned returns a store with the session "s", and its writer.
 func owned(t testing.TB) (*Store, *Writer) {
 	t.Helper()
-	s := must(Open(t.Context(), filepath.Join(t.TempDir(), "odd ?#% name.db")))
+	s := must(fresh(t)(t.Context()))
 	must(0, s.Create(t.Context(), Session{ID: "s"}))
 	w := must(s.Own(t.Context(), "s", func() {}))
 	t.Cleanup(func() {
@@ -48,11 +48,11 @@ func read(t *testing.T, s *Store) (events []event.Event) {
 }
 
 func TestManyOpenAFreshStoreAtOnce(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "db")
+	open := fresh(t)
 	var opening sync.WaitGroup
 	for i := range 8 {
 		opening.Go(func() {
-			s, err := Open(t.Context(), path)
+			s, err := open(t.Context())
 			if err == nil {
 				err = errors.Join(s.Create(t.Context(), Session{ID: fmt.Sprint(i)}), s.Close())
 			}
@@ -67,7 +67,7 @@ func TestManyOpenAFreshStoreAtOnce(t *testing.T) {
 func TestStoreThatCannotBeUsedIsLeftAlone(t *testing.T) {
 	newer, garbage := filepath.Join(t.TempDir(), "db"), filepath.Join(t.TempDir(), "db")
 	s := must(Open(t.Context(), newer))
-	must(s.db.ExecContext(t.Context(), "PRAGMA user_version = 999"))
+	must(0, s.db.exec(t.Context(), "PRAGMA user_version = 999"))
 	must(0, s.Close())
 	must(0, os.WriteFile(garbage, []byte(strings.Repeat("not a database\n", 100)), 0o600))
 
@@ -184,7 +184,7 @@ func TestDeleteLeavesNothing(t *testing.T) {
 	}
 	must(0, w.Flush())
 	must(s.Delete(ctx, "s"))
-	for _, table := range must(all(ctx, s.db, column[string], `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'texts_*'`)) {
+	for _, table := range must(all(ctx, s.db, column[string], listTables)) {
 		if n := must(one[int](ctx, s.db, `SELECT COUNT(*) FROM `+table)); n > 0 {
 			t.Errorf("%d rows are left in %s", n, table)
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -27,6 +28,7 @@ type Writer struct {
 	epoch     int64
 	committed func()
 	stopped   chan struct{}
+	stored    int64 // the last Seq of the group before
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -50,18 +52,24 @@ type entry struct {
 // Own makes the caller the only writer of a session's log: any earlier Writer
 // fails from now on. The function committed is called after each group.
 func (s *Store) Own(ctx context.Context, session string, committed func()) (*Writer, error) {
-	w := &Writer{store: s, session: session, committed: committed, stopped: make(chan struct{})}
-	w.changed.L = &w.mu
+	var epoch, seq int64
 	err := s.write(ctx, func(tx *batch) {
-		tx.err = each(ctx, tx.tx, []any{&w.epoch, &w.seq}, func() bool { return true },
+		epoch = 0
+		tx.err = each(tx.ctx, tx.tx, []any{&epoch, &seq}, func() bool { return true },
 			`UPDATE sessions SET epoch = epoch + 1 WHERE id = $1 RETURNING epoch, last_seq`, session)
-		tx.require(w.epoch > 0, ErrNotFound)
+		tx.require(epoch > 0, ErrNotFound)
 	})
 	if err != nil {
 		return nil, err
 	}
+	return s.newWriter(session, epoch, seq, committed), nil
+}
+
+func (s *Store) newWriter(session string, epoch, seq int64, committed func()) *Writer {
+	w := &Writer{store: s, session: session, epoch: epoch, seq: seq, stored: seq, committed: committed, stopped: make(chan struct{})}
+	w.changed.L = &w.mu
 	go w.commitGroups()
-	return w, nil
+	return w
 }
 
 // Append queues an event with that Run, Source, Data and Blob, and returns its
@@ -158,20 +166,22 @@ func (w *Writer) commitGroups() {
 		w.changed.Broadcast()
 
 		w.mu.Unlock()
-		err := w.commit(group, seq)
+		err := w.commit(group, w.stored, seq)
+		w.stored = seq
 		w.committed()
 		w.mu.Lock()
 
-		w.err = err
+		w.err = cmp.Or(w.err, err)
 		w.settled += int64(len(group))
 		w.changed.Broadcast()
 	}
 }
 
-func (w *Writer) commit(group []*entry, lastSeq int64) error {
+func (w *Writer) commit(group []*entry, after, lastSeq int64) error {
 	return w.store.write(context.Background(), func(tx *batch) {
-		tx.require(tx.exec(`UPDATE sessions SET last_seq = $3 WHERE id = $1 AND epoch = $2`,
-			w.session, w.epoch, lastSeq) == 1, ErrFenced)
+		// A database that has lost commits, as a promoted replica may have, gets no gap.
+		tx.execOr(ErrFenced, `UPDATE sessions SET last_seq = $4 WHERE id = $1 AND epoch = $2 AND last_seq = $3`,
+			w.session, w.epoch, after, lastSeq)
 		for _, entry := range group {
 			if entry.change != nil {
 				entry.change(tx)

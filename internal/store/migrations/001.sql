@@ -109,9 +109,6 @@ CREATE TABLE grants (
 
 CREATE TABLE trusted (project TEXT PRIMARY KEY);
 
--- The one table that is SQLite's own. Trigrams find words in any script.
-CREATE VIRTUAL TABLE texts USING fts5 (session UNINDEXED, text, tokenize = 'trigram');
-
 -- The slash commands that a harness last offered. They are apart from the
 -- binding, which is written several times a run.
 CREATE TABLE commands (

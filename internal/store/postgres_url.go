@@ -1,0 +1,84 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	connections = 12
+	// stall is how long a process may hold locks without a word, as one that is frozen does.
+	stall = 5 * time.Second
+)
+
+func parseURL(text string) (*pgxpool.Config, error) {
+	// A password with a bare / or ? in it parses as other parts, so no part is quoted.
+	u, err := url.Parse(text)
+	if err != nil || !strings.HasPrefix(text, u.Scheme+"://") || u.Scheme != "postgres" && u.Scheme != "postgresql" ||
+		strings.Contains(text, "#") || strings.Contains(u.EscapedPath(), "@") || u.User == nil && strings.Contains(u.RawQuery, "@") && u.Path == "" {
+		return nil, errors.New("the database's URL is malformed; write postgres://USER:PASSWORD@HOST:5432/NAME, " +
+			"with any of @ / ? # % or a space in the password percent-encoded")
+	}
+	config, err := pgxpool.ParseConfig(text)
+	if err != nil {
+		if parsing, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
+			parsing.ConnString = ""
+		}
+		return nil, fmt.Errorf("the database's URL has a bad setting: %s", strings.TrimPrefix(err.Error(), "cannot parse ``: "))
+	}
+	if !u.Query().Has("pool_max_conns") {
+		config.MaxConns = connections
+	}
+	conn := config.ConnConfig
+	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 10*time.Second)
+	params := conn.RuntimeParams
+	params["application_name"] = cmp.Or(params["application_name"], "reins")
+	params["search_path"] = "reins"
+	params["client_encoding"] = "UTF8"
+	params["standard_conforming_strings"] = "on"
+	params["default_transaction_isolation"] = "read committed"
+	params["idle_in_transaction_session_timeout"] = strconv.FormatInt(stall.Milliseconds(), 10)
+	params["jit"] = "off" // compiling takes longer than any query here
+	return config, nil
+}
+
+// explain names the database of which err is, and the fix if there is a usual one.
+func explain(c *pgx.ConnConfig, err error) error {
+	name := cmp.Or(c.Database, c.User)
+	where := fmt.Sprintf("database %q at %s", name, net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))))
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		var fix string
+		switch refusal.Code {
+		case pgerrcode.InvalidPassword:
+			fix = "; check the user and the password, which is in the URL, PGPASSWORD or ~/.pgpass"
+		case pgerrcode.InvalidAuthorizationSpecification:
+			fix = "; check the user in the URL, and the server's pg_hba.conf"
+		case pgerrcode.InvalidCatalogName:
+			fix = fmt.Sprintf("; make it with: createdb --owner %s %s", c.User, name)
+		case pgerrcode.InsufficientPrivilege:
+			fix = fmt.Sprintf("; make %s the owner of the database, or of the schema reins in it", c.User)
+		case pgerrcode.ReadOnlySQLTransaction:
+			fix = "; give the URL of the primary"
+		case pgerrcode.TooManyConnections:
+			fix = "; raise the server's max_connections, or lower pool_max_conns in the URL"
+		case pgerrcode.UndefinedObject:
+			fix = "; check the settings after the ? of the URL"
+		}
+		return fmt.Errorf("%s: %s%s", where, refusal.Message, fix)
+	}
+	if dialing, ok := errors.AsType[*net.OpError](err); ok {
+		return fmt.Errorf("%s: %w; check that PostgreSQL runs there and can be reached", where, dialing.Err)
+	}
+	return fmt.Errorf("%s: %w", where, err)
+}

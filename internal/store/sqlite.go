@@ -1,0 +1,181 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // the database/sql driver
+)
+
+// maxStatements is well over the fixed queries, and bounds those that are put together.
+const maxStatements = 256
+
+// sqlite keeps its queries prepared, as parsing one takes longer than running it.
+type sqlite struct {
+	*sql.DB
+	statements sync.Map // by their text
+	count      atomic.Int32
+	// writing queues this process's writers, whom SQLite would put to sleep.
+	writing sync.Mutex
+}
+
+// Open opens the SQLite database at path, creating or migrating it as needed.
+func Open(ctx context.Context, path string) (*Store, error) {
+	// SQLite would create it readable by all. Its side files copy this mode.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	source := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)",
+	}
+	pool, err := sql.Open("sqlite", source.String())
+	if err != nil {
+		return nil, err
+	}
+	const connections = 4
+	pool.SetMaxOpenConns(connections)
+	pool.SetMaxIdleConns(connections)
+	db := &sqlite{DB: pool}
+	if err := db.migrate(ctx, path+".lock"); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
+	}
+	return &Store{db: db}, nil
+}
+
+func (db *sqlite) migrate(ctx context.Context, lockFile string) error {
+	pending := func(q querier) (string, int, error) {
+		applied, err := one[int](ctx, q, "PRAGMA user_version")
+		if err != nil {
+			return "", 0, err
+		}
+		return migration("sqlite", applied)
+	}
+	if script, _, err := pending(db); script == "" {
+		return err
+	}
+
+	// SQLite does not wait its turn to change the journal mode.
+	lock := flock.New(lockFile)
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := db.exec(ctx, "PRAGMA journal_mode = WAL"); err != nil {
+		return err
+	}
+	return db.write(ctx, func(tx *batch) {
+		script, latest, err := pending(tx.tx)
+		tx.require(err == nil, err)
+		tx.exec(fmt.Sprintf("%sPRAGMA user_version = %d", script, latest))
+	})
+}
+
+func (db *sqlite) exec(ctx context.Context, query string, args ...any) error {
+	_, err := db.ExecContext(ctx, query, args...)
+	return err
+}
+
+func (db *sqlite) query(ctx context.Context, s statement, fields []any, more func() bool) error {
+	// Queries are short, and watching for a cancel costs each two goroutines.
+	rows, err := db.rows(context.WithoutCancel(ctx), s)
+	if err != nil {
+		return err
+	}
+	return scanRows(rows, fields, more)
+}
+
+func (db *sqlite) rows(ctx context.Context, s statement) (*sql.Rows, error) {
+	kept, ok := db.statements.Load(s.sql)
+	if !ok {
+		if db.count.Load() >= maxStatements {
+			return db.QueryContext(ctx, s.sql, s.args...)
+		}
+		prepared, err := db.PrepareContext(ctx, s.sql) // the database closes it
+		if err != nil {
+			return nil, err
+		}
+		db.count.Add(1)
+		kept, _ = db.statements.LoadOrStore(s.sql, prepared)
+	}
+	return kept.(*sql.Stmt).QueryContext(ctx, s.args...)
+}
+
+func scanRows(rows *sql.Rows, fields []any, more func() bool) error {
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(fields...); err != nil {
+			return err
+		}
+		if !more() {
+			break
+		}
+	}
+	return rows.Err()
+}
+
+func (db *sqlite) write(ctx context.Context, fill func(*batch)) error {
+	ctx = context.WithoutCancel(ctx)
+	db.writing.Lock()
+	defer db.writing.Unlock()
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	b := batch{ctx: ctx, tx: sqliteTx{tx, map[string]*sql.Stmt{}}}
+	if fill(&b); b.err != nil {
+		_ = tx.Rollback() // the first error says more
+		return b.err
+	}
+	return tx.Commit()
+}
+
+// A sqliteTx parses each statement once, however many rows it is to insert.
+type sqliteTx struct {
+	*sql.Tx
+	prepared map[string]*sql.Stmt // which the transaction closes
+}
+
+func (tx sqliteTx) query(ctx context.Context, s statement, fields []any, more func() bool) error {
+	rows, err := tx.QueryContext(context.WithoutCancel(ctx), s.sql, s.args...)
+	if err != nil {
+		return err
+	}
+	return scanRows(rows, fields, more)
+}
+
+func (tx sqliteTx) send(ctx context.Context, s statement, unchanged error) error {
+	changed, err := tx.count(ctx, s)
+	if err == nil && changed == 0 {
+		return unchanged
+	}
+	return err
+}
+
+func (tx sqliteTx) count(ctx context.Context, s statement) (_ int64, err error) {
+	if tx.prepared[s.sql] == nil {
+		if tx.prepared[s.sql], err = tx.PrepareContext(ctx, s.sql); err != nil {
+			return 0, err
+		}
+	}
+	result, err := tx.prepared[s.sql].ExecContext(ctx, s.args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
