@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [exhaustive]
+  build-tags: [exhaustive, postgres]
 
 linters:
   default: standard

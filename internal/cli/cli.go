@@ -26,6 +26,8 @@ type app struct {
 	parsed bool
 	// scripted puts the scripted model behind the runtime's harnesses.
 	scripted bool
+	// database is that of the flag, and may hold a password.
+	database string
 	// limits replace those of config.
 	limits reins.Limits
 	// logger, if set, gets the runtime's diagnostics.
@@ -67,6 +69,8 @@ and in one log.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	a.databaseFlag(root)
+	root.PersistentPreRunE = checkDatabase
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	root.SetVersionTemplate("reins {{.Version}}\n")
@@ -150,7 +154,7 @@ func (a *app) withSession(work func(ctx context.Context, s *session, args []stri
 // open calls work with the user's runtime.
 func (a *app) open(ctx context.Context, work func(*reins.Runtime) error) error {
 	if !a.scripted {
-		return a.openWith(ctx, reins.Options{}, work)
+		return a.openWith(ctx, reins.Options{Database: a.database}, work)
 	}
 	data, err := dataDir()
 	if err != nil {
@@ -162,7 +166,7 @@ func (a *app) open(ctx context.Context, work func(*reins.Runtime) error) error {
 		return err
 	}
 	defer stage.model.Close()
-	return a.openWith(ctx, reins.Options{Harnesses: stage.harnesses, OnlyFallbacks: scriptableNames()}, work)
+	return a.openWith(ctx, reins.Options{Database: a.scriptedDatabase(), Harnesses: stage.harnesses, OnlyFallbacks: scriptableNames()}, work)
 }
 
 func (a *app) openWith(ctx context.Context, opts reins.Options, work func(*reins.Runtime) error) error {

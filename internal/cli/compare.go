@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -103,7 +102,7 @@ func (a *app) withArena(work func(context.Context, *compare.Arena, []string) err
 
 func openArena(rt *reins.Runtime) (*compare.Arena, error) {
 	data, err := dataDir()
-	return compare.NewArena(rt, data, os.Environ()), err
+	return compare.NewArena(rt, data, rt.Environ()), err
 }
 
 func (a *app) compare(ctx context.Context, arena *compare.Arena, f *compareFlags, args []string) error {

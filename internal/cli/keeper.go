@@ -17,12 +17,13 @@ import (
 
 // A keeper is this program, run again in the background for a run that must
 // outlive the command. It reads an errand on stdin, where no other user can see
-// the prompt, and writes a receipt to stdout.
+// the prompt or the database's password, and writes a receipt to stdout.
 const keeperName = "keeper"
 
 type errand struct {
-	Session string
-	Prompt  reins.Prompt
+	Database string
+	Session  string
+	Prompt   reins.Prompt
 	// Steers names the run that the prompt's text is for, if any.
 	Steers string
 	Keep   time.Duration
@@ -62,6 +63,7 @@ func (a *app) delegate(ctx context.Context, e errand) (run string, release func(
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
 
 	var r receipt
+	e.Database = a.database
 	if err = gob.NewEncoder(tie).Encode(e); err == nil {
 		err = gob.NewDecoder(replies).Decode(&r)
 	}
@@ -87,6 +89,7 @@ func (a *app) keeperCommand() *cobra.Command {
 			if err := gob.NewDecoder(os.Stdin).Decode(&e); err != nil {
 				return usagef("reins starts this command itself; use `reins run --detach`")
 			}
+			a.database = e.Database
 			// If the command has died, nobody needs the receipt, and the tie is cut.
 			send := func(r receipt) { _ = gob.NewEncoder(os.Stdout).Encode(r) }
 			err := a.open(cmd.Context(), func(rt *reins.Runtime) error { return e.do(cmd.Context(), rt, send) })

@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// private are the variables that no harness inherits: our own token, and those by
+// private are the variables that no harness inherits: our own secrets, and those by
 // which an agent tells its commands that they run inside it. A harness that sees
 // one may refuse to start, or take the outer agent's session for its own.
 var private = []string{
-	"REINS_TOKEN",
+	"REINS_TOKEN", "REINS_DATABASE",
 	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SSE_PORT",
 	"CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID",
 	"GEMINI_CLI", "QWEN_CODE", "OPENCODE", "CURSOR_AGENT",
@@ -30,7 +30,7 @@ var incidental = []string{
 }
 
 // Environ returns a harness's environment: base without nesting markers and
-// Reins's token, under each overlay in turn. An entry without "=" unsets a
+// Reins's secrets, under each overlay in turn. An entry without "=" unsets a
 // variable. Each variable appears once.
 func Environ(base []string, overlays ...[]string) []string {
 	entries := slices.Concat(base, private, slices.Concat(overlays...))

@@ -22,6 +22,9 @@ const (
 	grace = 3 * time.Second
 )
 
+// databaseVariable, if set, gives every bed a PostgreSQL database of its own.
+const databaseVariable = "REINS_TEST_DATABASE"
+
 // A Bed is a throw-away place to run Reins or a harness. It is removed after the
 // test, which fails if it has left a process running there.
 type Bed struct {
@@ -54,7 +57,7 @@ func New(t testing.TB) *Bed {
 		"CI", siteVariable,
 		bedVariable + "=" + root, "REINS_HOME=" + b.ReinsHome, "SHELL=" + shell(),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_COMMITTER_NAME=test", "EMAIL=test@example.com",
-	})
+	}, database(t))
 	if out, err := b.Command("git", "init", "--quiet", "--template=", "--initial-branch=main").CombinedOutput(); err != nil {
 		t.Fatalf("git init: %v\n%s", err, out)
 	}

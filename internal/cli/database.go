@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins/internal/config"
+)
+
+// noDatabase stands for the home's own store, whatever the environment and config say.
+const noDatabase = "none"
+
+func (a *app) databaseFlag(root *cobra.Command) {
+	root.PersistentFlags().StringVar(&a.database, "database", "", "use the PostgreSQL database at this `URL`, or none")
+}
+
+// checkDatabase refuses an empty --database, which is what an unset variable
+// gives, rather than use another store.
+func checkDatabase(cmd *cobra.Command, _ []string) error {
+	if flag := cmd.Flag("database"); flag != nil && flag.Changed && flag.Value.String() == "" {
+		return errors.New("--database is empty; give a postgres:// URL, or none for this home's own store")
+	}
+	return nil
+}
+
+// scriptedDatabase is only ever one that the flag names: on any other, the
+// scripted model could be handed real work.
+func (a *app) scriptedDatabase() string {
+	if a.database == "" && cmp.Or(os.Getenv("REINS_DATABASE"), configuredDatabase(), noDatabase) != noDatabase {
+		a.warn("--scripted uses this home's own store; name your database with --database to use that.")
+	}
+	return cmp.Or(a.database, noDatabase)
+}
+
+// configuredDatabase leaves any error for the runtime to report.
+func configuredDatabase() string {
+	if dirs, err := config.Locate("", nil); err == nil {
+		if file, err := config.Load(dirs.Config); err == nil {
+			return file.Database
+		}
+	}
+	return ""
+}
