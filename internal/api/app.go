@@ -25,7 +25,7 @@ const (
 
 // serveApp answers with a file of the app, or with its page, which has routes of its own.
 func (s *Server) serveApp(w http.ResponseWriter, r *http.Request, caller access.Caller) {
-	if caller < access.Page {
+	if caller.Proof < access.Page {
 		turnAway(w, r, "This browser is not logged in")
 		return
 	}

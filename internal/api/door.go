@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"log/slog"
 	"net/http"
 	"path"
@@ -19,23 +20,33 @@ const (
 // ServeHTTP is the one way in. It reads no body before it knows the caller.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	arrived, out := time.Now(), &recorder{ResponseWriter: w}
-	s.admit(out, r)
+	caller, pattern := s.admit(out, r)
 	out.begin(http.StatusOK)
 
-	s.meters.count(r.Pattern, out.status, out.begun.Sub(arrived))
+	s.meters.count(pattern, out.status, out.begun.Sub(arrived))
 	level := slog.LevelInfo
 	if r.URL.Path == healthPath || r.URL.Path == metricsPath {
 		level = slog.LevelDebug
 	}
 	// The query is left out: it may hold a link's code, or what was searched for.
-	s.Logger.LogAttrs(r.Context(), level, "request", slog.String("method", r.Method), slog.String("path", r.URL.Path),
-		slog.Int("status", out.status), slog.Float64("ms", float64(time.Since(arrived).Microseconds())/1000))
+	attrs := []slog.Attr{
+		slog.String("method", r.Method), slog.String("path", r.URL.Path),
+		slog.Int("status", out.status), slog.Float64("ms", float64(time.Since(arrived).Microseconds())/1000),
+	}
+	if caller.Name != "" {
+		attrs = append(attrs, slog.String("token", caller.Name))
+	}
+	if caller.Peer {
+		attrs = append(attrs, slog.Bool("forwarded", true))
+	}
+	s.Logger.LogAttrs(r.Context(), level, "request", attrs...)
 	if r.Method != http.MethodGet && out.status < http.StatusBadRequest {
 		s.activity.nudge()
 	}
 }
 
-func (s *Server) admit(w http.ResponseWriter, r *http.Request) {
+// admit returns who has called, and the pattern of the route that has answered.
+func (s *Server) admit(w http.ResponseWriter, r *http.Request) (caller access.Caller, pattern string) {
 	h := w.Header()
 	h.Set("Cache-Control", "no-store")
 	h.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox")
@@ -47,23 +58,32 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) {
 	}
 	if p := s.Gate.Screen(r); p != nil {
 		refuse(w, r, p)
-		return
+		return caller, ""
 	}
-	if access.Share(h, r) {
+	if s.Gate.Share(h, r) {
 		w.WriteHeader(http.StatusNoContent)
-		return
+		return caller, ""
 	}
-	switch caller, target := s.Gate.Identify(r), r.URL.Path; {
+	caller, err := s.Gate.Identify(r)
+	if err != nil { // a 401 would tell the caller to give up a token that may be good
+		refuse(w, r, s.problem(r.Context(), fmt.Errorf("checking who calls: %w", err)))
+		return caller, ""
+	}
+	ctx, done := s.Gate.Escort(r.Context(), caller)
+	defer done()
+	r = r.WithContext(ctx)
+	switch target := r.URL.Path; {
 	case target == access.LoginPath:
 		s.login(w, r, caller)
 	case target != metricsPath && !strings.HasPrefix(target+"/", "/v1/"):
 		s.serveApp(w, r, caller)
-	case caller >= access.Browser, r.Method == http.MethodGet && r.URL.EscapedPath() == healthPath:
+	case caller.Proof >= access.Browser, r.Method == http.MethodGet && r.URL.EscapedPath() == healthPath:
 		s.route(w, r)
 	default:
-		refuse(w, r, rest.Problemf(rest.Unauthorized,
-			"send the server's token as `Authorization: Bearer TOKEN`; in a browser, open a new link from `reins web`"))
+		refuse(w, r, rest.Problemf(rest.Unauthorized, "send the server's token, or a named one that has not been revoked, as `Authorization: Bearer TOKEN`; "+
+			"in a browser, open a new link from `reins web` or `reins tokens link`"))
 	}
+	return caller, r.Pattern
 }
 
 // refuse answers without waiting for a body that may be on its way.
@@ -82,6 +102,12 @@ func refuse(w http.ResponseWriter, r *http.Request, p *rest.Problem) {
 // route keeps the mux from redirecting a path with an empty part, as from an unset
 // variable: the caller would repeat its method on some other route.
 func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	if access.From(r.Context()).ReadOnly {
+		if p := s.checkReadable(r); p != nil {
+			refuse(w, r, p)
+			return
+		}
+	}
 	if given := r.URL.EscapedPath(); given != path.Clean(given) {
 		refuse(w, r, rest.Problemf(rest.NotFound, "the path %s has an empty part, or one of dots; is an id missing?", given))
 		return

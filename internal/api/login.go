@@ -25,7 +25,7 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request, caller access.Cal
 		forward(w, r, "/#key="+key)
 	case !errors.Is(err, access.ErrBadLink):
 		refuse(w, r, s.problem(r.Context(), fmt.Errorf("keeping the login: %w", err)))
-	case caller >= access.Page:
+	case caller.Proof >= access.Page:
 		forward(w, r, "/")
 	default:
 		turnAway(w, r, "This link has expired or has been used")
@@ -47,12 +47,13 @@ func forward(w http.ResponseWriter, r *http.Request, target string) {
 // turnAway tells a person, or else a program, how to get in.
 func turnAway(w http.ResponseWriter, r *http.Request, why string) {
 	if r.Method != http.MethodGet || !strings.Contains(r.Header.Get("Accept"), "text/html") {
-		refuse(w, r, rest.Problemf(rest.Unauthorized, "%s. Open a new link from `reins web`; the API is under /v1", why))
+		refuse(w, r, rest.Problemf(rest.Unauthorized, "%s. Open a new link from `reins web` or `reins tokens link`; the API is under /v1", why))
 		return
 	}
 	w.Header().Set("WWW-Authenticate", `Bearer realm="reins"`)
 	sendNote(w, http.StatusUnauthorized, why,
-		"Press <kbd>Enter</kbd> in the terminal where <code>reins web</code> is running, and open the link that it prints. Each link works once.")
+		"Press <kbd>Enter</kbd> in the terminal where <code>reins web</code> is running, or run <code>reins tokens link</code>, "+
+			"and open the link that it prints. Each link works once.")
 }
 
 const (

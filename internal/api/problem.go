@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/api/access"
 	"github.com/reins/reins/internal/api/rest"
 )
 
@@ -38,6 +39,8 @@ func (s *Server) problem(ctx context.Context, err error) *rest.Problem {
 		code = rest.Answered
 	case s.serving.Err() != nil, errors.Is(err, reins.ErrClosed):
 		return rest.Problemf(rest.Stopping, "the server is stopping; try again once it is back")
+	case errors.Is(context.Cause(ctx), access.ErrRevoked):
+		return rest.Problemf(rest.Unauthorized, "%v; get another", access.ErrRevoked)
 	case ctx.Err() != nil:
 		return &rest.Problem{Status: statusCallerGone, Code: code, Detail: err.Error()}
 	default:

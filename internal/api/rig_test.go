@@ -28,6 +28,7 @@ import (
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/api/access"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/compare"
 	"github.com/reins/reins/internal/probe"
 	"github.com/reins/reins/internal/testbed"
@@ -78,7 +79,7 @@ func serveBed(t testing.TB, bed *testbed.Bed, adjust ...func(*Options)) *rig {
 	opts.Arena = compare.NewArena(opts.Runtime, bed.ReinsHome, bed.Env)
 	opts.Bench, err = probe.Open(harness.All(), harness.Evidence(), bed.Env)
 	must(t, err)
-	opts.Gate, err = access.New(token, []string{allowedOrigin}, filepath.Join(bed.ReinsHome, "logins"))
+	opts.Gate, err = access.New(access.Options{Store: backstage.Of(opts.Runtime).Store, Token: token, Origins: []string{allowedOrigin}})
 	must(t, err)
 	for _, f := range adjust {
 		f(&opts)

@@ -37,21 +37,24 @@ func (e *exchange) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-func (s *Server) describeServer(context.Context, *struct{}) (rest.Server, error) {
+func (s *Server) describeServer(ctx context.Context, _ *struct{}) (rest.Server, error) {
 	defaults := s.Runtime.Defaults()
 	if s.Cast != nil {
 		defaults.Harness = s.Cast.lead(defaults.Harness)
 	}
 	dir, _ := os.Getwd() // either may be gone, and the rest is still of use
 	home, _ := os.UserHomeDir()
-	return rest.Server{Version: s.Version, Dir: dir, UserHome: home, Scripted: s.Cast != nil, Defaults: wireSettings(defaults)}, nil
+	return rest.Server{
+		Version: s.Version, Dir: dir, UserHome: home, Scripted: s.Cast != nil, Defaults: wireSettings(defaults), ReadOnly: access.From(ctx).ReadOnly,
+	}, nil
 }
 
-func (s *Server) createLink(_ context.Context, in *exchange) (rest.Link, error) {
-	if s.Gate.Identify(in.r) != access.Program { // or a login would never have to end
-		return rest.Link{}, rest.Problemf(rest.Forbidden, "only the token can make a link; press Enter in the terminal of `reins web` for one")
+func (s *Server) createLink(ctx context.Context, in *exchange) (rest.Link, error) {
+	caller := access.From(ctx)
+	if caller.Proof != access.Program || caller.Peer { // or a login would never have to end
+		return rest.Link{}, rest.Problemf(rest.Forbidden, "only a token can make a link; press Enter in the terminal of `reins web` for one, or run `reins tokens link`")
 	}
-	return s.Gate.Link("http://"+in.r.Host, false), nil
+	return s.Gate.Link(ctx, s.Gate.Base(in.r).String(), caller, false)
 }
 
 func (s *Server) sendDescription(context.Context, *struct{}) (http.HandlerFunc, error) {

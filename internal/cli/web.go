@@ -21,8 +21,16 @@ func (a *app) webCommand() *cobra.Command {
 	var noOpen bool
 	s := service{logLevel: "error"}
 	s.announce = func(ctx context.Context, gate *access.Gate, ready rest.Ready) error {
+		if intoJournal() {
+			a.warn("The output goes to the systemd journal, so no link is printed. Get one with `reins tokens link " + ready.URL + "`.")
+			return nil
+		}
 		if !noOpen {
-			a.openBrowser(gate.Link(ready.URL, true).URL)
+			link, err := gate.Link(ctx, ready.URL, access.Caller{}, true)
+			if err != nil {
+				return err
+			}
+			a.openBrowser(link.URL)
 		}
 		return a.offerLinks(ctx, gate, ready)
 	}
@@ -46,14 +54,21 @@ days, also over a restart.`,
 
 // offerLinks prints a link: alone for a program, and for a person again at each Enter.
 func (a *app) offerLinks(ctx context.Context, gate *access.Gate, ready rest.Ready) error {
-	if !a.Out.Terminal() {
-		a.Out.Line(console.Plain(gate.Link(ready.URL, false).URL))
+	show := func() error {
+		link, err := gate.Link(ctx, ready.URL, access.Caller{}, false)
+		if err != nil {
+			return err
+		}
+		if a.Out.Terminal() {
+			a.Out.Line(console.Plain("  "), console.Bold(link.URL))
+			a.Out.Gap()
+		} else {
+			a.Out.Line(console.Plain(link.URL))
+		}
 		return a.Flush()
 	}
-	show := func() error {
-		a.Out.Line(console.Plain("  "), console.Bold(gate.Link(ready.URL, false).URL))
-		a.Out.Gap()
-		return a.Flush()
+	if !a.Out.Terminal() {
+		return show()
 	}
 	if a.scripted {
 		a.warn("The agents are real, but the model is scripted.")

@@ -26,6 +26,7 @@ const (
 	Invalid      Code = "invalid"
 	Unauthorized Code = "unauthorized"
 	Forbidden    Code = "forbidden"
+	ReadOnly     Code = "read_only"
 	NotFound     Code = "not_found"
 	NameTaken    Code = "name_taken"
 	Busy         Code = "busy"
@@ -46,7 +47,7 @@ func (c Code) Status() int {
 		return http.StatusBadRequest
 	case Unauthorized:
 		return http.StatusUnauthorized
-	case Forbidden:
+	case Forbidden, ReadOnly:
 		return http.StatusForbidden
 	case NotFound:
 		return http.StatusNotFound

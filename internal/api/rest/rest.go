@@ -22,13 +22,16 @@ type Server struct {
 	Dir      string   `json:"dir" doc:"The folder it was started in, which is the default workspace."`
 	UserHome string   `json:"user_home" doc:"What ~ stands for."`
 	Scripted bool     `json:"scripted" doc:"Whether the scripted model is behind its harnesses."`
+	ReadOnly bool     `json:"read_only,omitzero" doc:"Set if the token or login that asks can only read."`
 	Defaults Settings `json:"defaults" doc:"What a new session gets. Without a harness, it gets the first that is ready."`
 }
 
 // Ready is the line that a server prints once it listens.
 type Ready struct {
 	URL string `json:"url"`
-	PID int    `json:"pid"`
+	// Direct reaches this very process. It is set if URL is another, as that of a load balancer.
+	Direct string `json:"direct,omitzero"`
+	PID    int    `json:"pid"`
 	// Token is set only if the server made it up.
 	Token string `json:"token,omitzero"`
 }
