@@ -4,32 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 const borrowAgain = 20 * time.Millisecond
-
-func (s *Session) borrowLock() string { return filepath.Join(s.home(), "borrow.lock") }
 
 // borrow makes the caller the owner of an idle session, until it calls release.
 // It waits for other borrowers, and has an owner with a warm harness let go:
 // that harness would not know what the borrower adds.
 func (s *Session) borrow(ctx context.Context) (o *owner, release func() error, err error) {
-	if err := os.MkdirAll(s.home(), 0o700); err != nil {
-		return nil, nil, err
-	}
-	lock := flock.New(s.borrowLock())
-	if _, err := lock.TryLockContext(ctx, borrowAgain); err != nil {
+	unreserve, err := s.rt.peers.reserve(ctx, s)
+	if err != nil {
 		return nil, nil, err
 	}
 	if o, err = s.takeIdle(ctx); err != nil {
-		return nil, nil, errors.Join(err, lock.Close())
+		return nil, nil, errors.Join(err, unreserve())
 	}
-	return o, func() error { return errors.Join(o.release(), lock.Close()) }, nil
+	return o, func() error { return errors.Join(o.release(), unreserve()) }, nil
 }
 
 func (s *Session) takeIdle(ctx context.Context) (*owner, error) {
@@ -56,12 +47,4 @@ func (s *Session) takeIdle(ctx context.Context) (*owner, error) {
 			return nil, ctx.Err()
 		}
 	}
-}
-
-// wanted reports whether somebody waits to borrow the session.
-func (s *Session) wanted() bool {
-	lock := flock.New(s.borrowLock(), flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
 }

@@ -1,7 +1,6 @@
 package reins
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,13 +46,16 @@ func (s *Session) withHistoryIn(ctx context.Context, dir string, work func(histo
 	case errors.Is(err, checkpoint.ErrNoRepository):
 		return noCheckpoints(fmt.Sprintf("there are no checkpoints, as %v; after git init, runs will have them", err))
 	case errors.Is(err, fs.ErrNotExist):
+		if record, err := s.rt.store.Session(ctx, s.id); err == nil && record.Home != s.rt.store.Home() {
+			return noCheckpoints(fmt.Sprintf("this machine lacks the workspace %s; do this in %s", dir, s.rt.store.Where(ctx, record.Home)))
+		}
 		return noCheckpoints(fmt.Sprintf("there are no checkpoints, as the workspace %s is gone", dir))
 	case err != nil:
 		return s.wrap(err)
 	}
 	return repo.Hold(ctx, func(repo *checkpoint.Repo) error {
 		entries, err := s.rt.store.Checkpoints(ctx, s.id)
-		entries = slices.DeleteFunc(entries, func(c store.Checkpoint) bool { return c.Repo != repo.Name })
+		entries = slices.DeleteFunc(entries, func(c store.Checkpoint) bool { return c.Repo != repo.Name && c.Home == s.rt.store.Home() })
 		switch {
 		case err != nil:
 			return s.wrap(err)
@@ -96,7 +98,12 @@ func (h history) only(ctx context.Context, run string) (history, error) {
 func (h history) sum(ctx context.Context) (checkpoint.Changes, error) {
 	series := make([]checkpoint.Changes, len(h.entries))
 	for i, c := range h.entries {
-		var err error
+		err := h.checkHere(ctx, c)
+		if c.Changed == (store.Sides{}) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
 		if series[i], err = h.repo.Changes(ctx, c.Changed.Before, c.Changed.After); err != nil {
 			return nil, h.wrap(fmt.Errorf("reading a checkpoint: %w", err))
 		}
@@ -116,6 +123,9 @@ func (h history) underWay(ctx context.Context) (checkpoint.Changes, error) {
 	if run, err := h.rt.store.Run(ctx, h.id, c.Run); err != nil || run.LastSeq > 0 {
 		return nil, h.wrap(err)
 	}
+	if err := h.checkHere(ctx, c); err != nil {
+		return nil, err
+	}
 	now, err := h.repo.Snapshot(ctx)
 	if err != nil {
 		return nil, h.wrap(err)
@@ -133,20 +143,22 @@ func (s *Session) filesAfter(ctx context.Context, dir, run string) (state checkp
 			return err
 		}
 		earlier := h.entries[:len(h.entries)-len(later.entries)]
+		var source store.Checkpoint
 		if len(later.entries) > 0 && later.entries[0].Run == run {
-			state = later.entries[0].All.After
+			source = later.entries[0]
 		} else if len(earlier) > 0 {
-			state = earlier[len(earlier)-1].All.After
+			source = earlier[len(earlier)-1]
 		}
+		state = source.All.After
 		for _, c := range later.entries {
-			if c.Run != run {
-				state = cmp.Or(state, c.All.Before)
+			if c.Run != run && state == "" {
+				source, state = c, c.All.Before
 			}
 		}
 		if state == "" {
 			return noCheckpoints("there is no checkpoint of the files after " + run)
 		}
-		return nil
+		return h.checkHere(ctx, source)
 	})
 	return state, err
 }
@@ -157,9 +169,7 @@ func (s *Session) checkpointPruner(ctx context.Context) func() error {
 	repos, err := s.rt.store.CheckpointRepos(ctx, s.id)
 	return func() error {
 		for _, repo := range repos {
-			err = errors.Join(err, s.rt.checkpoints().Prune(ctx, repo, func() ([]checkpoint.State, error) {
-				return s.rt.store.States(ctx, repo)
-			}))
+			err = errors.Join(err, s.rt.pruneCheckpoints(ctx, repo))
 		}
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/reins/reins/internal/store"
 )
 
-// lookAgain is how often a process looks in the store although nobody has rung.
-const lookAgain = time.Second
+// glance is how often to see to what costs little to check.
+const glance = time.Second
 
 // Events yields the stored events whose Seq is greater than after.
 func (s *Session) Events(ctx context.Context, after int64) iter.Seq2[event.Event, error] {
@@ -96,21 +96,25 @@ func (s *Session) follow(ctx context.Context, span store.Range) iter.Seq2[event.
 // await calls look now and whenever the session may have changed, until it is
 // done or fails. If the session's owner dies meanwhile, await cleans up after it.
 func (s *Session) await(ctx context.Context, look func() (done bool, err error)) error {
-	ticker := time.NewTicker(lookAgain)
+	ticker := time.NewTicker(s.rt.peers.lookAgain())
 	defer ticker.Stop()
-	for {
+	for rung := false; ; {
 		changed := s.bell.Changed()
 		if done, err := look(); err != nil && s.rt.open.Err() != nil {
 			return ErrClosed
 		} else if done || err != nil {
 			return err
 		}
-		if err := s.reap(ctx); err != nil {
-			return err
+		if !rung || !s.bell.Attended() {
+			if err := s.reap(ctx); err != nil {
+				return err
+			}
 		}
 		select {
 		case <-changed:
+			rung = true
 		case <-ticker.C:
+			rung = false
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-s.rt.open.Done():

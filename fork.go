@@ -71,6 +71,9 @@ func (s *Session) forkPoint(ctx context.Context, id string) (int64, error) {
 // isolateFork gives a fork its worktree. What the parent has yet to merge from
 // its own is the fork's to merge too, as the fork's work builds on it.
 func (s *Session) isolateFork(ctx context.Context, parent store.Session, fork *store.Session, run string) (err error) {
+	if err := s.rt.checkWorktreeHere(ctx, parent); err != nil {
+		return err
+	}
 	var start worktree.Start
 	if parent.Worktree.Path == "" {
 		start, err = s.rt.capture(ctx, fork)

@@ -79,7 +79,7 @@ func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err 
 	}
 	infos := make([]SessionInfo, len(records))
 	for i, record := range records {
-		if infos[i], err = describe(record); err != nil {
+		if infos[i], err = rt.describe(record); err != nil {
 			return nil, err
 		}
 		if !record.Busy {

@@ -79,8 +79,10 @@ func (s *Session) NativeCommand(ctx context.Context, harness string) (_ NativeCo
 
 	id := binding.NativeID
 	if id == "" || binding.Parent != "" { // the latter is the session that it was forked from
-		all = slices.DeleteFunc(all, func(o store.Origin) bool { return o.Harness != harness })
-		if len(all) != 1 {
+		all = slices.DeleteFunc(all, func(o store.Origin) bool { return o.Harness != harness || o.Home != s.rt.store.Home() })
+		if len(all) != 1 && s.rt.store.Shared() {
+			return NativeCommand{}, 0, invalid("%s has no copy of this session in this home; send it a prompt from here first", harness)
+		} else if len(all) != 1 {
 			return NativeCommand{}, 0, invalid("%s has no copy of this session; send it a prompt there first", harness)
 		}
 		id, turns = all[0].ID, slices.DeleteFunc(turns, func(r store.Run) bool { return r.Harness == harness })

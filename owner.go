@@ -11,8 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/reins/reins/internal/proc"
 	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
@@ -22,7 +20,10 @@ import (
 // runs harnesses; all others commit commands and ring.
 type owner struct {
 	*Session
-	lock     *flock.Flock
+	// client is the id under which this process holds it, until term lapses.
+	client   string
+	term     store.Term
+	yield    func() error
 	runner   *runner.Runner
 	job      *runner.Job // nil between runs
 	released chan struct{}
@@ -32,34 +33,44 @@ type owner struct {
 
 // take returns nil if the session has an owner already.
 func (s *Session) take(ctx context.Context) (*owner, error) {
-	if err := os.MkdirAll(s.home(), 0o700); err != nil {
+	c, err := s.rt.peers.claim(ctx, s)
+	if c == nil {
 		return nil, err
-	}
-	lock := flock.New(filepath.Join(s.home(), "owner.lock"))
-	if free, err := lock.TryLock(); !free {
-		return nil, err
-	}
-	log, err := s.rt.store.Own(ctx, s.id, s.bell.Announce)
-	if err != nil {
-		return nil, errors.Join(err, lock.Close())
 	}
 	s.bell.Host()
-	o := &owner{Session: s, lock: lock, released: make(chan struct{}), runner: &runner.Runner{
-		Session: s.id, Dir: s.dir, Harnesses: s.rt.harnesses, Commons: s.rt.commons, Kin: kin{s},
+	o := &owner{Session: s, client: c.id, term: c.term, yield: c.yield, released: make(chan struct{}), runner: &runner.Runner{
+		Session: s.id, Dir: s.dir, Harnesses: s.rt.harnesses, Commons: s.rt.commons, Kin: kin{s}, Term: c.term.Context(),
 		FilesDir: filepath.Join(s.home(), "files"), GuardLock: filepath.Join(s.home(), "guard.lock"),
-		Store: s.rt.store, Log: log, Bell: s.bell, Limits: s.rt.limits, Logger: s.rt.logger.With("session", s.id),
+		Store: s.rt.store, Log: c.log, Bell: s.bell, Limits: s.rt.limits, Logger: s.rt.logger.With("session", s.id),
 	}}
 	s.mu.Lock()
 	s.owner = o
 	s.mu.Unlock()
-
-	// Two harnesses must never write one native session.
-	ctx, cancel := context.WithTimeout(ctx, s.rt.limits.Start)
-	defer cancel()
-	if err := proc.AwaitGuards(ctx, o.runner.GuardLock); err != nil {
+	if err := o.outlastHarnesses(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("the harness of a dead process is still running: %w", err), o.release())
 	}
 	return o, nil
+}
+
+// outlastHarnesses waits for those of an earlier owner, as two must never write
+// one native session. One that lapsed because it is frozen cannot stop them, and
+// is left with its native sessions.
+func (o *owner) outlastHarnesses(ctx context.Context) error {
+	shared, limit := o.rt.store.Shared(), o.rt.limits.Start
+	if shared {
+		limit = o.rt.limits.Grace
+	}
+	waiting, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := proc.AwaitGuards(waiting, o.runner.GuardLock)
+	if !shared || !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+		return err
+	}
+	o.runner.Log.Unbind()
+	if err := o.runner.Log.Flush(); err != nil {
+		return err
+	}
+	return os.Remove(o.runner.GuardLock)
 }
 
 func (o *owner) release() error {
@@ -73,8 +84,11 @@ func (o *owner) release() error {
 	o.owner = nil
 	o.mu.Unlock()
 	o.bell.Leave()
-	err = errors.Join(err, o.lock.Close())
+	err = errors.Join(err, o.yield())
 	o.bell.Announce()
+	if o.term.Lapsed() {
+		o.bell.Call() // calls from this process have not reached the next owner
+	}
 	close(o.released)
 	return err
 }
@@ -82,10 +96,10 @@ func (o *owner) release() error {
 // serve does runs until nothing is left to do or to keep warm, or until the
 // next run is one that its own process should do.
 func (o *owner) serve(ctx context.Context) error {
-	ticker := time.NewTicker(min(lookAgain, o.rt.limits.Idle))
+	ticker := time.NewTicker(min(glance, o.rt.limits.Idle))
 	defer ticker.Stop()
 	for closing := o.rt.open.Done(); ; {
-		called := o.bell.Called()
+		called, reviewed := o.bell.Called(), time.Now()
 		next, err := o.review(ctx)
 		if err != nil {
 			return err
@@ -99,18 +113,33 @@ func (o *owner) serve(ctx context.Context) error {
 		if o.job != nil {
 			ended = o.job.Done()
 		}
-		select {
-		case <-ended:
-			o.job = nil
-		case <-called:
-		case <-ticker.C:
-			o.bell.Call() // in case a ring was lost
-		case <-closing:
-			closing = nil
-		case <-o.runner.Log.Stopped():
-			return nil // release has the error
+		for quiet := true; quiet; {
+			quiet = false
+			select {
+			case <-ended:
+				o.job = nil
+			case <-called:
+			case <-ticker.C:
+				if quiet = o.mayRest(reviewed); !quiet {
+					o.bell.Call() // in case a ring was lost
+				}
+			case <-closing:
+				closing = nil
+			case <-o.runner.Log.Stopped():
+				return nil // release has the error
+			}
 		}
 	}
+}
+
+// mayRest reports whether the store can be spared another look at the next glance.
+func (o *owner) mayRest(reviewed time.Time) bool {
+	return time.Since(reviewed)+glance < o.rt.peers.lookAgain() && (o.job != nil || o.keepsWarm())
+}
+
+// keepsWarm stops the harnesses that have been idle for too long, and reports whether any is left.
+func (o *owner) keepsWarm() bool {
+	return o.runner.Release(cmp.Or(time.Duration(o.keep.Load()), o.rt.limits.Idle))
 }
 
 // review acts on the commands in the queue, and returns the next run to start.
@@ -127,7 +156,7 @@ func (o *owner) review(ctx context.Context) (next *store.Entry, err error) {
 		return nil, err
 	}
 	for _, e := range queue {
-		how, reason := o.verdict(e)
+		how, reason := o.verdict(ctx, e)
 		switch {
 		case o.job != nil && e.Run == o.job.ID:
 			if how != 0 {
@@ -152,24 +181,28 @@ func (o *owner) review(ctx context.Context) (next *store.Entry, err error) {
 }
 
 // verdict says whether a run is to be stopped, and why.
-func (o *owner) verdict(e store.Entry) (store.Stop, string) {
+func (o *owner) verdict(ctx context.Context, e store.Entry) (store.Stop, string) {
 	running := o.job != nil && e.Run == o.job.ID
 	switch {
+	case o.subagent && o.rt.store.Shared() && o.rt.peers.gone(ctx, e.Client):
+		return store.Interrupt, runner.Stranded // though a parent that has lapsed cancels it
 	case e.Stop != 0:
 		return e.Stop, e.StopReason
-	case o.rt.open.Err() != nil && (running || e.Client == o.rt.client.id):
+	case o.rt.open.Err() != nil && (running || e.Client == o.client):
 		return store.Interrupt, "Reins was closed"
-	case o.rt.client.gone(e.Client):
-		return store.Interrupt, "the process that submitted it has gone"
+	case !o.rt.peers.gone(ctx, e.Client):
+		return 0, ""
+	case o.rt.store.Shared():
+		return store.Interrupt, runner.Stranded
 	}
-	return 0, ""
+	return store.Interrupt, "the process that submitted it has gone"
 }
 
 // advance starts the next run if there is one, and reports whether to stay the owner.
 func (o *owner) advance(ctx context.Context, next *store.Entry) (stay bool, err error) {
 	keep := time.Duration(o.keep.Load())
 	switch {
-	case o.rt.open.Err() != nil, next == nil && o.wanted():
+	case o.rt.open.Err() != nil, next == nil && o.rt.peers.wanted(ctx, o.Session):
 		return false, nil
 	case next == nil && o.subagent && keep == 0:
 		o.warming.Store(nil)
@@ -177,19 +210,24 @@ func (o *owner) advance(ctx context.Context, next *store.Entry) (stay bool, err 
 	case next == nil:
 		o.warmUp()
 		_, err := o.rt.store.LastSeq(ctx, o.id) // fails once the session is deleted
-		return err == nil && o.runner.Release(cmp.Or(keep, o.rt.limits.Idle)), nil
-	case next.Client != o.rt.client.id && keep == 0:
+		return err == nil && o.keepsWarm(), nil
+	case next.Client != o.client && keep == 0:
 		return false, nil // this process may end at any time, and the run with it
 	}
 	order, err := o.runner.Order(ctx, next.Run)
 	if err != nil {
 		return false, err
 	}
+	if o.rt.store.Shared() { // where to claim a session leaves nothing on disk
+		if err := os.MkdirAll(o.home(), 0o700); err != nil {
+			return false, err
+		}
+	}
 	if order.Score != "" {
 		return o.conduct(next.Run, order), nil
 	}
 	h, err := o.rt.harnesses.Get(order.Harness)
-	if next.Client != o.rt.client.id &&
+	if next.Client != o.client &&
 		(err != nil || o.rt.fingerprint(h) != order.Fingerprint || slices.ContainsFunc(order.Fallback, o.rt.definesOtherwise)) {
 		return false, nil
 	}

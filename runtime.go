@@ -85,7 +85,7 @@ type Runtime struct {
 	process       *lease.Process // nil unless the store is shared
 	harnesses     *launch.Registry
 	onlyFallbacks []string
-	client        *client
+	peers         peers
 	approve       func(context.Context, event.RequestOpened) event.Decision
 	ask           func(context.Context, event.RequestOpened) Reply
 	commons       *runner.Commons
@@ -138,7 +138,6 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 	if err := rt.openStore(ctx, cmp.Or(opts.Database, rt.config.Database)); err != nil {
 		return nil, err
 	}
-	rt.client = newClient(rt.runDir())
 	rt.open, rt.shut = context.WithCancel(context.Background())
 	return rt, nil
 }
@@ -182,10 +181,7 @@ func (rt *Runtime) Close() (err error) {
 		rt.working.Wait()
 
 		// Other owners must find this client gone when they hear it hang up.
-		err = rt.client.leave()
-		if rt.process != nil {
-			rt.process.Close()
-		}
+		err = rt.peers.leave()
 		rt.mu.Lock()
 		defer rt.mu.Unlock()
 		for _, s := range rt.sessions {

@@ -63,7 +63,7 @@ func (s *Session) Info(ctx context.Context) (SessionInfo, error) {
 	if err != nil {
 		return SessionInfo{}, s.wrap(err)
 	}
-	return describe(record)
+	return s.rt.describe(record)
 }
 
 // Memo returns [SessionOptions.Memo].
@@ -152,5 +152,5 @@ func (s *Session) Delete(ctx context.Context) error {
 	for _, id := range deleted {
 		err = errors.Join(err, os.RemoveAll(s.rt.sessionHome(id)))
 	}
-	return errors.Join(err, pruneCheckpoints())
+	return errors.Join(err, pruneCheckpoints(), s.rt.clearRemains(ctx))
 }

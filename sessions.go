@@ -3,7 +3,6 @@ package reins
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"unicode"
@@ -121,7 +120,7 @@ func (rt *Runtime) handle(record store.Session) *Session {
 		return s
 	}
 	s := &Session{
-		rt: rt, id: id, dir: record.Dir, subagent: record.Parent != "", bell: bell.New(filepath.Join(rt.runDir(), id+".sock")),
+		rt: rt, id: id, dir: record.Dir, subagent: record.Parent != "", bell: rt.peers.bell(id),
 	}
 	rt.sessions[id] = held{weak.Make(s), s.bell}
 	runtime.AddCleanup(s, func(h held) {

@@ -40,10 +40,13 @@ func (opts *Options) takeDatabase() {
 	opts.Database = cmp.Or(opts.Database, named)
 }
 
+func (rt *Runtime) ownStore() string { return filepath.Join(rt.dataDir, "reins.db") }
+
 // openStore opens the database at url, or else the home's own.
 func (rt *Runtime) openStore(ctx context.Context, url string) (err error) {
 	if url == "" || url == noDatabase {
-		rt.store, err = store.Open(ctx, filepath.Join(rt.dataDir, "reins.db"))
+		rt.store, err = store.Open(ctx, rt.ownStore())
+		rt.peers = newNeighbours(rt.runDir())
 		return err
 	}
 	rt.database = url
@@ -56,10 +59,12 @@ func (rt *Runtime) openStore(ctx context.Context, url string) (err error) {
 	if err != nil {
 		return errors.Join(err, rt.store.Close())
 	}
+	rt.peers = tenants{rt.process, rt.store}
 	return nil
 }
 
-// sweep closes the runs that processes which are no longer alive have left.
+// sweep closes the runs that processes which are no longer alive have left, and
+// removes the files of deleted sessions.
 func (rt *Runtime) sweep(ctx context.Context) (sessions []string, err error) {
 	if rt.process == nil {
 		return nil, nil
@@ -74,5 +79,5 @@ func (rt *Runtime) sweep(ctx context.Context) (sessions []string, err error) {
 			err = errors.Join(err, failure)
 		}
 	}
-	return sessions, err
+	return sessions, errors.Join(err, rt.clearRemains(ctx))
 }

@@ -179,11 +179,15 @@ func (s *Session) enqueue(ctx context.Context, order runner.Order, steers string
 		return nil, err
 	}
 	parcel.Submission = string(text)
-	if err := s.rt.client.arrive(); err != nil {
+	self, err := s.rt.peers.arrive(ctx)
+	if err != nil {
 		return nil, err
 	}
+	if s.rt.disowned(order.Parent.Session) { // a run of an earlier term gives no work in this one
+		return nil, store.ErrLapsed
+	}
 	run := &Run{s, store.NewID("run")}
-	entry := store.Entry{Run: run.id, Client: s.rt.client.id, Steers: steers}
+	entry := store.Entry{Run: run.id, Client: self.id, Steers: steers}
 	if err := s.rt.store.Enqueue(ctx, s.id, entry, parcel); err != nil {
 		return nil, s.wrap(err)
 	}

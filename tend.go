@@ -26,12 +26,16 @@ func (s *Session) contend() {
 		s.nudged = false
 		s.mu.Unlock()
 
-		err := s.ownWhenDue()
-		if s.deleted() { // a harness that was warming may have put its folder back
+		self := s.rt.peers.self()
+		err := s.ownWhenDue(self)
+		if s.deleted(self) { // a harness that was warming may have put its folder back
 			err = os.RemoveAll(s.home())
 		}
-		if err != nil {
-			err = errors.Join(err, s.abandon(err.Error()))
+		if s.rt.ousted(self, err) {
+			err = nil
+			s.recoverFromLapse()
+		} else if err != nil {
+			err = errors.Join(err, s.abandon(self, err.Error()))
 			s.rt.logger.Error("running a session", "session", s.id, "error", err)
 		}
 
@@ -45,18 +49,32 @@ func (s *Session) contend() {
 	s.bell.Announce()
 }
 
-func (s *Session) deleted() bool {
-	_, err := s.rt.store.LastSeq(context.WithoutCancel(s.rt.open), s.id)
+func (s *Session) deleted(self client) bool {
+	_, err := s.rt.store.LastSeq(self.term.Context(), s.id)
 	return errors.Is(err, ErrNotFound)
+}
+
+// recoverFromLapse waits for the next term, and closes the runs of the last unless
+// another process has. Later runs may have been submitted meanwhile.
+func (s *Session) recoverFromLapse() {
+	if _, err := s.rt.process.Term(s.rt.open); err != nil {
+		return
+	}
+	if err := s.reap(s.rt.open); err != nil && s.rt.open.Err() == nil { // every reader tries again
+		s.rt.logger.Warn("closing the runs of a lapsed lease", "session", s.id, "error", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.nudged = true
 }
 
 // abandon cancels this runtime's runs, so that none is done after its caller
 // has been told that it could not be.
-func (s *Session) abandon(reason string) error {
-	ctx := context.WithoutCancel(s.rt.open)
+func (s *Session) abandon(self client, reason string) error {
+	ctx := self.term.Context()
 	queue, err := s.rt.store.Queue(ctx, s.id)
 	for _, e := range queue {
-		if e.Client == s.rt.client.id {
+		if e.Client == self.id {
 			err = errors.Join(err, s.rt.store.Stop(ctx, s.id, e.Run, store.Interrupt, reason))
 		}
 	}
@@ -71,9 +89,9 @@ func (s *Session) faulted() error {
 
 // ownWhenDue returns when this runtime has no run left in the queue. Whenever
 // the next one is its own and nobody holds the session, it does the work.
-func (s *Session) ownWhenDue() error {
-	ctx := context.WithoutCancel(s.rt.open)
-	mine := func(e store.Entry) bool { return e.Client == s.rt.client.id }
+func (s *Session) ownWhenDue(self client) error {
+	ctx := self.term.Context()
+	mine := func(e store.Entry) bool { return e.Client == self.id }
 	for {
 		changed, closing := s.bell.Changed(), s.rt.open.Err() != nil
 		queue, err := s.rt.store.Queue(ctx, s.id)
@@ -84,7 +102,7 @@ func (s *Session) ownWhenDue() error {
 		if !due && (closing || len(queue) > 0 || s.warming.Load() == nil) {
 			return nil
 		}
-		if !due || closing || mine(queue[0]) || slices.ContainsFunc(queue, s.needsOwner) {
+		if !due || closing || mine(queue[0]) || s.needsOwner(ctx, queue) {
 			o, err := s.take(ctx)
 			if err != nil {
 				return err
@@ -105,15 +123,18 @@ func (s *Session) ownWhenDue() error {
 		}
 		select {
 		case <-changed:
-		case <-time.After(lookAgain):
+		case <-time.After(s.rt.peers.lookAgain()):
+		case <-ctx.Done():
 		case <-s.rt.open.Done():
 		}
 	}
 }
 
-// needsOwner reports whether an entry must be ended if nobody holds the session.
-func (s *Session) needsOwner(e store.Entry) bool {
-	return e.FirstSeq > 0 || e.Stop != 0 || s.rt.client.gone(e.Client)
+// needsOwner reports whether any entry must be ended if nobody holds the session.
+func (s *Session) needsOwner(ctx context.Context, queue []store.Entry) bool {
+	return slices.ContainsFunc(queue, func(e store.Entry) bool {
+		return e.FirstSeq > 0 || e.Stop != 0 || s.rt.peers.gone(ctx, e.Client)
+	})
 }
 
 // reap ends the runs that nobody is left to end. It does nothing while the
@@ -123,13 +144,16 @@ func (s *Session) reap(ctx context.Context) error {
 		return nil
 	}
 	queue, err := s.rt.store.Queue(ctx, s.id)
-	if err != nil || !slices.ContainsFunc(queue, s.needsOwner) {
+	if err != nil || !s.needsOwner(ctx, queue) {
 		return s.wrap(err)
 	}
 	o, err := s.take(ctx)
 	if o != nil {
 		_, err = o.review(ctx)
 		err = errors.Join(err, o.release())
+	}
+	if errors.Is(err, store.ErrLapsed) && ctx.Err() == nil { // everyone looks again in the next term
+		return nil
 	}
 	return s.wrap(err)
 }

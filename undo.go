@@ -179,7 +179,7 @@ func (s *Session) awaitUndoLogged(ctx context.Context) {
 		s.bell.Call()
 		select {
 		case <-changed:
-		case <-time.After(lookAgain):
+		case <-time.After(glance):
 		case <-ctx.Done():
 		}
 	}

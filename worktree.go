@@ -177,10 +177,14 @@ func (s *Session) discard(ctx context.Context, opts DiscardOptions) (removed int
 	}
 	ctx = context.WithoutCancel(ctx)
 	for _, record := range doomed {
+		elsewhere := s.rt.worktreeElsewhere(record)
 		// A folder that is half removed must not be merged as so many deletions.
 		record.Worktree.Discarded = true
 		if err := s.rt.store.SetWorktree(ctx, record.ID, record.Worktree); err != nil {
 			return 0, s.wrap(err)
+		}
+		if elsewhere {
+			continue // its folder stays there
 		}
 		if err := s.rt.uproot(ctx, record, opts.Force); err != nil {
 			return 0, s.wrap(err)
@@ -215,6 +219,9 @@ func stillRunning(record store.Session) error {
 }
 
 func (rt *Runtime) checkMerged(ctx context.Context, record store.Session) error {
+	if rt.worktreeElsewhere(record) {
+		return fmt.Errorf("%s may have %w in its worktree, which belongs to %s", who(record), ErrUnmerged, rt.store.Where(ctx, record.Worktree.Home))
+	}
 	switch work, err := rt.tree(record).Unmerged(ctx); {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -251,6 +258,8 @@ func (s *Session) ownTree(ctx context.Context) (record store.Session, t worktree
 		err = noWorktree(record)
 	case w.Discarded:
 		err = invalid("the worktree of %s was discarded; its next prompt makes a new one", who(record))
+	case s.rt.worktreeElsewhere(record):
+		err = s.rt.checkWorktreeHere(ctx, record)
 	default:
 		if _, absent := os.Stat(w.Project); absent != nil {
 			err = invalid("%s, of which the worktree %s is a copy, is gone; put it back, or copy out the files that you need", w.Project, w.Path)

@@ -97,6 +97,15 @@ func (i *Instance) Exited() bool {
 	return len(i.processes) > 0
 }
 
+// Kill ends the instance's processes at once. It must still be closed.
+func (i *Instance) Kill() {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	for _, p := range i.processes {
+		p.Kill()
+	}
+}
+
 // Connect returns an unopened Conn whose processes belong to instance. They
 // hold lock, unless it is empty, for as long as they live.
 func (h *Harness) Connect(instance *Instance, lock string, cfg driver.Config) (conn driver.Conn, err error) {

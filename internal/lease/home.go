@@ -14,9 +14,17 @@ import (
 	"github.com/reins/reins/internal/textfile"
 )
 
+const homeFile = "home-id"
+
+// HasHomeID reports whether the home whose data is in that folder has ever used a shared database.
+func HasHomeID(dataDir string) bool {
+	_, err := os.Stat(filepath.Join(dataDir, homeFile))
+	return err == nil
+}
+
 // HomeID returns the id of the home whose data is in that folder, and gives it one at first.
 func HomeID(dataDir string) (string, error) {
-	path := filepath.Join(dataDir, "home-id")
+	path := filepath.Join(dataDir, homeFile)
 	lock := flock.New(path + ".lock")
 	if err := lock.Lock(); err != nil {
 		return "", err

@@ -56,8 +56,11 @@ func Join(ctx context.Context, s *store.Store, opts Options) (*Process, error) {
 		return nil, err
 	}
 	host, _ := os.Hostname() // it is only for messages
+	if err := s.Settle(ctx, store.Home{ID: home, Host: host, Dir: opts.DataDir}); err != nil {
+		return nil, err
+	}
 	p := &Process{
-		store: s, self: store.Process{Home: home, Host: host, Lease: opts.Lease},
+		store: s, self: store.Process{Home: home, Lease: opts.Lease},
 		runDir: opts.RunDir, logger: opts.Logger, nudge: func() {},
 	}
 	p.Exchange = bell.NewExchange(p.stir)

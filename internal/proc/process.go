@@ -137,6 +137,9 @@ func (p *Process) Stop(ctx context.Context) error {
 	return err
 }
 
+// Kill ends the tree at once, and does not wait for it.
+func (p *Process) Kill() { p.tree.kill() }
+
 // closeAll accepts nil files, as a failed os.Pipe returns them.
 func closeAll(files ...*os.File) {
 	for _, f := range files {

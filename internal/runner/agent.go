@@ -24,6 +24,8 @@ type Kin interface {
 	Delegate(ctx context.Context, agent store.Session, o Order, task hub.Task) (Child, error)
 	// Merge brings in the work in a subagent's worktree, and reports on it.
 	Merge(ctx context.Context, agent store.Session, gate EditGate) (string, error)
+	// MoveIn fails if the session's files are with another home of a shared store.
+	MoveIn(context.Context) error
 	// MendWorktree brings back the session's worktree if it is gone, and says so.
 	MendWorktree(ctx context.Context, trust bool) (news string, err error)
 	// LeavePlan returns the session to agent mode.

@@ -92,6 +92,11 @@ func (r *Runner) recoverChanges(ctx context.Context, run string, out *normalize.
 	if err != nil || c.All.After != "" {
 		return
 	}
+	if c.Home != r.Store.Home() {
+		out.Emit(event.Notice{Topic: "checkpoint", Text: fmt.Sprintf(
+			"Any changes that this run made to files are not recorded, and cannot be undone: it died in %s.", r.Store.Where(ctx, c.Home))})
+		return
+	}
 	if repo, err := r.Commons.Checkpoints.Open(c.Checkout); err == nil && r.closeCheckpoint(repo, run, out) {
 		out.Emit(event.Notice{Topic: "checkpoint", Text: "These changes were found after the run had died, and include any made since."})
 	}

@@ -93,6 +93,12 @@ func (j *Job) open(ctx context.Context, l *link, cfg driver.Config) (err error) 
 	if err := os.MkdirAll(j.FilesDir, 0o700); err != nil {
 		return err
 	}
+	// Not by way of the job or its owner, either of which may be waiting for the database.
+	spare := context.AfterFunc(j.Term, l.instance.Kill)
+	l.instance.Defer(func(context.Context) error {
+		spare()
+		return nil
+	})
 	cfg.Host = l
 	if l.conn, err = j.harness.Connect(&l.instance, j.GuardLock, cfg); err != nil {
 		return err

@@ -69,6 +69,16 @@ type stopped string
 
 func (s stopped) Error() string { return string(s) }
 
+// Stranded is the reason for stopping a run that nobody has cancelled, which ends as interrupted.
+const Stranded = "The Reins process that submitted this run has gone, or lost its lease on the database. Send the prompt again."
+
+func (s stopped) ending(unsent bool) event.Data {
+	if s == Stranded {
+		return event.RunFailed{Code: event.CodeInterrupted, Message: Stranded, Unsent: unsent}
+	}
+	return event.RunCancelled{Reason: string(s), Unsent: unsent}
+}
+
 // Start begins a run on h. No other may be running.
 func (r *Runner) Start(run string, o Order, h *launch.Harness) *Job {
 	j, ctx := r.newJob(run, o)
@@ -82,7 +92,7 @@ func (r *Runner) Start(run string, o Order, h *launch.Harness) *Job {
 func (r *Runner) newJob(run string, o Order) (j *Job, ctx context.Context) {
 	j = &Job{ID: run, Runner: r, order: o, done: make(chan struct{}), ahead: r.warming}
 	r.warming = nil
-	j.patience, j.kill = context.WithCancel(context.Background())
+	j.patience, j.kill = context.WithCancel(r.Term)
 	ctx, j.interrupt = context.WithCancelCause(j.patience)
 	return j, ctx
 }
@@ -90,7 +100,7 @@ func (r *Runner) newJob(run string, o Order) (j *Job, ctx context.Context) {
 // seatOn begins the run on the harness that is likely to do it: the chosen one, unless it is cooling.
 func (j *Job) seatOn(chosen *launch.Harness) {
 	j.harness, j.roster = chosen, j.newRoster(j.order, chosen)
-	_ = j.roster.refresh(context.Background(), j.Store) // if the store fails, it will again
+	_ = j.roster.refresh(j.Term, j.Store) // if the store fails, it will again
 	if s := j.roster.next(""); s != nil {
 		j.harness, j.order.Harness, j.order.Model, j.order.Effort = s.harness, s.Harness, s.Model, s.Effort
 	}
@@ -144,7 +154,7 @@ func (j *Job) run(ctx context.Context, work func(context.Context) (json.RawMessa
 
 func (j *Job) ending(output json.RawMessage, err error) event.Data {
 	if reason, ok := errors.AsType[stopped](err); ok {
-		return event.RunCancelled{Reason: string(reason), Unsent: !j.sent}
+		return reason.ending(!j.sent)
 	}
 	if none, ok := errors.AsType[stranded](err); ok {
 		return event.RunFailed{Code: none[0].code(), Message: none.Error(), Unsent: !j.sent}
@@ -161,11 +171,26 @@ func (j *Job) ending(output json.RawMessage, err error) event.Data {
 // prepare does what comes before any harness is touched.
 func (j *Job) prepare(ctx context.Context) (err error) {
 	j.awaitWarmUp(ctx)
+	if err := j.moveIn(ctx); err != nil {
+		return err
+	}
 	if err := j.mendWorktree(ctx); err != nil {
 		return err
 	}
 	if j.gate, err = j.newGate(ctx); err == nil {
 		j.join(j.patience, j.order)
+	}
+	return err
+}
+
+// moveIn makes the session this home's, if it can be run here.
+func (j *Job) moveIn(ctx context.Context) error {
+	if !j.Store.Shared() {
+		return nil
+	}
+	err := j.Kin.MoveIn(ctx)
+	if err == nil && j.ID != "" {
+		j.Log.Inhabit()
 	}
 	return err
 }

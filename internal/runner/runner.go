@@ -27,6 +27,8 @@ type Runner struct {
 	FilesDir string
 	// GuardLock is held by every process that the Runner starts.
 	GuardLock string
+	// Term ends if this process loses its lease. Whatever runs is then killed at once.
+	Term context.Context
 
 	Harnesses *launch.Registry
 	Commons   *Commons
@@ -63,7 +65,7 @@ func (r *Runner) Dismiss(ctx context.Context, run, reason string) error {
 	o, err := r.Order(ctx, run)
 	if err == nil {
 		out, _ := r.begin(run, o)
-		out.End(event.RunCancelled{Reason: reason, Unsent: true})
+		out.End(stopped(reason).ending(true))
 	}
 	return err
 }
@@ -89,9 +91,13 @@ func (r *Runner) Bury(ctx context.Context, e store.Entry) error {
 		return err
 	}
 	r.recoverChanges(ctx, e.Run, out)
-	message := "The Reins process that ran this turn died. Send another prompt to carry on."
+	fate := "died"
+	if r.Store.Shared() {
+		fate = "died, or lost its lease on the database"
+	}
+	message := "The Reins process that ran this turn " + fate + ". Send another prompt to carry on."
 	if o, err := r.Order(ctx, e.Run); err == nil && o.Score != "" {
-		message = "The Reins process that did this run died."
+		message = "The Reins process that did this run " + fate + "."
 		if err := r.recoverAnswers(ctx, e, out); err != nil {
 			return err
 		}
@@ -112,11 +118,11 @@ func (r *Runner) Release(idle time.Duration) (warm bool) {
 	}
 	for _, l := range r.links {
 		if time.Since(l.idleSince) >= idle || l.instance.Exited() {
-			r.drop(context.Background(), l)
+			r.drop(r.Term, l)
 		}
 	}
 	if len(r.links) == 0 {
-		r.leave(context.Background())
+		r.leave(r.Term)
 	}
 	return len(r.links) > 0
 }

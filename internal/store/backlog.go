@@ -112,7 +112,12 @@ func (b *Backlog) Bind(binding Binding) {
 
 // Mark adds how far an origin has been read.
 func (b *Backlog) Mark(o Origin, p Place) {
-	b.changes = append(b.changes, func(tx *batch) { tx.mark(b.w.session, o, p) })
+	b.changes = append(b.changes, func(tx *batch) {
+		tx.mark(b.w.session, o, p)
+		if tx.shared { // two homes may have one harness's files, and the other would not know of these turns in them
+			tx.exec(`DELETE FROM bindings WHERE session = $1 AND harness = $2 AND home <> $3`, b.w.session, o.Harness, tx.home)
+		}
+	})
 }
 
 // Commit queues what has been added, to be stored all or not at all. Its last

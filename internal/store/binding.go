@@ -66,13 +66,10 @@ type Briefing struct {
 	Offer map[string]string `json:"offer,omitzero"`
 }
 
-// Bindings returns a session's bindings by harness.
+// Bindings returns a session's bindings in this home, by harness. Each home has its
+// own, so a native id never reaches another, and each knows which turns it has missed.
 func (s *Store) Bindings(ctx context.Context, session string) (map[string]Binding, error) {
-	return readBindings(ctx, s.db, session)
-}
-
-func readBindings(ctx context.Context, q querier, session string) (map[string]Binding, error) {
-	states, err := all(ctx, q, column[[]byte], `SELECT state FROM bindings WHERE session = $1`, session)
+	states, err := all(ctx, s.db, column[[]byte], `SELECT state FROM bindings WHERE session = $1 AND home = $2`, session, s.home)
 	bindings := map[string]Binding{}
 	for _, state := range states {
 		var b Binding
@@ -84,14 +81,22 @@ func readBindings(ctx context.Context, q querier, session string) (map[string]Bi
 	return bindings, err
 }
 
-// forkBindings gives a fork the native sessions that hold nothing after end.
+// forkBindings gives a fork the native sessions, in any home, that hold nothing after end.
 func (b *batch) forkBindings(parent, fork string, end int64) {
-	bindings, err := readBindings(b.ctx, b.tx, parent)
+	type row struct {
+		home  string
+		state []byte
+	}
+	rows, err := all(b.ctx, b.tx, func(r *row) []any { return []any{&r.home, &r.state} },
+		`SELECT home, state FROM bindings WHERE session = $1`, parent)
 	b.require(err == nil, err)
-	for _, binding := range bindings {
+	for _, r := range rows {
+		var binding Binding
+		err := wire.Unmarshal(r.state, &binding)
+		b.require(err == nil, err)
 		if slices.Max(append(slices.Clip(binding.AlsoSeen), binding.Seen)) <= end {
 			binding.Parent = cmp.Or(binding.Parent, parent)
-			b.bind(fork, binding)
+			b.bindIn(r.home, fork, binding)
 		}
 	}
 }
@@ -99,10 +104,19 @@ func (b *batch) forkBindings(parent, fork string, end int64) {
 // Bind stores a binding, in order with the events.
 func (w *Writer) Bind(b Binding) { w.do(0, func(tx *batch) { tx.bind(w.session, b) }) }
 
+// Unbind forgets all of the session's bindings in this home.
+func (w *Writer) Unbind() {
+	w.do(0, func(tx *batch) { tx.exec(`DELETE FROM bindings WHERE session = $1 AND home = $2`, w.session, tx.home) })
+}
+
 func (b *batch) bind(session string, binding Binding) {
+	b.bindIn(b.home, session, binding)
+	b.remember(session, binding)
+}
+
+func (b *batch) bindIn(home, session string, binding Binding) {
 	state, err := wire.Marshal(binding)
 	b.require(err == nil, err)
-	b.exec(`INSERT INTO bindings VALUES ($1, $2, $3)
-		ON CONFLICT (session, harness) DO UPDATE SET state = excluded.state`, session, binding.Harness, string(state))
-	b.remember(session, binding)
+	b.exec(`INSERT INTO bindings VALUES ($1, $2, $3, $4)
+		ON CONFLICT (session, home, harness) DO UPDATE SET state = excluded.state`, session, binding.Harness, string(state), home)
 }

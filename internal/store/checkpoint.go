@@ -18,7 +18,9 @@ type Checkpoint struct {
 	// Seq is that of the run's first event, or of the undo's once it is logged.
 	Seq            int64
 	Repo, Checkout string
-	Began          int64
+	// Home has its files. The store sets it.
+	Home  string
+	Began int64
 	// All is the whole checkout, which has no After until the run has ended.
 	// Changed is only the files that changed, and is zero if none did.
 	All, Changed Sides
@@ -35,12 +37,12 @@ func (c Checkpoint) Restored() (restored event.FilesRestored, err error) {
 	return restored, err
 }
 
-const selectCheckpoints = `SELECT position, run, seq, repo, checkout, began,
+const selectCheckpoints = `SELECT position, run, seq, repo, checkout, home, began,
 	all_before, all_after, changed_before, changed_after, restored FROM checkpoints WHERE session = $1 `
 
 func (c *Checkpoint) fields() []any {
 	return []any{
-		&c.Position, &c.Run, &c.Seq, &c.Repo, &c.Checkout, &c.Began,
+		&c.Position, &c.Run, &c.Seq, &c.Repo, &c.Checkout, &c.Home, &c.Began,
 		&c.All.Before, &c.All.After, &c.Changed.Before, &c.Changed.After, &c.restored,
 	}
 }
@@ -68,9 +70,9 @@ func (s *Store) UnloggedUndos(ctx context.Context, session string) ([]Checkpoint
 
 func (b *batch) addCheckpoint(session string, c Checkpoint, ended int64) {
 	b.exec(`INSERT INTO checkpoints
-		SELECT $1, COALESCE(MAX(position), 0) + 1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12 FROM checkpoints WHERE session = $1`,
+		SELECT $1, COALESCE(MAX(position), 0) + 1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13 FROM checkpoints WHERE session = $1`,
 		session, c.Run, c.Seq, c.Repo, c.Checkout, time.Now().UnixMicro(), ended,
-		c.All.Before, c.All.After, c.Changed.Before, c.Changed.After, c.restored)
+		c.All.Before, c.All.After, c.Changed.Before, c.Changed.After, c.restored, b.home)
 }
 
 // OpenCheckpoint stores the state in which a run finds the files.
@@ -113,9 +115,9 @@ func (w *Writer) LogUndo(c Checkpoint) error {
 // Overlapping returns the other sessions that have worked in c's checkout since c began.
 func (s *Store) Overlapping(ctx context.Context, session string, c Checkpoint) ([]string, error) {
 	return all(ctx, s.db, column[string], `SELECT DISTINCT session FROM checkpoints c
-		WHERE repo = $2 AND checkout = $3 AND session <> $1 AND (ended > $4 AND changed_after <> '' OR
+		WHERE repo = $2 AND checkout = $3 AND home = $5 AND session <> $1 AND (ended > $4 AND changed_after <> '' OR
 			ended = 0 AND EXISTS (SELECT 1 FROM queue q WHERE q.session = c.session AND q.run = c.run))
-		ORDER BY session`, session, c.Repo, c.Checkout, c.Began)
+		ORDER BY session`, session, c.Repo, c.Checkout, c.Began, s.home)
 }
 
 // CheckpointRepos returns the repositories in which a session or its subagents have checkpoints.
@@ -136,6 +138,6 @@ func (s *Store) States(ctx context.Context, repo string) ([]checkpoint.State, er
 // forkCheckpoints gives a fork the checkpoints of the events up to end.
 func (b *batch) forkCheckpoints(parent, fork string, end int64) {
 	b.exec(`INSERT INTO checkpoints SELECT $2, position, run, seq, repo, checkout, began, ended,
-		all_before, all_after, changed_before, changed_after, restored
+		all_before, all_after, changed_before, changed_after, restored, home
 		FROM checkpoints WHERE session = $1 AND seq BETWEEN 1 AND $3`, parent, fork, end)
 }

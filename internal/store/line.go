@@ -56,14 +56,14 @@ func (l *Line) Receive(ctx context.Context) (string, error) {
 
 // A Process is one that uses a shared database.
 type Process struct {
-	ID, Home, Host string
+	ID, Home string
 	// Lease is how long it stays alive without a word.
 	Lease time.Duration
 }
 
 // Join makes a process alive.
 func (l *Line) Join(ctx context.Context, p Process) error {
-	_, err := l.conn.Exec(ctx, `INSERT INTO processes VALUES ($1, $2, $3, $4, $4 + `+clock+`)`, p.ID, p.Home, p.Host, p.Lease.Microseconds())
+	_, err := l.conn.Exec(ctx, `INSERT INTO processes VALUES ($1, $2, $3, $3::BIGINT + `+clock+`)`, p.ID, p.Home, p.Lease.Microseconds())
 	return err
 }
 

@@ -16,16 +16,24 @@ type Origin struct {
 	Session     string
 	// Name and Parent are those of the session.
 	Name, Parent string
+	// Home is the one in which it was first seen.
+	Home string
 }
 
-const selectOrigins = `SELECT o.harness, o.id, s.id, COALESCE(s.name, ''), COALESCE(s.parent, '')
+const selectOrigins = `SELECT o.harness, o.id, s.id, COALESCE(s.name, ''), COALESCE(s.parent, ''), o.home
 	FROM sessions s JOIN origins o ON o.session = s.id `
 
-func (o *Origin) fields() []any { return []any{&o.Harness, &o.ID, &o.Session, &o.Name, &o.Parent} }
+func (o *Origin) fields() []any {
+	return []any{&o.Harness, &o.ID, &o.Session, &o.Name, &o.Parent, &o.Home}
+}
+
+// meansTheSame is a condition on an origin: that its id means in the home $2 what it
+// did where it was seen. Short ids may be alike by chance.
+const meansTheSame = `(o.home = $2 OR length(o.id) >= 16)`
 
 // Origins returns those of the sessions in a workspace.
 func (s *Store) Origins(ctx context.Context, dir string) ([]Origin, error) {
-	return all(ctx, s.db, (*Origin).fields, selectOrigins+`WHERE s.dir = $1 ORDER BY s.created`, dir)
+	return all(ctx, s.db, (*Origin).fields, selectOrigins+`WHERE s.dir = $1 AND `+meansTheSame+` ORDER BY s.created`, dir, s.home)
 }
 
 // OriginsOf returns those of one session.
@@ -38,14 +46,14 @@ func (s *Store) OriginsOf(ctx context.Context, session string) ([]Origin, error)
 func (s *Store) CreateFrom(ctx context.Context, session Session, o Origin) (id string, err error) {
 	err = s.write(ctx, func(tx *batch) {
 		id, tx.err = optional(one[string](ctx, tx.tx, `SELECT s.id FROM sessions s JOIN origins o ON o.session = s.id
-			WHERE s.dir = $1 AND o.harness = $2 AND o.id = $3`, session.Dir, o.Harness, o.ID))
+			WHERE s.dir = $1 AND o.harness = $3 AND o.id = $4 AND `+meansTheSame, session.Dir, s.home, o.Harness, o.ID))
 		if id != "" {
 			return
 		}
 		id = session.ID
-		tx.execOr(ErrNameTaken, `INSERT INTO sessions (id, name, dir, settings, created, updated)
-			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5) ON CONFLICT DO NOTHING`,
-			id, session.Name, session.Dir, session.Settings, time.Now().UnixMicro())
+		tx.execOr(ErrNameTaken, `INSERT INTO sessions (id, name, dir, settings, created, updated, home)
+			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5, $6) ON CONFLICT DO NOTHING`,
+			id, session.Name, session.Dir, session.Settings, time.Now().UnixMicro(), s.home)
 		tx.mark(id, o, Place{Begun: true})
 	})
 	return id, err
@@ -80,15 +88,15 @@ func (s *Store) Place(ctx context.Context, o Origin) (p Place, err error) {
 func (b *batch) mark(session string, o Origin, p Place) {
 	text, err := wire.Marshal(p)
 	b.require(err == nil, err)
-	b.exec(`INSERT INTO origins (session, harness, id, place) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (session, harness, id) DO UPDATE SET place = excluded.place`, session, o.Harness, o.ID, string(text))
+	b.exec(`INSERT INTO origins (session, harness, id, place, home) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (session, harness, id) DO UPDATE SET place = excluded.place`, session, o.Harness, o.ID, string(text), b.home)
 }
 
 // remember keeps a binding's native session as an origin, which outlasts the binding.
 func (b *batch) remember(session string, binding Binding) {
 	if binding.NativeID != "" && binding.Parent == "" {
-		b.exec(`INSERT INTO origins (session, harness, id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-			session, binding.Harness, binding.NativeID)
+		b.exec(`INSERT INTO origins (session, harness, id, home) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+			session, binding.Harness, binding.NativeID, b.home)
 	}
 }
 

@@ -24,14 +24,14 @@ func (w *Writer) Quota(harness string, windows []event.QuotaWindow) {
 			resets = new(window.Resets.UnixMicro())
 		}
 		w.do(0, func(tx *batch) {
-			tx.exec(`INSERT INTO quotas VALUES ($1, $2, $3, $4, $5) ON CONFLICT (harness, name)
-				DO UPDATE SET used = $3, resets = $4, told = $5 WHERE quotas.told <= $5`, harness, window.Name, window.Used, resets, told)
+			tx.exec(`INSERT INTO quotas VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (home, harness, name)
+				DO UPDATE SET used = $3, resets = $4, told = $5 WHERE quotas.told <= $5`, harness, window.Name, window.Used, resets, told, tx.home)
 		})
 	}
 }
 
-// Quotas returns those of every harness, by harness and name.
+// Quotas returns those of every harness in this home, by harness and name.
 func (s *Store) Quotas(ctx context.Context) ([]Quota, error) {
 	return all(ctx, s.db, func(q *Quota) []any { return []any{&q.Harness, &q.Name, &q.Used, &q.Resets, &q.Told} },
-		`SELECT harness, name, used, COALESCE(resets, 0), told FROM quotas ORDER BY harness, name`)
+		`SELECT harness, name, used, COALESCE(resets, 0), told FROM quotas WHERE home = $1 ORDER BY harness, name`, s.home)
 }

@@ -35,10 +35,13 @@ type Session struct {
 	// Busy is set while a run is queued or running, and Asking while a request waits.
 	Busy, Asking bool
 	Worktree     Worktree
+	// Home is the one that last ran it, or else made it, and Owner the live process
+	// that has its lease, if any. Both are empty unless the store is shared.
+	Home, Owner string
 }
 
 const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, forked_from, created, updated, last_seq,
-	COALESCE(parent, ''), agent, group_name,
+	COALESCE(parent, ''), agent, group_name, s.home, COALESCE((SELECT id FROM processes p WHERE p.id = s.owner), ''),
 	EXISTS (SELECT 1 FROM queue WHERE session = s.id),
 	EXISTS (SELECT 1 FROM requests WHERE session = s.id AND decision = ''),
 	` + worktreeColumns + ` FROM sessions s LEFT JOIN worktrees w ON w.session = s.id `
@@ -46,17 +49,17 @@ const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, for
 func (s *Session) fields() []any {
 	return append([]any{
 		&s.ID, &s.Name, &s.Dir, &s.Title, &s.Settings, &s.ForkedFrom,
-		&s.Created, &s.Updated, &s.LastSeq, &s.Parent, &s.Agent, &s.Group, &s.Busy, &s.Asking,
+		&s.Created, &s.Updated, &s.LastSeq, &s.Parent, &s.Agent, &s.Group, &s.Home, &s.Owner, &s.Busy, &s.Asking,
 	}, s.Worktree.fields()...)
 }
 
 // Create adds an empty session with that ID, Name, Dir, Settings, Group, Memo, Parent, Agent and Worktree.
 func (s *Store) Create(ctx context.Context, session Session) error {
 	return s.write(ctx, func(tx *batch) {
-		tx.execOr(ErrNameTaken, `INSERT INTO sessions (id, name, dir, settings, created, updated, parent, agent, group_name)
-			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5, NULLIF($6, ''), $7, $8) ON CONFLICT DO NOTHING`,
+		tx.execOr(ErrNameTaken, `INSERT INTO sessions (id, name, dir, settings, created, updated, parent, agent, group_name, home)
+			VALUES ($1, NULLIF($2, ''), $3, $4, $5, $5, NULLIF($6, ''), $7, $8, $9) ON CONFLICT DO NOTHING`,
 			session.ID, session.Name, session.Dir, session.Settings, time.Now().UnixMicro(),
-			session.Parent, session.Agent, session.Group)
+			session.Parent, session.Agent, session.Group, s.home)
 		if len(session.Memo) > 0 {
 			tx.exec(`INSERT INTO memos VALUES ($1, $2)`, session.ID, session.Memo)
 		}
@@ -83,9 +86,9 @@ func (s *Store) Fork(ctx context.Context, fork Session) error {
 	return s.write(ctx, func(tx *batch) {
 		var dir string
 		dir, tx.err = one[string](ctx, tx.tx, `SELECT dir FROM sessions WHERE id = $1`, parent)
-		tx.execOr(ErrNameTaken, `INSERT INTO sessions (id, name, dir, title, settings, forked_from, created, updated, last_seq, group_name)
-			SELECT $2, NULLIF($3, ''), $6, title, settings, id, $4, $4, $5, $7 FROM sessions WHERE id = $1
-			ON CONFLICT DO NOTHING`, parent, id, fork.Name, time.Now().UnixMicro(), end, fork.Dir, fork.Group)
+		tx.execOr(ErrNameTaken, `INSERT INTO sessions (id, name, dir, title, settings, forked_from, created, updated, last_seq, group_name, home)
+			SELECT $2, NULLIF($3, ''), $6, title, settings, id, $4, $4, $5, $7, CASE dir WHEN $6 THEN home ELSE $8 END FROM sessions WHERE id = $1
+			ON CONFLICT DO NOTHING`, parent, id, fork.Name, time.Now().UnixMicro(), end, fork.Dir, fork.Group, s.home)
 		tx.setWorktree(id, fork.Worktree)
 		tx.exec(`INSERT INTO events SELECT $2, seq, time, type, run, harness, model, blob, data, parent_session, parent_run, path
 			FROM events WHERE session = $1 AND seq <= $3`, parent, id, end)
@@ -214,6 +217,7 @@ func (s *Store) Delete(ctx context.Context, session string) (deleted []string, e
 			busy, err := one[bool](ctx, tx.tx, `SELECT EXISTS (SELECT 1 FROM queue WHERE session = $1)`, id)
 			tx.require(err == nil, err)
 			tx.require(!busy, ErrBusy)
+			tx.bequeath(id)
 			tx.exec(`DELETE FROM grants WHERE holder = $1`, id)
 			tx.exec(`DELETE FROM texts WHERE session = $1`, id)
 		}

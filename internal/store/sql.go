@@ -39,6 +39,7 @@ type batch struct {
 	err error
 	// shared is set on PostgreSQL, where other transactions run meanwhile.
 	shared bool
+	home   string
 }
 
 func (b *batch) exec(query string, args ...any) { b.execOr(nil, query, args...) }
@@ -87,7 +88,10 @@ func (s *Store) write(ctx context.Context, fill func(*batch)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return s.db.write(ctx, fill)
+	return s.db.write(ctx, func(tx *batch) {
+		tx.home = s.home
+		fill(tx)
+	})
 }
 
 // all returns a value for each row, scanned into the places that fields names.

@@ -17,6 +17,8 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	db database
 	pg *postgres // the same as db, or nil on SQLite
+	// home is the id of the one that uses a shared store.
+	home string
 }
 
 // Shared reports whether the store is in PostgreSQL, where other machines may use it too.

@@ -18,14 +18,16 @@ type Worktree struct {
 	Discarded       bool
 	// Renewed is when it was last made anew after a discard.
 	Renewed int64
+	// Home is the one that made it. The store sets it.
+	Home string
 }
 
 // worktreeColumns suit an outer join.
 const worktreeColumns = `COALESCE(w.path, ''), COALESCE(w.branch, ''), COALESCE(w.head, ''), COALESCE(w.checkout, ''),
-	COALESCE(w.project, ''), COALESCE(w.folder, ''), COALESCE(w.discarded, FALSE), COALESCE(w.renewed, 0)`
+	COALESCE(w.project, ''), COALESCE(w.folder, ''), COALESCE(w.discarded, FALSE), COALESCE(w.renewed, 0), COALESCE(w.home, '')`
 
 func (w *Worktree) fields() []any {
-	return []any{&w.Path, &w.Branch, &w.Head, &w.Checkout, &w.Project, &w.Folder, &w.Discarded, &w.Renewed}
+	return []any{&w.Path, &w.Branch, &w.Head, &w.Checkout, &w.Project, &w.Folder, &w.Discarded, &w.Renewed, &w.Home}
 }
 
 // SetWorktree records a session's worktree.
@@ -37,9 +39,9 @@ func (b *batch) setWorktree(session string, w Worktree) {
 	if w.Path == "" {
 		return
 	}
-	b.exec(`INSERT INTO worktrees VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (session) DO UPDATE
-		SET branch = excluded.branch, head = excluded.head, discarded = excluded.discarded, renewed = excluded.renewed`,
-		session, w.Path, w.Branch, w.Head, w.Checkout, w.Project, w.Folder, w.Discarded, w.Renewed)
+	b.exec(`INSERT INTO worktrees VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (session) DO UPDATE
+		SET branch = excluded.branch, head = excluded.head, discarded = excluded.discarded, renewed = excluded.renewed, home = excluded.home`,
+		session, w.Path, w.Branch, w.Head, w.Checkout, w.Project, w.Folder, w.Discarded, w.Renewed, b.home)
 }
 
 // WorktreeAt returns the worktree whose top is path, or the zero Worktree.

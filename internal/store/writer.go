@@ -26,8 +26,10 @@ type Writer struct {
 	store     *Store
 	session   string
 	epoch     int64
+	term      Term
 	committed func()
 	stopped   chan struct{}
+	stop      func()
 	stored    int64 // the last Seq of the group before
 
 	mu      sync.Mutex
@@ -62,14 +64,35 @@ func (s *Store) Own(ctx context.Context, session string, committed func()) (*Wri
 	if err != nil {
 		return nil, err
 	}
-	return s.newWriter(session, epoch, seq, committed), nil
+	return s.newWriter(session, epoch, seq, ForLife{}, committed), nil
 }
 
-func (s *Store) newWriter(session string, epoch, seq int64, committed func()) *Writer {
-	w := &Writer{store: s, session: session, epoch: epoch, seq: seq, stored: seq, committed: committed, stopped: make(chan struct{})}
-	w.changed.L = &w.mu
+// ForLife is the [Term] of what a process holds until it ends.
+type ForLife struct{}
+
+// Context never ends.
+func (ForLife) Context() context.Context { return context.Background() }
+
+// Lapsed is false.
+func (ForLife) Lapsed() bool { return false }
+
+func (s *Store) newWriter(session string, epoch, seq int64, term Term, committed func()) *Writer {
+	w := &Writer{
+		store: s, session: session, epoch: epoch, term: term, committed: committed,
+		stopped: make(chan struct{}), stored: seq, seq: seq,
+	}
+	w.changed.L, w.stop = &w.mu, sync.OnceFunc(func() { close(w.stopped) })
 	go w.commitGroups()
 	return w
+}
+
+// lapse stops the Writer without waiting for a commit that may never return.
+func (w *Writer) lapse() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.err = cmp.Or(w.err, ErrLapsed)
+	w.changed.Broadcast()
+	w.stop()
 }
 
 // Append queues an event with that Run, Source, Data and Blob, and returns its
@@ -147,16 +170,19 @@ func (w *Writer) Close() error {
 	w.changed.Broadcast()
 	w.mu.Unlock()
 	<-w.stopped
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	return w.err
 }
 
 func (w *Writer) commitGroups() {
-	defer close(w.stopped)
+	defer w.stop()
+	defer context.AfterFunc(w.term.Context(), w.lapse)()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for w.err == nil {
 		for len(w.waiting) == 0 {
-			if w.closed {
+			if w.closed || w.err != nil {
 				return
 			}
 			w.changed.Wait()
@@ -171,6 +197,9 @@ func (w *Writer) commitGroups() {
 		w.committed()
 		w.mu.Lock()
 
+		if err != nil && w.term.Lapsed() {
+			err = ErrLapsed
+		}
 		w.err = cmp.Or(w.err, err)
 		w.settled += int64(len(group))
 		w.changed.Broadcast()
@@ -178,7 +207,11 @@ func (w *Writer) commitGroups() {
 }
 
 func (w *Writer) commit(group []*entry, after, lastSeq int64) error {
-	return w.store.write(context.Background(), func(tx *batch) {
+	// What a process makes of its runs after a lapse, such as a timeout, is not to be believed.
+	if w.term.Lapsed() {
+		return ErrLapsed
+	}
+	return w.store.write(w.term.Context(), func(tx *batch) {
 		// A database that has lost commits, as a promoted replica may have, gets no gap.
 		tx.execOr(ErrFenced, `UPDATE sessions SET last_seq = $4 WHERE id = $1 AND epoch = $2 AND last_seq = $3`,
 			w.session, w.epoch, after, lastSeq)
