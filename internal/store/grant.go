@@ -13,7 +13,7 @@ func (s *Store) Grant(ctx context.Context, holder string, rules []string) error 
 
 // Grants returns the rules that a session holds, itself or through its project.
 func (s *Store) Grants(ctx context.Context, session, project string) ([]string, error) {
-	return all(ctx, s.db, column[string], `SELECT rule FROM grants WHERE holder IN ($1, $2)`, session, project)
+	return all(ctx, s.db, column[string], `SELECT rule FROM grants WHERE holder IN ($1, $2) ORDER BY holder, rule`, session, project)
 }
 
 // Trust lets a project's executable config run.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,7 +60,11 @@ func (s *Store) Dial(ctx context.Context) (*pgx.Conn, error) {
 }
 
 // PoolConfig returns a copy of a shared store's, for another pool.
-func (s *Store) PoolConfig() *pgxpool.Config { return s.pg.pool.Config() }
+func (s *Store) PoolConfig() *pgxpool.Config {
+	config := s.pg.pool.Config()
+	delete(config.ConnConfig.RuntimeParams, "lock_timeout") // only the store tries again after one
+	return config
+}
 
 // URL returns that of a shared store. It may hold a password.
 func (s *Store) URL() string { return s.pg.url }
@@ -67,6 +72,9 @@ func (s *Store) URL() string { return s.pg.url }
 func migratePostgres(ctx context.Context, conn *pgx.Conn) error {
 	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
 		return fmt.Errorf("its encoding is %s; make one with: createdb --encoding UTF8 --template template0 NAME", encoding)
+	}
+	if status := conn.PgConn().ParameterStatus; status("in_hot_standby") == "on" || status("default_transaction_read_only") == "on" {
+		return errors.New("it is read-only; give the URL of the primary")
 	}
 	var hasSchema bool
 	pending := func() (string, int, error) {

@@ -75,9 +75,17 @@ func (db *postgres) attempt(ctx context.Context, try func(*pgx.Conn) error) (los
 		return true, err
 	}
 	defer conn.Release()
-	err = try(conn.Conn())
+	if err = try(conn.Conn()); sqlState(err) == pgerrcode.LockNotAvailable {
+		_, _ = conn.Exec(ctx, endStalled, stall) // the next attempt tells whether it helped
+	}
 	return conn.Conn().IsClosed(), err
 }
+
+// endStalled ends the writes whose process has stopped halfway through sending
+// them, which idle_in_transaction_session_timeout does not cover.
+const endStalled = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+	WHERE datname = current_database() AND wait_event_type = 'Client' AND state_change < now() - $1::interval
+	AND pid IN (SELECT pid FROM pg_locks WHERE relation = 'commits'::regclass AND mode = 'RowExclusiveLock')`
 
 func conflicted(err error) bool {
 	return pgerrcode.IsTransactionRollback(sqlState(err)) || sqlState(err) == pgerrcode.LockNotAvailable

@@ -20,6 +20,8 @@ const (
 	connections = 12
 	// stall is how long a process may hold locks without a word, as one that is frozen does.
 	stall = 5 * time.Second
+	// silence is how long the server's host may leave a packet unanswered.
+	silence = 15 * time.Second
 )
 
 func parseURL(text string) (*pgxpool.Config, error) {
@@ -42,6 +44,12 @@ func parseURL(text string) (*pgxpool.Config, error) {
 	}
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 10*time.Second)
+	// A host that has vanished sends no reset, and the system would wait for many minutes.
+	dialer := net.Dialer{
+		Timeout: conn.ConnectTimeout, Control: limitSilence,
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: silence / 3, Interval: silence / 3, Count: 2},
+	}
+	conn.DialFunc = dialer.DialContext
 	params := conn.RuntimeParams
 	params["application_name"] = cmp.Or(params["application_name"], "reins")
 	params["search_path"] = "reins"
@@ -49,6 +57,7 @@ func parseURL(text string) (*pgxpool.Config, error) {
 	params["standard_conforming_strings"] = "on"
 	params["default_transaction_isolation"] = "read committed"
 	params["idle_in_transaction_session_timeout"] = strconv.FormatInt(stall.Milliseconds(), 10)
+	params["lock_timeout"] = params["idle_in_transaction_session_timeout"]
 	params["jit"] = "off" // compiling takes longer than any query here
 	return config, nil
 }
@@ -68,8 +77,8 @@ func explain(c *pgx.ConnConfig, err error) error {
 			fix = fmt.Sprintf("; make it with: createdb --owner %s %s", c.User, name)
 		case pgerrcode.InsufficientPrivilege:
 			fix = fmt.Sprintf("; make %s the owner of the database, or of the schema reins in it", c.User)
-		case pgerrcode.ReadOnlySQLTransaction:
-			fix = "; give the URL of the primary"
+		case pgerrcode.DuplicateTable:
+			fix = "; the schema reins holds another program's tables, so use another database"
 		case pgerrcode.TooManyConnections:
 			fix = "; raise the server's max_connections, or lower pool_max_conns in the URL"
 		case pgerrcode.UndefinedObject:

@@ -41,6 +41,7 @@ type Parcel struct {
 // Enqueue puts a run last in a session's queue.
 func (s *Store) Enqueue(ctx context.Context, session string, e Entry, p Parcel) error {
 	return s.write(ctx, func(tx *batch) {
+		tx.lockSession(session)
 		tx.execOr(ErrNotFound, `INSERT INTO queue (session, run, position, client, steers, submission)
 			SELECT id, $2, (SELECT COALESCE(MAX(position), 0) + 1 FROM queue WHERE session = $1), $3, $4, $5
 			FROM sessions WHERE id = $1`, session, e.Run, e.Client, e.Steers, p.Submission)

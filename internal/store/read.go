@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -13,8 +14,11 @@ import (
 	"github.com/reins/reins/event"
 )
 
-// pageBytes bounds what a reader holds at a time.
-const pageBytes = 1 << 20
+const (
+	// pageBytes bounds what a reader holds at a time.
+	pageBytes = 1 << 20
+	rowBytes  = 256
+)
 
 // A Range selects events of one session.
 type Range struct {
@@ -31,54 +35,80 @@ type Range struct {
 // Events yields the events in r that are stored by the time it gets to them.
 // It holds nothing of the database while the caller has control.
 func (s *Store) Events(ctx context.Context, session string, r Range) iter.Seq2[event.Event, error] {
-	where := `seq > $2 AND seq <= $3 AND $4 IN ('', run)
-		AND (seq > $5 OR type NOT IN ('message.delta', 'tool.delta', 'native'))`
+	wanted := `$4 IN ('', run) AND (seq > $5 OR type NOT IN ('message.delta', 'tool.delta', 'native'))`
 	if r.Settled {
-		where += ` AND type NOT IN ('message.delta', 'thought.delta', 'tool.delta', 'native')`
+		wanted += ` AND type NOT IN ('message.delta', 'thought.delta', 'tool.delta', 'native')`
 	}
 	if r.Through == 0 {
 		r.Through = math.MaxInt64
 	}
+	const between = ` WHERE session = $1 AND seq > $2 AND seq <= $3 AND `
+	query, span := selectEvents+`events`+between+wanted+` ORDER BY seq`, int64(math.MaxInt64)
+	if s.Shared() {
+		// PostgreSQL sends a whole result, so the query must end the page, and it looks at only
+		// a span of the log. The span's last event shows that the log goes on: if that is
+		// not wanted, it comes with no type.
+		query, span = fmt.Sprintf(selectEvents+`(
+			SELECT seq, time, CASE WHEN %[1]s THEN type ELSE '' END AS type, run, harness, model, blob, data,
+				parent_session, parent_run, path, SUM(octet_length(data) + %[2]d) OVER (ORDER BY seq) AS filled
+			FROM events`+between+`(%[1]s OR seq = $3)
+		) span WHERE filled - octet_length(data) - %[2]d < %[3]d ORDER BY seq`, wanted, rowBytes, pageBytes), pageBytes/rowBytes
+	}
 	return func(yield func(event.Event, error) bool) {
-		for after, more := r.After, true; more; {
-			var page []event.Event
-			var err error
-			if page, more, err = s.page(ctx, session, pageBytes, where, after, r.Through, r.Run, r.Folded); err != nil {
+		for after := max(r.After, 0); after < r.Through; {
+			until := after + min(span, r.Through-after)
+			p, err := s.page(ctx, session, pageBytes, query, after, until, r.Run, r.Folded)
+			if err != nil {
 				yield(event.Event{}, err)
 				return
 			}
-			for _, e := range page {
-				if after = e.Seq; !yield(e, nil) {
+			for _, e := range p.events {
+				if !yield(e, nil) {
 					return
 				}
+			}
+			if after = p.last; !p.full && after < until {
+				return
 			}
 		}
 	}
 }
 
-// page reads events until they fill room, and reports whether they did.
-func (s *Store) page(ctx context.Context, session string, room int, where string, args ...any) ([]event.Event, bool, error) {
-	const rowBytes = 256
+const selectEvents = `SELECT seq, time, type, run, harness, model, blob, data, parent_session, parent_run, path,
+	octet_length(data) FROM `
+
+type page struct {
+	events []event.Event
+	// last is the Seq of the last row read.
+	last int64
+	full bool
+}
+
+// page reads the events of a query until they fill room.
+func (s *Store) page(ctx context.Context, session string, room int, query string, args ...any) (p page, _ error) {
 	var (
-		events    []event.Event
 		e         = event.Event{Session: session}
 		micros    int64
 		typ       string
 		data      []byte
+		size      int
 		decodeErr error
 	)
 	fields := []any{
 		&e.Seq, &micros, &typ, &e.Run, &e.Source.Harness, &e.Source.Model, &e.Blob, &data,
-		&e.Parent.Session, &e.Parent.Run, &e.Parent.Path,
+		&e.Parent.Session, &e.Parent.Run, &e.Parent.Path, &size,
 	}
 	err := each(ctx, s.db, fields, func() bool {
-		e.ID, e.Time = session+"."+strconv.FormatInt(e.Seq, 10), time.UnixMicro(micros).UTC()
-		e.Data, decodeErr = event.Decode(typ, data)
-		events, room = append(events, e), room-len(data)-rowBytes
-		return decodeErr == nil && room > 0
-	}, `SELECT seq, time, type, run, harness, model, blob, data, parent_session, parent_run, path FROM events
-		WHERE session = $1 AND `+where+` ORDER BY seq`, append([]any{session}, args...)...)
-	return events, room <= 0, errors.Join(err, decodeErr)
+		if typ != "" {
+			e.ID, e.Time = session+"."+strconv.FormatInt(e.Seq, 10), time.UnixMicro(micros).UTC()
+			e.Data, decodeErr = event.Decode(typ, data)
+			p.events = append(p.events, e)
+		}
+		room -= size + rowBytes
+		p.last, p.full = e.Seq, room <= 0
+		return decodeErr == nil && !p.full
+	}, query, append([]any{session}, args...)...)
+	return p, errors.Join(err, decodeErr)
 }
 
 // A Run is where a run that has started lies in the log.

@@ -12,7 +12,7 @@ import (
 // range begins within none.
 func (s *Store) Recap(ctx context.Context, session string, through int64, n int) (Range, error) {
 	start, err := optional(one[int64](ctx, s.db, `SELECT first_seq FROM runs WHERE session = $1 AND first_seq <= $2
-		ORDER BY first_seq DESC LIMIT 1 OFFSET $3`, session, through, n-1))
+		ORDER BY first_seq DESC LIMIT 1 OFFSET $3`, session, through, max(n-1, 0)))
 	if err != nil {
 		return Range{}, err
 	}

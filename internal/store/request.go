@@ -26,11 +26,8 @@ func (s *Store) Answer(ctx context.Context, session, request string, a Answer) e
 		return err
 	}
 	return s.write(ctx, func(tx *batch) {
-		var earlier event.Decision
-		earlier, tx.err = one[event.Decision](ctx, tx.tx,
-			`SELECT decision FROM requests WHERE session = $1 AND id = $2`, session, request)
-		tx.require(earlier == "", ErrAnswered)
-		tx.exec(`UPDATE requests SET decision = $3, answer = $4 WHERE session = $1 AND id = $2`,
+		_, tx.err = one[int64](ctx, tx.tx, `SELECT seq FROM requests WHERE session = $1 AND id = $2`, session, request)
+		tx.execOr(ErrAnswered, `UPDATE requests SET decision = $3, answer = $4 WHERE session = $1 AND id = $2 AND decision = ''`,
 			session, request, a.Decision, string(text))
 	})
 }
@@ -58,6 +55,7 @@ func (s *Store) Requests(ctx context.Context, session string) ([]event.Event, er
 }
 
 func (s *Store) openings(ctx context.Context, session, where string, args ...any) ([]event.Event, error) {
-	events, _, err := s.page(ctx, session, math.MaxInt, `seq IN (SELECT seq FROM requests WHERE session = $1 AND `+where+`)`, args...)
-	return events, err
+	p, err := s.page(ctx, session, math.MaxInt, selectEvents+`events
+		WHERE session = $1 AND seq IN (SELECT seq FROM requests WHERE session = $1 AND `+where+`) ORDER BY seq`, args...)
+	return p.events, err
 }
