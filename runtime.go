@@ -107,7 +107,6 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 	if opts.Env == nil {
 		opts.Env = os.Environ()
 	}
-	opts.takeDatabase()
 	dirs, err := config.Locate(opts.Home, opts.Env)
 	if err != nil {
 		return nil, invalidError{err}
@@ -123,6 +122,7 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 	if rt.config, err = config.Load(dirs.Config); err != nil {
 		return nil, invalidError{err}
 	}
+	opts.takeDatabase(rt.config.Database)
 	if rt.limits, err = opts.Limits.over(rt.config.Limits); err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func Open(ctx context.Context, opts Options) (*Runtime, error) {
 	if err := os.MkdirAll(rt.runDir(), 0o700); err != nil {
 		return nil, fmt.Errorf("%w; set REINS_HOME to a folder that you can write", err)
 	}
-	if err := rt.openStore(ctx, cmp.Or(opts.Database, rt.config.Database)); err != nil {
+	if err := rt.openStore(ctx, opts.Database); err != nil {
 		return nil, err
 	}
 	rt.open, rt.shut = context.WithCancel(context.Background())

@@ -26,9 +26,9 @@ func init() {
 	}
 }
 
-// takeDatabase moves REINS_DATABASE out of Env, as it may hold a password and
-// harnesses inherit the rest.
-func (opts *Options) takeDatabase() {
+// takeDatabase settles Database, and takes the secrets that lead to it out of
+// Env, which harnesses inherit.
+func (opts *Options) takeDatabase(configured string) {
 	var named string
 	opts.Env = slices.DeleteFunc(slices.Clone(opts.Env), func(variable string) bool {
 		url, found := strings.CutPrefix(variable, databaseVariable)
@@ -37,14 +37,18 @@ func (opts *Options) takeDatabase() {
 		}
 		return found
 	})
-	opts.Database = cmp.Or(opts.Database, named)
+	if opts.Database = cmp.Or(opts.Database, named, configured, noDatabase); opts.Database != noDatabase {
+		opts.Env = slices.DeleteFunc(opts.Env, func(variable string) bool {
+			return strings.HasPrefix(variable, "PGPASSWORD=") || strings.HasPrefix(variable, "PGSSLPASSWORD=")
+		})
+	}
 }
 
 func (rt *Runtime) ownStore() string { return filepath.Join(rt.dataDir, "reins.db") }
 
 // openStore opens the database at url, or else the home's own.
 func (rt *Runtime) openStore(ctx context.Context, url string) (err error) {
-	if url == "" || url == noDatabase {
+	if url == noDatabase {
 		rt.store, err = store.Open(ctx, rt.ownStore())
 		rt.peers = newNeighbours(rt.runDir())
 		return err
