@@ -144,7 +144,6 @@ func stage(t *testing.T, opts reins.Options, puppets ...*puppet) (*rig.Rig, *rei
 	for _, p := range puppets {
 		opts.Drivers = append(opts.Drivers, p)
 	}
-	opts.Database = database(t)
 	r := rig.Open(t, testbed.New(t), opts)
 	return r, r.Begin(reins.Settings{})
 }

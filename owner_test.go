@@ -14,6 +14,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/rig"
 )
@@ -88,14 +89,18 @@ func TestKeeperYieldsToAnotherEnvironment(t *testing.T) {
 	equal(t, "history", p.history(), []string{"open new", "release", "open a1"})
 }
 
-func TestRunIsCancelledWhenItsSubmitterGoes(t *testing.T) {
+func TestRunIsStoppedWhenItsSubmitterGoes(t *testing.T) {
 	r, s := stage(t, reins.Options{}, &puppet{})
 	keeper(t, r, s)
 	other := r.Another()
 	run := other.Submit(other.Find(s.ID()), reins.Prompt{Text: "wait"})
 	rig.Await[event.MessageDelta](other, run)
 	is(t, other.Close(), nil)
-	holds(t, rig.Await[event.RunCancelled](r, s.Run(run.ID())).Reason, "has gone")
+	if backstage.Of(r.Runtime).Store.Shared() {
+		equal(t, "code", r.Finish(s.Run(run.ID())).Code(), event.CodeInterrupted)
+	} else {
+		holds(t, rig.Await[event.RunCancelled](r, s.Run(run.ID())).Reason, "has gone")
+	}
 }
 
 func TestCloseEndsEveryRun(t *testing.T) {
@@ -135,7 +140,7 @@ func TestDeleteWaitsForRunsAndFreesTheHarness(t *testing.T) {
 
 func TestARunThatCouldNotStartIsNotDoneLater(t *testing.T) {
 	p := &puppet{}
-	r, s := stage(t, reins.Options{Limits: reins.Limits{Start: time.Second}}, p)
+	r, s := stage(t, reins.Options{Database: "none", Limits: reins.Limits{Start: time.Second}}, p)
 	home := filepath.Join(r.Bed.ReinsHome, "sessions", s.ID())
 	must(0, os.MkdirAll(home, 0o700))
 	guard := flock.New(filepath.Join(home, "guard.lock"))
