@@ -2,8 +2,13 @@
 package cluster
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/internal/wire"
 )
 
 // A Node describes a server of the cluster at one moment.
@@ -21,14 +26,46 @@ type Node struct {
 	Capacity int
 	// Harnesses are those that are installed and logged in, sorted.
 	Harnesses []string
-	// Draining is set while it is to take no new work.
-	Draining bool
-	// Alive is set while its process's lease holds.
-	Alive bool
+	// Scripted is set if the scripted model is behind them.
+	Scripted bool
+	// Draining is set while it is to take no new work, and Drained once it has none left.
+	Draining, Drained bool
+	// Alive is set while its process's lease holds, and Stopped if it left of its own accord.
+	Alive, Stopped bool
 	// Load counts its sessions and flows that have a run, without their subagents.
 	Load int
-	// Seen is when it last renewed its lease.
+	// Seen is when it last reported, by its own clock.
 	Started, Seen time.Time
+}
+
+// A State sums a node up.
+type State string
+
+// The states of a node.
+const (
+	Up       State = "up"
+	Draining State = "draining"
+	Drained  State = "drained"
+	Stopped  State = "stopped"
+	Down     State = "down" // it died, froze or lost the database
+)
+
+// States returns them all.
+func States() []State { return []State{Up, Draining, Drained, Stopped, Down} }
+
+// State returns the node's.
+func (n Node) State() State {
+	switch {
+	case n.Stopped:
+		return Stopped
+	case !n.Alive:
+		return Down
+	case n.Drained:
+		return Drained
+	case n.Draining:
+		return Draining
+	}
+	return Up
 }
 
 // Open reports whether the node takes new work.
@@ -41,4 +78,65 @@ func (n Node) Offers(harnesses, labels []string) bool {
 
 func subset(some, all []string) bool {
 	return !slices.ContainsFunc(some, func(s string) bool { return !slices.Contains(all, s) })
+}
+
+// about is the part of a node that its record holds as JSON, so that nodes of
+// several versions can share a table.
+type about struct {
+	URL       string   `json:"url"`
+	Version   string   `json:"version"`
+	Labels    []string `json:"labels,omitzero"`
+	Capacity  int      `json:"capacity"`
+	Harnesses []string `json:"harnesses,omitzero"`
+	Scripted  bool     `json:"scripted,omitzero"`
+}
+
+func (n Node) record() store.Node {
+	text, _ := wire.Marshal(about{n.URL, n.Version, n.Labels, n.Capacity, n.Harnesses, n.Scripted}) // which cannot fail
+	return store.Node{
+		Name: n.Name, Home: n.Home, Process: n.Process, About: string(text),
+		Drain: n.Draining, Drained: n.Drained, Stopped: n.Stopped, Started: n.Started.UnixMicro(),
+	}
+}
+
+func fromRecord(r store.Node) (Node, error) {
+	var a about
+	if err := wire.Unmarshal([]byte(r.About), &a); err != nil {
+		return Node{}, fmt.Errorf("the record of node %s: %w", r.Name, err)
+	}
+	return Node{
+		Name: r.Name, Home: r.Home, Process: r.Process,
+		URL: a.URL, Version: a.Version, Labels: a.Labels, Capacity: a.Capacity, Harnesses: a.Harnesses, Scripted: a.Scripted,
+		Draining: r.Drain, Drained: r.Drained, Alive: r.Expires != 0 && !r.Stopped, Stopped: r.Stopped,
+		Started: time.UnixMicro(r.Started).UTC(), Seen: time.UnixMicro(r.Seen).UTC(),
+	}, nil
+}
+
+const maxWord = 100
+
+// CheckName says what is wrong with the name of a node.
+func CheckName(name string) error {
+	if !isWord(name, "._-") {
+		return fmt.Errorf("%q cannot name a node; use up to %d letters, digits and . _ -, beginning with a letter or a digit", name, maxWord)
+	}
+	return nil
+}
+
+// CheckLabel says what is wrong with a label.
+func CheckLabel(label string) error {
+	if !isWord(label, "._-=/:") {
+		return fmt.Errorf("%q cannot be a label; use up to %d letters, digits and . _ - = / :, as in gpu or region=eu", label, maxWord)
+	}
+	return nil
+}
+
+// isWord keeps to what needs no quoting in a shell, a header or a metric.
+func isWord(word, marks string) bool {
+	for i, c := range word {
+		plain := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		if !plain && (i == 0 || !strings.ContainsRune(marks, c)) {
+			return false
+		}
+	}
+	return word != "" && len(word) <= maxWord
 }
