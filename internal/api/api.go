@@ -4,6 +4,7 @@ package api
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/api/access"
+	"github.com/reins/reins/internal/cluster"
 	"github.com/reins/reins/internal/compare"
 	"github.com/reins/reins/internal/flow"
 	"github.com/reins/reins/internal/probe"
@@ -29,7 +31,7 @@ const (
 	drainTimeout = 3 * time.Second
 )
 
-// Options configure a [Server]. All but Cast are needed.
+// Options configure a [Server]. All but Cast, Node and Roots are needed.
 type Options struct {
 	Runtime *reins.Runtime
 	Bench   *probe.Bench
@@ -41,6 +43,10 @@ type Options struct {
 	Logger  *slog.Logger
 	// Cast is set if the runtime has the scripted model behind it.
 	Cast *Cast
+	// Node is set in a cluster, whose other nodes have certificates of these
+	// authorities, or else of the system's.
+	Node  *cluster.Member
+	Roots *x509.CertPool
 }
 
 // A Server answers for one runtime, which it does not close.

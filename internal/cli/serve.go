@@ -22,6 +22,7 @@ import (
 // A service is one run of the HTTP server.
 type service struct {
 	listening
+	joining
 	logLevel string
 	// announce is called once the server listens.
 	announce func(context.Context, *access.Gate, rest.Ready) error
@@ -35,7 +36,9 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: `Serve the HTTP API. Once it listens, one line of JSON on stdout has its URL, and
 its token unless you have set REINS_TOKEN. Logs go to stderr.
 
-Whoever has the token can run commands as you. /v1/openapi.json describes the routes.`,
+Whoever has the token can run commands as you. /v1/openapi.json describes the routes.
+
+Several servers on one --database are a cluster; see reins nodes.`,
 		Example: `  reins serve
   REINS_TOKEN=$(openssl rand -hex 16) reins serve --listen 127.0.0.1:0
   reins serve --listen :7346 --tls-cert fullchain.pem --tls-key privkey.pem`,
@@ -48,6 +51,7 @@ Whoever has the token can run commands as you. /v1/openapi.json describes the ro
 
 func (a *app) serviceFlags(cmd *cobra.Command, s *service) {
 	s.listening.flags(cmd)
+	s.joining.flags(cmd)
 	enumFlag(cmd, &s.logLevel, "log-level", "", "the least that is logged", "debug", "info", "warn", "error")
 	a.scriptedFlag(cmd)
 }
@@ -68,6 +72,9 @@ func (a *app) serve(ctx context.Context, s service) error {
 	if err != nil {
 		return err
 	}
+	if opts.Roots, err = s.authorities(); err != nil {
+		return err
+	}
 	door, err := a.listen(s.listening, opts.Logger)
 	if err != nil {
 		return err
@@ -85,6 +92,11 @@ func (a *app) serve(ctx context.Context, s service) error {
 			if opts.Arena, err = openArena(rt); err != nil {
 				return err
 			}
+			ctx, leave, err := s.join(ctx, &opts, door.direct)
+			if err != nil {
+				return err
+			}
+			defer leave(&err)
 			server := api.New(opts)
 			stopClock, err := a.keepTime(ctx, rt, server.Resumed())
 			if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
 )
@@ -74,6 +75,14 @@ func (n Node) Open() bool { return n.Alive && !n.Draining }
 // Offers reports whether the node has all of these harnesses ready, and all of these labels.
 func (n Node) Offers(harnesses, labels []string) bool {
 	return subset(harnesses, n.Harnesses) && subset(labels, n.Labels)
+}
+
+// Wire returns the node as the API and the command line show it.
+func (n Node) Wire() rest.Node {
+	return rest.Node{
+		Name: n.Name, State: string(n.State()), URL: n.URL, Version: n.Version, Labels: n.Labels, Harnesses: n.Harnesses,
+		Scripted: n.Scripted, Capacity: n.Capacity, Load: n.Load, Started: n.Started, Seen: n.Seen,
+	}
 }
 
 func subset(some, all []string) bool {
