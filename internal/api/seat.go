@@ -53,10 +53,10 @@ func seatOf(operation string) (_ seat, ok bool) {
 		return seat{find: (*Server).forRun, work: true}, true
 	case "steerRun":
 		return seat{find: (*Server).forSteer}, true
-	case "diffSession", "undoSession", "diffWorktree", "mergeWorktree", "discardWorktree", "getNativeCommand":
-		return seat{find: (*Server).withFiles}, true
-	case "updateSession", "forkSession", "deleteSession":
-		return seat{find: (*Server).withFilesIfAlive}, true
+	case "diffSession", "undoSession", "getNativeCommand":
+		return seat{find: (*Server).onlyAtHome}, true
+	case "updateSession", "forkSession", "deleteSession", "diffWorktree", "mergeWorktree", "discardWorktree":
+		return seat{find: (*Server).bestAtHome}, true
 	case "getComparison", "getAttemptDiff", "cancelComparison", "applyComparison", "discardComparison":
 		return seat{find: (*Server).withComparison}, true
 	}
@@ -150,9 +150,6 @@ func (s *Server) forRun(ctx context.Context, w wish) (cluster.Node, error) {
 	if at := slices.IndexFunc(usual, s.takes); at >= 0 {
 		return usual[at], nil
 	}
-	if worktree := t.session.Worktree; worktree.Path != "" && !worktree.Discarded && len(t.home) > 0 {
-		return t.self, away(t.home[0], "the session's worktree")
-	}
 	session, err := s.Runtime.Session(ctx, t.session.ID)
 	if err != nil {
 		return t.self, err
@@ -218,29 +215,26 @@ func (s *Server) heir(ctx context.Context, nodes []cluster.Node, dir, harness st
 	return cluster.Node{}, false
 }
 
-// withFiles is for what only a session's home can do.
-func (s *Server) withFiles(ctx context.Context, w wish) (cluster.Node, error) {
+// onlyAtHome is for what needs a session's checkpoints or its native sessions.
+func (s *Server) onlyAtHome(ctx context.Context, w wish) (cluster.Node, error) {
 	switch t, err := s.follow(ctx, w.ID); {
 	case err != nil, len(t.home) == 0, t.session.Home == t.self.Home:
 		return t.self, err
 	case !t.home[0].Alive:
-		return t.self, away(t.home[0], "the session's files")
+		return t.self, rest.Problemf(rest.Unavailable, "only the session's node %s can do this, and it is %s; try again once it is back",
+			t.home[0].Name, t.home[0].State())
 	default:
 		return t.home[0], nil
 	}
 }
 
-// withFilesIfAlive is for what a session's home does best, as it has the files and the harness.
-func (s *Server) withFilesIfAlive(ctx context.Context, w wish) (cluster.Node, error) {
+// bestAtHome is for what needs a session's files or its harness, which other nodes may have too.
+func (s *Server) bestAtHome(ctx context.Context, w wish) (cluster.Node, error) {
 	t, err := s.follow(ctx, w.ID)
 	if len(t.home) > 0 && t.home[0].Alive {
 		return t.home[0], nil
 	}
 	return t.self, err
-}
-
-func away(n cluster.Node, what string) error {
-	return rest.Problemf(rest.Unavailable, "node %s has %s, and is %s; try again once it is back", n.Name, what, n.State())
 }
 
 // withComparison asks around, as a comparison is kept in the home that ran it.

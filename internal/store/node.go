@@ -31,12 +31,12 @@ func (s *Store) Nodes(ctx context.Context) ([]Node, error) {
 // A node that comes back under the same token keeps what it has been asked.
 func (s *Store) ClaimNode(ctx context.Context, n Node) error {
 	return s.write(ctx, func(tx *batch) {
-		tx.require(tx.exec(`INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, $6, FALSE, FALSE, $7, $8)
+		tx.execOr(ErrNameTaken, `INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, $6, FALSE, FALSE, $7, $8)
 			ON CONFLICT (name) DO UPDATE SET home = $2, process = $3, token = $4, about = $5,
 				drain = CASE WHEN nodes.token = $4 THEN nodes.drain ELSE $6 END,
 				drained = FALSE, stopped = FALSE, started = $7, seen = $8
 			WHERE nodes.token = $4 OR nodes.stopped OR NOT `+Alive("nodes.process"),
-			n.Name, n.Home, n.Process, n.Token, n.About, n.Drain, n.Started, time.Now().UnixMicro()) == 1, ErrNameTaken)
+			n.Name, n.Home, n.Process, n.Token, n.About, n.Drain, n.Started, time.Now().UnixMicro())
 	})
 }
 
@@ -53,7 +53,7 @@ func (s *Store) ReportNode(ctx context.Context, n Node) (drain bool, err error) 
 // DrainNode asks a node to take no new work, or to take it again.
 func (s *Store) DrainNode(ctx context.Context, name string, drain bool) error {
 	return s.write(ctx, func(tx *batch) {
-		tx.require(tx.exec(`UPDATE nodes SET drain = $2, drained = drained AND $2 WHERE name = $1`, name, drain) == 1, ErrNotFound)
+		tx.execOr(ErrNotFound, `UPDATE nodes SET drain = $2, drained = drained AND $2 WHERE name = $1`, name, drain)
 	})
 }
 
