@@ -58,6 +58,7 @@ type Server struct {
 	activity *activity
 	flows    *flow.Engine
 	resumed  chan struct{}
+	peers    *http.Transport
 	// files has the app's, by name, once they have been asked for.
 	files sync.Map
 	// chores has the names of the harnesses that are being probed or installed.
@@ -73,6 +74,7 @@ func New(opts Options) *Server {
 	s := &Server{Options: opts, mux: http.NewServeMux(), activity: &activity{rt: opts.Runtime}, flows: flow.New(opts.Runtime)}
 	s.serving, s.stop = context.WithCancel(context.Background())
 	s.resumed = make(chan struct{})
+	s.peers = newPeers(opts)
 	s.meters.routes = map[string]*routeMeter{}
 	s.huma = newHuma(s.mux)
 	s.serverRoutes()
@@ -88,6 +90,7 @@ func New(opts Options) *Server {
 	s.flowRoutes()
 	s.usageRoutes()
 	s.scheduleRoutes()
+	s.nodeRoutes()
 	polish(s.huma.OpenAPI())
 	s.mux.HandleFunc("/", s.noRoute)
 	return s
@@ -129,6 +132,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	_ = server.Shutdown(draining) // Close sees to what is left
 	_ = server.Close()
 	conns.open.Wait()
+	s.peers.CloseIdleConnections()
 	s.Arena.Wait()
 	return err
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/api/access"
 	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/compare"
 )
@@ -15,14 +17,7 @@ const comparisonPath = "/v1/comparisons/{id}"
 
 func (s *Server) comparisonRoutes() {
 	g := group{s, "comparisons"}
-	answer(g, route{id: "listComparisons", pattern: "GET /v1/comparisons", summary: "List comparisons, the latest first"},
-		func(_ context.Context, in *Paging) (rest.List[compare.Comparison], error) {
-			all, err := s.Arena.List()
-			if err != nil {
-				return rest.List[compare.Comparison]{}, err
-			}
-			return page(all, *in)
-		})
+	answer(g, route{id: "listComparisons", pattern: "GET /v1/comparisons", summary: "List comparisons, the latest first"}, s.listComparisons)
 	answer(g, route{
 		id: "startComparison", pattern: "POST /v1/comparisons", summary: "Start a comparison, whose checks are commands run as the user",
 		status: http.StatusCreated, limit: maxPromptBody,
@@ -52,6 +47,25 @@ func (s *Server) comparisonRoutes() {
 // A ComparisonRef is the part of an input that names a comparison.
 type ComparisonRef struct {
 	ID string `path:"id"`
+}
+
+// listComparisons takes in those of the other nodes that are alive.
+func (s *Server) listComparisons(ctx context.Context, in *Paging) (none rest.List[compare.Comparison], _ error) {
+	all, err := s.Arena.List()
+	if err != nil {
+		return none, err
+	}
+	if s.Node != nil && !access.From(ctx).Peer {
+		lists, err := askAround[rest.List[compare.Comparison]](ctx, s, "/v1/comparisons?limit=1000")
+		if err != nil {
+			return none, err
+		}
+		for _, list := range lists {
+			all = append(all, list.Items...)
+		}
+		slices.SortFunc(all, compare.LatestFirst)
+	}
+	return page(all, *in)
 }
 
 // A newComparison asks for a comparison. It is not in package rest, which cannot import its tasks.

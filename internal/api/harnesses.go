@@ -88,6 +88,9 @@ func (s *Server) harnesses(ctx context.Context, names ...string) ([]rest.Harness
 				Problem: "The scripted model needs Reins's own copy of " + h.Title + ", which is not installed.",
 			}
 		}
+		if s.Node != nil && err == nil {
+			s.Node.Note(h.Name, h.State)
+		}
 		return h
 	}), err
 }

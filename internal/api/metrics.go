@@ -21,6 +21,8 @@ import (
 // init, which every command would wait for.
 type meters struct {
 	streams atomic.Int64
+	// forwarded counts the requests passed to other nodes, and unreached those of them that got no answer.
+	forwarded, unreached atomic.Int64
 
 	mu     sync.Mutex
 	routes map[string]*routeMeter
@@ -101,6 +103,9 @@ func (s *Server) sendMetrics(ctx context.Context, _ *struct{}) (http.HandlerFunc
 	family(&text, "reins_sessions", "gauge", "Sessions in the store, whichever process runs them.")
 	for _, state := range []reins.State{reins.Idle, reins.Running, reins.Waiting} {
 		fmt.Fprintf(&text, "reins_sessions{state=%q} %d\n", state, inState[state])
+	}
+	if err := s.writeNodes(ctx, &text); err != nil {
+		return nil, err
 	}
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)

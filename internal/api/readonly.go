@@ -42,6 +42,7 @@ var readable = map[string]bool{
 	"GET /v1/flow-runs":   true,
 	"GET " + flowRunPath:  true,
 	"GET /v1/nodes":       true,
+	"GET " + nodePath:     true,
 	"GET /v1/quota":       true,
 	"GET /v1/schedules":   true,
 	"GET " + schedulePath: true,

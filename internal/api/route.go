@@ -38,10 +38,10 @@ type group struct {
 
 func (g group) operation(r route) huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
-	return huma.Operation{
+	return g.seated(huma.Operation{
 		OperationID: r.id, Method: method, Path: path, Summary: r.summary, Tags: []string{g.tag},
 		DefaultStatus: r.status, MaxBodyBytes: max(r.limit, maxBody), BodyReadTimeout: bodyTimeout,
-	}
+	})
 }
 
 func register[I, O any](g group, op huma.Operation, handle func(context.Context, *I) (*O, error)) {

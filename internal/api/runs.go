@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -45,7 +46,7 @@ func (s *Server) createRun(ctx context.Context, session *reins.Session, in *stru
 	Body rest.NewRun
 }) (rest.Run, error) {
 	body := in.Body
-	if err := s.checkRun(ctx, session, body.Settings); err != nil {
+	if err := cmp.Or(s.checkNode(body.Node), s.checkRun(ctx, session, body.Settings)); err != nil {
 		return rest.Run{}, err
 	}
 	run, err := session.Submit(ctx, reins.Prompt{

@@ -87,7 +87,7 @@ func newSchemas() huma.Registry {
 	enum(r, failures...)
 	enum(r, append([]rest.Code{
 		rest.Invalid, rest.Unauthorized, rest.Forbidden, rest.NotFound, rest.NameTaken, rest.Busy, rest.Answered, rest.Internal, rest.Stopping,
-		rest.Conflict, rest.Unmerged, rest.NoCheckpoints, rest.ReadOnly,
+		rest.Conflict, rest.Unmerged, rest.NoCheckpoints, rest.ReadOnly, rest.Unavailable,
 	}, each(failures, func(c event.Code) rest.Code { return rest.Code(c) })...)...)
 	enum(r, event.Read, event.Edit, event.Shell, event.Fetch, event.Other)
 	enum(r, event.FileAdded, event.FileModified, event.FileDeleted, event.FileRenamed)

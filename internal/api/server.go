@@ -14,8 +14,7 @@ import (
 
 func (s *Server) serverRoutes() {
 	g := group{s, "server"}
-	answer(g, route{id: "getHealth", pattern: "GET " + healthPath, summary: "Check that the server is up"},
-		func(context.Context, *struct{}) (rest.Health, error) { return rest.Health{Status: "ok"}, nil })
+	answer(g, route{id: "getHealth", pattern: "GET " + healthPath, summary: "Check that the server is up, and is not draining"}, s.health)
 	answer(g, route{id: "getServer", pattern: "GET /v1/server", summary: "Describe the server"}, s.describeServer)
 	answer(g, route{id: "createLink", pattern: "POST /v1/links", summary: "Make a one-time link that logs a browser in", status: http.StatusCreated}, s.createLink)
 	act(g, route{id: "logout", pattern: "POST /v1/logout", summary: "End this browser's login"},
@@ -46,6 +45,7 @@ func (s *Server) describeServer(ctx context.Context, _ *struct{}) (rest.Server, 
 	home, _ := os.UserHomeDir()
 	return rest.Server{
 		Version: s.Version, Dir: dir, UserHome: home, Scripted: s.Cast != nil, Defaults: wireSettings(defaults), ReadOnly: access.From(ctx).ReadOnly,
+		Node: s.nodeName(),
 	}, nil
 }
 

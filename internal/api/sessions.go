@@ -125,6 +125,9 @@ func (p Paging) after() (*reins.SessionInfo, error) {
 func (s *Server) createSession(ctx context.Context, in *struct{ Body *rest.NewSession }) (rest.Session, error) {
 	var body rest.NewSession
 	patch(&body, in.Body)
+	if err := s.checkNode(body.Node); err != nil {
+		return rest.Session{}, err
+	}
 	if body.Harness = s.castFor(ctx, body.Dir, body.Settings); s.Cast != nil && body.Harness == "" {
 		if body.Harness = s.Cast.lead(s.Runtime.Defaults().Harness); body.Harness == "" {
 			return rest.Session{}, rest.Problemf(rest.Code(event.CodeNotInstalled),

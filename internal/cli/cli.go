@@ -85,7 +85,7 @@ and in one log.`,
 	}
 	group("Work:", a.chatCommand(), a.runCommand(), a.continueCommand(), a.answerCommand(), a.steerCommand(), a.cancelCommand(),
 		a.flowCommand(), a.scheduleCommand(), a.compareCommand())
-	group("Serve:", a.webCommand(), a.serveCommand(), a.tokensCommand(), a.acpCommand())
+	group("Serve:", a.webCommand(), a.serveCommand(), a.nodesCommand(), a.tokensCommand(), a.acpCommand())
 	group("Review changes:", a.diffCommand(), a.undoCommand(), a.worktreeCommand())
 	group("Look back:", a.sessionsCommand(), a.importCommand(), a.usageCommand(), a.eventsCommand(), a.artifactsCommand())
 	group("Set up:", a.demoCommand(), a.initCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),

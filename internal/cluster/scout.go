@@ -15,9 +15,9 @@ type Probe func(ctx context.Context, harness string) driver.State
 // firstLook is how long a node waits for its harnesses before it joins. A slower one is offered later.
 const firstLook = 10 * time.Second
 
-// rest is how long a harness's state is believed. To find that one is still
+// shelfLife is how long a harness's state is believed. To find that one is still
 // missing starts no program.
-func rest(state driver.State) time.Duration {
+func shelfLife(state driver.State) time.Duration {
 	switch state {
 	case driver.NotInstalled:
 		return 5 * time.Second
@@ -43,7 +43,7 @@ func (m *Member) scout(ctx context.Context, harnesses []string, probe Probe) {
 			state := look()
 			for looked <- struct{}{}; ; {
 				select {
-				case <-time.After(rest(state)):
+				case <-time.After(shelfLife(state)):
 				case <-m.joined.Done():
 					return
 				}

@@ -136,8 +136,13 @@ func (a *Arena) List() ([]Comparison, error) {
 			all = append(all, c)
 		}
 	}
-	slices.SortFunc(all, func(a, b Comparison) int { return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(all, LatestFirst)
 	return all, nil
+}
+
+// LatestFirst is the order of [Arena.List].
+func LatestFirst(a, b Comparison) int {
+	return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.ID, b.ID))
 }
 
 // Diff returns what an attempt's run changed. It is kept apart from the worktree, which may change or go.

@@ -61,7 +61,7 @@ func (c Code) Status() int {
 		return http.StatusFailedDependency
 	case Internal:
 		return http.StatusInternalServerError
-	case Stopping:
+	case Stopping, Unavailable:
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusBadGateway // the harness failed

@@ -22,6 +22,7 @@ type Server struct {
 	Dir      string   `json:"dir" doc:"The folder it was started in, which is the default workspace."`
 	UserHome string   `json:"user_home" doc:"What ~ stands for."`
 	Scripted bool     `json:"scripted" doc:"Whether the scripted model is behind its harnesses."`
+	Node     string   `json:"node,omitzero" doc:"Its name, if it is a node of a cluster."`
 	ReadOnly bool     `json:"read_only,omitzero" doc:"Set if the token or login that asks can only read."`
 	Defaults Settings `json:"defaults" doc:"What a new session gets. Without a harness, it gets the first that is ready."`
 }

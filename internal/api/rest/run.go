@@ -10,6 +10,7 @@ import (
 // run, but the harness, the model and the effort stay chosen.
 type NewRun struct {
 	Prompt string `json:"prompt"`
+	Node   string `json:"node,omitzero" doc:"In a cluster, the node that the session moves to, by handover. By default it stays on its own while that is up."`
 	Settings
 	Attachments []Upload        `json:"attachments,omitzero"`
 	Schema      json.RawMessage `json:"schema,omitzero" doc:"A JSON Schema for the result's output to fit."`

@@ -70,6 +70,7 @@ type NewSession struct {
 	Name     string `json:"name,omitzero" doc:"Unique, and usable in place of the id."`
 	Dir      string `json:"dir,omitzero" doc:"The workspace. The default is the server's folder."`
 	Worktree bool   `json:"worktree,omitzero" doc:"Work in a git worktree that is a copy of dir as it is now."`
+	Node     string `json:"node,omitzero" doc:"In a cluster, the node that it is to run on. The default is the one that takes the request."`
 	Settings
 	MCP map[string]MCPServer `json:"mcp,omitzero" doc:"Servers for this session alone, by name."`
 }
