@@ -32,6 +32,8 @@ type Harness struct {
 	Options map[string]any
 	// Writable are absolute paths that it may still change in a read-only sandbox.
 	Writable []string
+	// Remote says where it runs, for a driver that reaches another Reins.
+	Remote driver.Remote
 }
 
 // An Endpoint is a model service that speaks the harness's own API.
@@ -59,9 +61,15 @@ func (rt *Runtime) register(opts Options) (*launch.Registry, error) {
 				return nil, fmt.Errorf("harness %q: %w", name, err)
 			}
 		}
+		if h.Remote.URL != "" {
+			if h.Remote.URL, err = config.RemoteURL(h.Remote.URL); err != nil {
+				return nil, fmt.Errorf("harness %q: %w", name, err)
+			}
+		}
 		if err := registry.Define(name, config.Harness{
 			Driver: h.Driver, Command: h.Command, Args: h.Args, Model: h.Model, Effort: h.Effort,
 			Endpoint: config.Endpoint(h.Endpoint), Env: h.Env, UnsetEnv: h.UnsetEnv, Options: h.Options, Writable: h.Writable,
+			Remote: h.Remote,
 		}); err != nil {
 			return nil, err
 		}

@@ -67,6 +67,8 @@ type Settings struct {
 	// BestEffort runs even where the harness cannot keep the permission, a deny rule
 	// or a limit on cost or tokens.
 	BestEffort bool `json:"best_effort,omitzero"`
+	// Exact, if set, keeps config and the project from adding to these rights.
+	Exact *Exact `json:"exact,omitzero"`
 
 	// Instructions are added to the harness's own.
 	Instructions string `json:"instructions,omitzero"`
@@ -117,6 +119,7 @@ func (s Settings) over(base Settings) Settings {
 		AddDirs:      slices.Concat(base.AddDirs, s.AddDirs),
 		Trust:        s.Trust || base.Trust,
 		BestEffort:   s.BestEffort || base.BestEffort,
+		Exact:        cmp.Or(s.Exact, base.Exact),
 		Instructions: cmp.Or(s.Instructions, base.Instructions),
 		NoUserConfig: s.NoUserConfig || base.NoUserConfig,
 		NativeTools:  s.NativeTools || base.NativeTools,
@@ -151,6 +154,9 @@ func (rt *Runtime) check(s Settings) (_ Settings, err error) {
 	}
 	if _, err := policy.ParseRules(slices.Concat(s.Allow, s.Deny)...); err != nil {
 		return s, invalidError{err}
+	}
+	if err := s.Exact.check(); err != nil {
+		return s, err
 	}
 	s.AddDirs = slices.Clone(s.AddDirs)
 	for i, dir := range s.AddDirs {

@@ -150,7 +150,7 @@ func (s *Session) settle(ctx context.Context, settings Settings) (_ Settings, ow
 
 // compose makes an order of settings and the config, whatever the harness.
 func (rt *Runtime) compose(settings Settings, own saved) (runner.Order, error) {
-	settings = settings.over(rt.Defaults())
+	settings = settings.over(settings.Exact.narrow(rt.Defaults()))
 	standbys, err := rt.standbys(settings.Fallback, own)
 	if err != nil {
 		return runner.Order{}, err
@@ -159,11 +159,11 @@ func (rt *Runtime) compose(settings Settings, own saved) (runner.Order, error) {
 	return runner.Order{
 		Harness: settings.Harness, Model: settings.Model, Effort: settings.Effort,
 		Fallback: standbys, WaitForReset: settings.WaitForReset,
-		Rights: runner.Rights{
+		Rights: settings.Exact.bind(runner.Rights{
 			Permission: settings.Permission, Allow: settings.Allow, Deny: settings.Deny, Safe: rt.config.SafeCommands,
 			Dirs: slices.Compact(settings.AddDirs), Trust: settings.Trust, BestEffort: settings.BestEffort,
 			NoUserConfig: settings.NoUserConfig,
-		},
+		}),
 		Mode: string(settings.Mode), Raw: settings.Raw, NativeTools: settings.NativeTools,
 		Instructions: settings.Instructions, MCP: own.MCP, MaxCost: settings.MaxCost, MaxTokens: settings.MaxTokens,
 	}, nil

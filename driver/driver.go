@@ -40,6 +40,10 @@ type Description struct {
 	// Service marks a harness that runs by itself, and so has no Command. Its
 	// driver finds it, and reports an absent one as not installed.
 	Service bool
+	// Remote marks a Service that is another Reins. It has no built-in harness, as
+	// config must give a [Remote]. The files, the hub and the gate are that
+	// server's: a turn passes on [Sink.Mandate] and calls [Sink.Relay].
+	Remote bool
 	// Package is the maker's npm package, if there is one.
 	Package Package
 	// Install says how to get a harness that has no Package, as a sentence.

@@ -18,6 +18,10 @@ type Harness struct {
 	Options map[string]any
 	// Endpoint, if its URL is set, replaces the maker's model service.
 	Endpoint Endpoint
+	// Remote and its Token are set for a [Description.Remote]. The token is empty
+	// if its variable is not set.
+	Remote Remote
+	Token  string
 	// Env is the environment that the harness will get, as KEY=VALUE.
 	Env []string
 	// DataDir is a folder of Reins's where the driver may keep files. It may

@@ -72,6 +72,15 @@ type Sink interface {
 	// [event.Accept], with Answers that fit the Fields, or else comes with a Reason.
 	Ask(ctx context.Context, r event.RequestOpened) event.RequestResolved
 
+	// Mandate returns what the run may do, for a [Description.Remote].
+	Mandate() Mandate
+
+	// Relay puts a request of another Reins to the person, as it is: that one's
+	// gate has judged the call. It blocks as Authorize does, or until settled has
+	// an answer that was given there. The core keeps any grant, for this harness
+	// alone, so tell the other server "once".
+	Relay(ctx context.Context, r event.RequestOpened, settled <-chan event.RequestResolved) event.RequestResolved
+
 	// Artifact keeps an image or a file that the harness made, from its Data.
 	// Call is the id of the tool call that made it, if one did.
 	Artifact(call string, f File)

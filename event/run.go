@@ -1,6 +1,9 @@
 package event
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // RunStarted is the first event of every run.
 type RunStarted struct {
@@ -27,7 +30,9 @@ type RunFailed struct {
 	Code Code `json:"code"`
 	// Message names the cause and the next step.
 	Message string `json:"message"`
-	Usage   Usage  `json:"usage,omitzero"`
+	// Resets is when a rate limit or an overload ends, if the harness told.
+	Resets time.Time `json:"resets,omitzero"`
+	Usage  Usage     `json:"usage,omitzero"`
 	// Unsent is set when the prompt never reached a harness.
 	Unsent bool `json:"unsent,omitzero"`
 }

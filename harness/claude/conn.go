@@ -123,7 +123,7 @@ func (c *conn) start(ctx context.Context, id string, session []string) error {
 		dir: c.cfg.Dir, home: homeOf(c.cfg.Harness), endpoint: c.cfg.Harness.Endpoint.URL,
 		hub: c.hub, namesakes: map[string]bool{},
 	}
-	startup := newTurn(unprompted{c.cfg.Host})
+	startup := newTurn(unprompted{host: c.cfg.Host})
 	c.mu.Lock()
 	c.speaking, c.approved = startup, map[string]wire.Raw{}
 	c.mu.Unlock()
@@ -181,7 +181,10 @@ func tooOld(err error) error {
 }
 
 // unprompted takes what a resumed session does before its first prompt.
-type unprompted struct{ host driver.Host }
+type unprompted struct {
+	driver.Sink // nil, for the methods that are a remote harness's alone
+	host        driver.Host
+}
 
 func (u unprompted) Emit(data event.Data) {
 	switch data := data.(type) {

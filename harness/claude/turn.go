@@ -77,7 +77,7 @@ func (c *conn) Inject(ctx context.Context, history []driver.Message) error {
 			err = c.control.Send(pastAnswer(past.Text))
 		} else {
 			// An answer sent before this has settled would overtake it.
-			err = c.run(ctx, newTurn(unprompted{c.cfg.Host}), pastPrompt(past.Text))
+			err = c.run(ctx, newTurn(unprompted{host: c.cfg.Host}), pastPrompt(past.Text))
 		}
 		if err != nil {
 			return err

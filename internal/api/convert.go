@@ -10,7 +10,7 @@ func wireSettings(s reins.Settings) rest.Settings {
 		Expert: s.Expert, Team: s.Team,
 		Harness: s.Harness, Model: s.Model, Effort: s.Effort, Permission: s.Permission, Mode: rest.Mode(s.Mode),
 		Fallback: s.Fallback, WaitForReset: s.WaitForReset, MaxCost: s.MaxCost, MaxTokens: s.MaxTokens,
-		Allow: s.Allow, Deny: s.Deny, AddDirs: s.AddDirs, Trust: s.Trust, BestEffort: s.BestEffort,
+		Allow: s.Allow, Deny: s.Deny, AddDirs: s.AddDirs, Trust: s.Trust, BestEffort: s.BestEffort, Exact: (*rest.Exact)(s.Exact),
 		Instructions: s.Instructions, NoUserConfig: s.NoUserConfig, NativeTools: s.NativeTools, Raw: s.Raw,
 	}
 }
@@ -20,7 +20,7 @@ func ownSettings(s rest.Settings) reins.Settings {
 		Expert: s.Expert, Team: s.Team,
 		Harness: s.Harness, Model: s.Model, Effort: s.Effort, Permission: s.Permission, Mode: reins.Mode(s.Mode),
 		Fallback: s.Fallback, WaitForReset: s.WaitForReset, MaxCost: s.MaxCost, MaxTokens: s.MaxTokens,
-		Allow: s.Allow, Deny: s.Deny, AddDirs: s.AddDirs, Trust: s.Trust, BestEffort: s.BestEffort,
+		Allow: s.Allow, Deny: s.Deny, AddDirs: s.AddDirs, Trust: s.Trust, BestEffort: s.BestEffort, Exact: (*reins.Exact)(s.Exact),
 		Instructions: s.Instructions, NoUserConfig: s.NoUserConfig, NativeTools: s.NativeTools, Raw: s.Raw,
 	}
 }

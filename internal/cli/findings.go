@@ -109,6 +109,10 @@ func (a *app) listOutcomes(outcomes []probeOutcome) {
 				a.Out.Line(console.Bold(fmt.Sprintf("%s %s: ", o.Harness, f.Feature)), console.Plain(fmt.Sprint("picked ", f.Picks)))
 			}
 		}
+		if o.File == "" {
+			a.Out.Line(console.Bold(o.Harness+": "), console.Plain("its own server probed it, without the link, and keeps the evidence."))
+			continue
+		}
 		a.parting = "The evidence is in " + filepath.Dir(o.File) + ". `reins features` shows it."
 	}
 }

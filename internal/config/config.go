@@ -49,6 +49,7 @@ type Harness struct {
 	Options       map[string]any
 	// Writable holds absolute paths.
 	Writable []string
+	Remote   driver.Remote
 }
 
 // An Endpoint is a model service. Its URL has been through [BaseURL].

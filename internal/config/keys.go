@@ -41,7 +41,7 @@ func (f *File) decoder() decoder {
 }
 
 func (h *Harness) decoder() decoder {
-	return table(keys{
+	return table(withRemote(&h.Remote, keys{
 		"driver":    text(&h.Driver, asWritten),
 		"command":   list(&h.Command, expandHome).then(h.checkCommand),
 		"args":      list(&h.Args, asWritten),
@@ -55,7 +55,7 @@ func (h *Harness) decoder() decoder {
 			"url":         text(&h.Endpoint.URL, BaseURL),
 			"api_key_env": text(&h.Endpoint.APIKeyEnv, variable),
 		}).then(h.checkEndpoint),
-	})
+	}))
 }
 
 func (h *Harness) checkCommand(v value) error {

@@ -74,8 +74,9 @@ What each harness can do through Reins, at the version that Reins is tested on. 
 func (l Library) Page(drivers []driver.Driver) string {
 	var sheets []Sheet
 	for _, d := range drivers {
-		about := d.Describe()
-		sheets = append(sheets, Library{Shipped: l.Shipped}.Sheet(about.Name, about, ""))
+		if about := d.Describe(); !about.Remote { // which has those of another harness
+			sheets = append(sheets, Library{Shipped: l.Shipped}.Sheet(about.Name, about, ""))
+		}
 	}
 	var p page
 	p.WriteString(preamble)

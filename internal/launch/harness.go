@@ -59,7 +59,7 @@ func (h *Harness) environ() []string {
 
 // Fingerprint is equal in two processes that would start the harness alike.
 func (h *Harness) Fingerprint() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %#v", proc.Fingerprint(h.environ()), h.Definition))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %#v%s", proc.Fingerprint(h.environ()), h.Definition, h.token()))
 	return fmt.Sprintf("%x", sum[:16])
 }
 
@@ -126,6 +126,8 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 		Args:     h.Definition.Args,
 		Options:  h.Definition.Options,
 		Endpoint: driver.Endpoint{URL: h.Definition.Endpoint.URL},
+		Remote:   h.Definition.Remote,
+		Token:    h.token(),
 		Env:      env,
 		DataDir:  filepath.Join(h.registry.dataDir, "drivers", h.About.Name),
 	}

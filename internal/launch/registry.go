@@ -17,7 +17,9 @@ import (
 
 // A Registry holds the harnesses of one runtime. Define them before any other use.
 type Registry struct {
-	env     []string
+	env []string
+	// tokens are the variables that have been taken out of env.
+	tokens  []string
 	dataDir string
 	drivers map[string]*served
 	entries map[string]entry
@@ -45,7 +47,7 @@ func NewRegistry(drivers []driver.Driver, env []string, dataDir string) (*Regist
 			return nil, fmt.Errorf("two drivers are named %q; keep one", about.Name)
 		}
 		r.drivers[about.Name] = &served{Driver: d, about: about}
-		if len(about.Command) > 0 || about.Service {
+		if len(about.Command) > 0 || about.Service && !about.Remote {
 			r.add(about.Name, config.Harness{}, r.drivers[about.Name])
 		}
 	}
@@ -59,6 +61,7 @@ func (e *DefinitionError) Error() string { return e.Problem }
 
 // Define adds a harness, or replaces the one of that name.
 func (r *Registry) Define(name string, def config.Harness) *DefinitionError {
+	r.withhold(def.Remote.TokenEnv)
 	d := r.drivers[cmp.Or(def.Driver, name)]
 	known := slices.Sorted(maps.Keys(r.drivers))
 	switch {
@@ -66,6 +69,11 @@ func (r *Registry) Define(name string, def config.Harness) *DefinitionError {
 		return &DefinitionError{"driver", fmt.Sprintf("harness %q is not built in, so it needs a driver%s", name, hint(name, known))}
 	case d == nil:
 		return &DefinitionError{"driver", fmt.Sprintf("unknown driver %q%s", def.Driver, hint(def.Driver, known))}
+	}
+	if err := checkRemote(name, def, d.about); err != nil {
+		return err
+	}
+	switch {
 	case d.about.Service && len(def.Command) > 0:
 		return &DefinitionError{"command", fmt.Sprintf("harness %q runs by itself, so it takes no command", name)}
 	case !d.about.Service && len(def.Command) == 0 && len(d.about.Command) == 0:

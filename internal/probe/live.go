@@ -26,6 +26,10 @@ type Quote struct {
 // Quote plans a live probe of those features, or of all. It returns a
 // [*reins.Error] unless the harness is ready on the user's own login.
 func (s *Subject) Quote(ctx context.Context, only []driver.Feature) (*Quote, error) {
+	if s.About.Remote {
+		return nil, invalidError(fmt.Sprintf("a live probe judges by files, and those of %s are another server's; run `reins probe %s --live` there",
+			s.Name, s.harness.Definition.Remote.Harness))
+	}
 	if err := s.Checks(only); err != nil {
 		return nil, err
 	}

@@ -123,7 +123,9 @@ func (s *Subject) program() (command, path []string, err error) {
 }
 
 // Scriptable reports whether the harness can be put on the scripted model.
-func (s *Subject) Scriptable() bool { return s.About.Claims[driver.OwnEndpoint].Reach != "" }
+func (s *Subject) Scriptable() bool {
+	return s.About.Remote || s.About.Claims[driver.OwnEndpoint].Reach != ""
+}
 
 // Checks returns a [reins.ErrInvalid] if only names features, and the harness claims none of them.
 func (s *Subject) Checks(only []driver.Feature) error {

@@ -22,6 +22,9 @@ var harmless = []string{
 // Scripted runs the conformance suite on the user's program, in an empty home and
 // with none of their variables or settings. The harness must be [Subject.Scriptable].
 func (s *Subject) Scripted(ctx context.Context, opts Options) (Result, error) {
+	if s.About.Remote {
+		return s.relayProbe(ctx, opts)
+	}
 	command, path, err := s.program()
 	if err != nil {
 		return Result{}, err

@@ -15,7 +15,7 @@ type Survey struct {
 	State driver.State `json:"state"`
 	// Scriptable is set if a probe needs no account.
 	Scriptable bool `json:"scriptable"`
-	// Backstop is the machine's, and so the same for every harness.
+	// Backstop is that of the machine on which the harness runs.
 	Backstop Backstop `json:"backstop"`
 }
 
@@ -44,6 +44,7 @@ func (b *Bench) Survey(ctx context.Context, subjects []*Subject) ([]Survey, erro
 		asking.Go(func() {
 			status := s.status(ctx)
 			surveys[i] = Survey{b.library.Sheet(s.Name, s.About, status.Version), status.State, s.Scriptable(), backstop}
+			s.relaySurvey(ctx, &surveys[i])
 		})
 	}
 	asking.Wait()

@@ -35,6 +35,10 @@ func (j *Job) attach(ctx context.Context, turn *driver.Turn, earlier, own []even
 			turn.Images = append(turn.Images, file)
 		case !image && i >= len(earlier) && j.harness.Native(driver.FileInput):
 			turn.Files = append(turn.Files, file)
+		case j.remote() && recent: // which cannot read it here
+			turn.Files = append(turn.Files, file)
+		case j.remote():
+			references = append(references, fmt.Sprintf("The user attached %s (%s) earlier. It is not on this machine.", a.Name, a.MediaType))
 		default:
 			references = append(references, fmt.Sprintf("The user attached %s (%s). Read it at %s", a.Name, a.MediaType, file.Path))
 		}

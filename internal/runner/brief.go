@@ -70,13 +70,14 @@ func (j *Job) brief(ctx context.Context, l *link) (brief, error) {
 	if references != "" {
 		blocks = append(blocks, handover.Fence("attachments", references))
 	}
+	blocks = append(blocks, h.travel...)
 	if h.Omitted > 0 && j.desk != nil {
 		blocks = append(blocks, handover.Fence("note", "The tools history_search and history_read reach what the history leaves out."))
 	}
 	if j.planned != "" && bound.Seen < j.firstSeq && !h.unfinished { // the handover ends before this run
 		blocks = append(blocks, handover.Fence("note", "The plan was made for this request:\n\n"+j.planned))
 	}
-	if guidance := j.order.guidance(j.desk != nil); guidance != "" {
+	if guidance := j.order.guidance(j.desk != nil); guidance != "" && !j.plansRemotely() {
 		blocks = append(blocks, handover.Fence("note", guidance))
 	}
 	if j.order.Schema != nil && !l.shaped {
@@ -94,6 +95,8 @@ type retelling struct {
 	unfinished bool
 	// seen and until are the knowledge of a native session that has had it.
 	seen, until int64
+	// travel has a note if some of its turns were done on other files.
+	travel []string
 }
 
 // handover returns the turns that a binding has not seen, and logs a switch.
@@ -109,7 +112,7 @@ func (j *Job) handover(ctx context.Context, bound store.Binding) (h retelling, _
 	if h.unfinished, h.seen = unfinished, j.firstSeq-1; unfinished {
 		h.seen, h.until = j.firstSeq, missed[len(missed)-1].LastSeq
 	}
-	if len(missed) > 0 {
+	if h.travel = j.travelNews(missed); len(missed) > 0 {
 		h.Handover, err = handover.Build(len(missed), func(i int) iter.Seq2[event.Event, error] {
 			return j.settled(ctx, missed[i], false)
 		}, bound.Window)

@@ -28,7 +28,7 @@ type snapshot struct {
 // begin records the files in the background, once, if the run could change any.
 func (s *snapshot) begin(ctx context.Context, j *Job) {
 	readOnly := j.order.inForce().Permission == driver.ReadOnly && !j.order.BestEffort
-	if s.done != nil || readOnly || j.Commons.NoCheckpoints {
+	if s.done != nil || readOnly || j.remote() || j.Commons.NoCheckpoints {
 		return
 	}
 	s.done = make(chan struct{})

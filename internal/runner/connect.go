@@ -28,13 +28,16 @@ func (j *Job) connect(ctx context.Context, binding store.Binding) (*link, error)
 	if _, err := os.Stat(j.Dir); err != nil {
 		return nil, &driver.Error{Err: fmt.Errorf("the workspace is gone: %w", err), Fix: "Put it back, or start a new session."}
 	}
+	if err := j.admitRemote(); err != nil {
+		return nil, err
+	}
 	trusted, err := j.Store.Trusted(ctx, j.gate.project)
 	if err != nil {
 		return nil, err
 	}
 	cfg := driver.Config{
 		Dir: j.Dir, Policy: j.gate.policy.Load().Levers(),
-		Trusted: trusted || j.order.Trust, NoUserConfig: j.order.NoUserConfig,
+		Trusted: trusted && !j.order.Exact || j.order.Trust, NoUserConfig: j.order.NoUserConfig,
 	}
 	// A harness cannot be told to go back to its default model, only restarted.
 	setup := fmt.Sprintf("%+v %s %s %t %t %t", cfg, j.order.Schema, j.tree.key.servers, j.order.NativeTools, j.order.Model == "", j.order.Effort == "")
@@ -189,11 +192,14 @@ func (j *Job) instruct(ctx context.Context, l *link) (err error) {
 // instructions returns the caller's, and those of the project's that the
 // harness does not load by itself.
 func (j *Job) instructions(l *link) (string, error) {
+	own := strings.TrimSpace(j.order.Role.Instructions + "\n\n" + j.order.Instructions)
+	if j.remote() { // the project is the one that is there
+		return own, nil
+	}
 	files, err := workspace.Instructions(j.Dir, l.instructionFiles())
 	if err != nil {
 		return "", &driver.Error{Err: err, Fix: "Mend that file, then try again."}
 	}
-	own := strings.TrimSpace(j.order.Role.Instructions + "\n\n" + j.order.Instructions)
 	return strings.TrimSpace(j.gate.whereabouts() + "\n\n" + files + "\n\n" + own), nil
 }
 

@@ -48,11 +48,19 @@ func cooldownAfter(err error, now time.Time) store.Cooldown {
 	return store.Cooldown{Cause: e.Code, Until: now.Add(usualCooldown[e.Code])}
 }
 
-// resetNote returns a sentence to end the message of a failure that tells when it is over.
-func resetNote(err error) string {
+// toldReset returns when a failure is over, if it tells.
+func toldReset(err error) time.Time {
 	now := time.Now()
 	if c := cooldownAfter(err, now); c.Told && c.Until.After(now) {
-		return " The reset is at " + moment(c.Until, now) + "."
+		return c.Until.UTC()
+	}
+	return time.Time{}
+}
+
+// resetNote returns a sentence to end the message of such a failure.
+func resetNote(err error) string {
+	if until := toldReset(err); !until.IsZero() {
+		return " The reset is at " + moment(until.Local(), time.Now()) + "."
 	}
 	return ""
 }

@@ -54,8 +54,12 @@ func (g *gate) load() error {
 // reload builds the policy from the rights and the grants.
 func (g *gate) reload() error {
 	j, o := g.job, g.rights
-	grants, err := j.Store.Grants(g.run, g.root, g.project)
-	allow, allowErr := policy.ParseRules(slices.Concat(o.Allow, grants)...)
+	project := g.project
+	if o.Exact {
+		project = g.root
+	}
+	grants, err := j.Store.Grants(g.run, g.root, project)
+	allow, allowErr := policy.ParseRules(slices.Concat(o.Allow, slices.DeleteFunc(grants, isRemoteGrant))...)
 	deny, denyErr := policy.ParseRules(o.Deny...)
 	safe, safeErr := policy.ParseRules(o.Safe...)
 	if err := errors.Join(err, allowErr, denyErr, safeErr); err != nil {
@@ -152,6 +156,8 @@ func (g *gate) weigh(leak driver.Leak, c confinement) (warning string, err error
 		return "", nil
 	case needsConsent && j.standingIn() && j.harness.About.Name != j.roster[0].harness.About.Name:
 		return "", unchosen("Pass --best-effort to fall back to it anyway.")
+	case needsConsent && o.NoLeaks:
+		return "", unchosen("Choose that harness yourself, or pass --best-effort, to use it anyway.")
 	case needsConsent && j.order.Role.Imposed:
 		return "", unchosen("A file of this project names that harness. Run `reins trust`, or pass --best-effort, to use it anyway.")
 	case judgement == policy.Leaky:

@@ -163,7 +163,7 @@ func (j *Job) ending(output json.RawMessage, err error) event.Data {
 		return conductedFailure(err)
 	}
 	if err != nil {
-		return event.RunFailed{Code: launch.Code(err), Message: j.harness.Explain(err) + resetNote(err), Unsent: !j.sent}
+		return event.RunFailed{Code: launch.Code(err), Message: j.harness.Explain(err) + resetNote(err), Resets: toldReset(err), Unsent: !j.sent}
 	}
 	return event.RunCompleted{Output: output}
 }
@@ -197,6 +197,9 @@ func (j *Job) moveIn(ctx context.Context) error {
 
 // work does the run, and then carries out a plan that was accepted in it.
 func (j *Job) work(ctx context.Context) (output json.RawMessage, err error) {
+	if j.order.Fleeting {
+		return nil, stopped("the run that it was to join had ended")
+	}
 	if err := j.prepare(ctx); err != nil {
 		return nil, err
 	}

@@ -61,6 +61,8 @@ type Order struct {
 	// Score names the [Score] of a conducted run, which only its submitter has.
 	// The harness is then the one that its subagents get, and may be empty.
 	Score string `json:"score,omitzero"`
+	// Fleeting is set for a message that joins a run in progress, or else is dropped.
+	Fleeting bool `json:"fleeting,omitzero"`
 	// Resumed is set if an earlier run with this prompt was cut short.
 	Resumed bool `json:"resumed,omitzero"`
 
@@ -84,6 +86,10 @@ type Rights struct {
 	Trust        bool              `json:"trust,omitzero"`
 	BestEffort   bool              `json:"best_effort,omitzero"`
 	NoUserConfig bool              `json:"no_user_config,omitzero"`
+	// Exact keeps the project's trust and grants from adding to these.
+	Exact bool `json:"exact,omitzero"`
+	// NoLeaks refuses a harness that edits or runs commands unasked.
+	NoLeaks bool `json:"no_leaks,omitzero"`
 }
 
 // Narrowed returns the rights of a read-only subagent. No person chose that mode

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,6 +34,7 @@ func (j *Job) prompt(ctx context.Context, l *link, b brief) (json.RawMessage, er
 
 	j.sent = true
 	err := j.converse(ctx, s, func(ctx context.Context) error { return l.conn.Prompt(ctx, &b.turn) })
+	err = cmp.Or(err, j.followRemotePlan(ctx))
 	silent := !j.spoke.Load()
 	if err == nil && silent && l.unproven && !b.turn.Command {
 		err = driver.ErrSessionGone // some succeed at nothing, sooner than say so

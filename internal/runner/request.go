@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/reins/reins/event"
@@ -57,6 +58,11 @@ func (g *gate) ask(ctx context.Context, request event.RequestOpened) event.Reque
 
 // put logs a request and waits for its outcome, which is on disk before it has any effect.
 func (g *gate) put(ctx context.Context, request event.RequestOpened) event.RequestResolved {
+	return g.putGranting(ctx, request, request.Grants)
+}
+
+// putGranting is put with the grants as they are to be stored.
+func (g *gate) putGranting(ctx context.Context, request event.RequestOpened, grants []string) event.RequestResolved {
 	j := g.job
 	request.ID = store.NewID("req")
 	expired := event.RequestResolved{ID: request.ID, Kind: request.Kind, Decision: event.Expired, Reason: reasonEnded}
@@ -67,8 +73,10 @@ func (g *gate) put(ctx context.Context, request event.RequestOpened) event.Reque
 	outcome := expired
 	if j.order.Score == "" && !slices.Contains(j.order.Attended, request.Kind) {
 		outcome.Decision, outcome.Unattended = event.Deny, true
-	} else if answer, err := j.awaitAnswer(ctx, request.ID); err == nil && g.grant(ctx, answer.Decision, request.Grants) == nil {
+	} else if answer, err := j.awaitAnswer(ctx, request.ID); err == nil && g.grant(ctx, answer.Decision, grants) == nil {
 		outcome.Decision, outcome.Reason, outcome.Answers = answer.Decision, answer.Reason, answer.Answers
+	} else if there, ok := errors.AsType[answeredThere](context.Cause(ctx)); ok {
+		outcome.Decision, outcome.Reason, outcome.Answers = there.Decision, there.Reason, there.Answers
 	}
 	if outcome.Decision == event.Deny && j.order.Score == "" { // a model needs telling
 		outcome.Reason = cmp.Or(outcome.Reason, reasonDenied[request.Kind])

@@ -33,6 +33,9 @@ type Caller struct {
 }
 
 func (h host) Schedule(ctx context.Context, call event.Tool, args hub.ScheduleArgs) (string, error) {
+	if h.order.Exact { // a firing would take up config's rights
+		return "", errors.New("this session cannot make schedules; the user can, with `reins schedule`")
+	}
 	return h.Kin.CreateSchedule(ctx, h.caller(call), args)
 }
 

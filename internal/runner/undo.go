@@ -24,7 +24,7 @@ func (r *Runner) LogUndos(ctx context.Context) error {
 // undoNews returns a note on the undos since the turn that a model saw last, if there were any.
 func (j *Job) undoNews(ctx context.Context, seen int64) []string {
 	undos, err := j.Store.Undos(ctx, j.Session, seen)
-	if err != nil || len(undos) == 0 {
+	if err != nil || len(undos) == 0 || j.remote() {
 		return nil
 	}
 	paths := map[string]bool{}

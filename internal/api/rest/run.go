@@ -15,6 +15,7 @@ type NewRun struct {
 	Attachments []Upload        `json:"attachments,omitzero"`
 	Schema      json.RawMessage `json:"schema,omitzero" doc:"A JSON Schema for the result's output to fit."`
 	Timeout     float64         `json:"timeout,omitzero" minimum:"0" maximum:"31536000" doc:"Seconds from its start after which the run fails."`
+	Tether      float64         `json:"tether,omitzero" minimum:"0" maximum:"86400" doc:"Cancel the run once its tether has not been renewed for so many seconds, or the session gets another. It needs an Idempotency-Key."`
 	OnRequest   string          `json:"on_request,omitzero" enum:"wait,deny" doc:"Whether approvals, questions and plans wait for an answer, which is the default."`
 }
 
@@ -63,7 +64,8 @@ type QueuedRun struct {
 
 // A Steer adds a message to a run.
 type Steer struct {
-	Text string `json:"text"`
+	Text     string `json:"text"`
+	JoinOnly bool   `json:"join_only,omitzero" doc:"Refuse with conflict a message that cannot join the run, and do not queue it."`
 }
 
 // Steered says what became of a [Steer].

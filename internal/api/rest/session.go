@@ -33,10 +33,18 @@ type Settings struct {
 	AddDirs      []string          `json:"add_dirs,omitzero" doc:"Folders that widen the workspace."`
 	Trust        bool              `json:"trust,omitzero" doc:"Let the project's hooks, plugins and MCP commands run."`
 	BestEffort   bool              `json:"best_effort,omitzero" doc:"Run even where the harness cannot keep the permission or a deny rule."`
+	Exact        *Exact            `json:"exact,omitzero" doc:"Keeps the server's config, and the project's trust and lasting approvals, from adding to these rights."`
 	Instructions string            `json:"instructions,omitzero" doc:"Added to the harness's own."`
 	NoUserConfig bool              `json:"no_user_config,omitzero" doc:"Leave out the user's harness settings, but not their login."`
 	NativeTools  bool              `json:"native_tools,omitzero" doc:"Keep the harness's own tools for plans, questions, subagents and skills."`
 	Raw          bool              `json:"raw,omitzero" doc:"Also log each of the harness's messages as it came."`
+}
+
+// Exact has the rights that would otherwise come from the server's config or an expert's file.
+type Exact struct {
+	Safe    []string   `json:"safe,omitzero" doc:"Rules for the commands that only look, such as shell:ls *."`
+	Only    [][]string `json:"only,omitzero" doc:"Lists of patterns. A tool of the kind other must be on each."`
+	NoLeaks bool       `json:"no_leaks,omitzero" doc:"Refuse a harness that edits or runs commands unasked."`
 }
 
 // A Session describes a conversation at one moment.
