@@ -26,9 +26,12 @@ const (
 
 func parseURL(text string) (*pgxpool.Config, error) {
 	// A password with a bare / or ? in it parses as other parts, so no part is quoted.
+	scheme, rest, _ := strings.Cut(strings.TrimSpace(text), "://")
+	scheme = strings.ToLower(scheme)
+	text = scheme + "://" + rest
 	u, err := url.Parse(text)
-	if err != nil || !strings.HasPrefix(text, u.Scheme+"://") || u.Scheme != "postgres" && u.Scheme != "postgresql" ||
-		strings.Contains(text, "#") || strings.Contains(u.EscapedPath(), "@") || u.User == nil && strings.Contains(u.RawQuery, "@") && u.Path == "" {
+	if err != nil || scheme != "postgres" && scheme != "postgresql" || strings.Contains(rest, "#") ||
+		strings.Contains(u.EscapedPath(), "@") || u.Path == "" && strings.Contains(u.RawQuery, "@") {
 		return nil, errors.New("the database's URL is malformed; write postgres://USER:PASSWORD@HOST:5432/NAME, " +
 			"with any of @ / ? # % or a space in the password percent-encoded")
 	}
