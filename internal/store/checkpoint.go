@@ -96,7 +96,10 @@ func (s *Store) AddUndo(ctx context.Context, session string, c Checkpoint, resto
 		return err
 	}
 	c.restored = string(text)
-	return s.write(ctx, func(tx *batch) { tx.addCheckpoint(session, c, time.Now().UnixMicro()) })
+	return s.write(ctx, func(tx *batch) {
+		tx.lockSession(session)
+		tx.addCheckpoint(session, c, time.Now().UnixMicro())
+	})
 }
 
 // LogUndo appends an undo's event.

@@ -45,6 +45,7 @@ func (s *Store) OriginsOf(ctx context.Context, session string) ([]Origin, error)
 // one with that origin already, it returns that one's id, and creates nothing.
 func (s *Store) CreateFrom(ctx context.Context, session Session, o Origin) (id string, err error) {
 	err = s.write(ctx, func(tx *batch) {
+		tx.lock("origin " + o.ID)
 		id, tx.err = optional(one[string](ctx, tx.tx, `SELECT s.id FROM sessions s JOIN origins o ON o.session = s.id
 			WHERE s.dir = $1 AND o.harness = $3 AND o.id = $4 AND `+meansTheSame, session.Dir, s.home, o.Harness, o.ID))
 		if id != "" {

@@ -189,6 +189,7 @@ func TestLongOutageIsAnErrorAndThenPasses(t *testing.T) {
 
 	impatient, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
 	defer cancel()
+	s.pg.pool.Reset() // on a connection from before, the write would be in doubt
 	fails(t, s.Trust(impatient, "/w"), context.DeadlineExceeded)
 
 	s.pg.outage.patience = 50 * time.Millisecond

@@ -21,6 +21,8 @@ type postgres struct {
 	url  string
 	// writers are fewer than the connections, so that reads never wait for them.
 	writers chan *committer
+	// groups holds the Writers that are committing, who are fewer again.
+	groups chan struct{}
 	// id begins the id of each writer, and wrote is set once one has been used.
 	id     string
 	wrote  atomic.Bool
@@ -43,6 +45,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	}
 	db := &postgres{pool: pool, url: url, id: NewID("store"), outage: outage{patience: patience}}
 	db.writers = make(chan *committer, max(1, config.MaxConns*2/3))
+	db.groups = make(chan struct{}, max(1, config.MaxConns/2))
 	for i := range cap(db.writers) {
 		db.writers <- &committer{id: fmt.Sprint(db.id, ".", i)}
 	}

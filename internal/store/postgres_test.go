@@ -19,6 +19,10 @@ func fresh(t testing.TB) func(context.Context) (*Store, error) {
 	return func(ctx context.Context) (*Store, error) { return OpenPostgres(ctx, url) }
 }
 
+func durable(b *testing.B) *Store {
+	return openAt(b, pgtest.Start(b, "fsync = on", "shared_buffers = 128MB").URL(b))
+}
+
 func openAt(t testing.TB, url string) *Store {
 	t.Helper()
 	s := must(OpenPostgres(t.Context(), url))
@@ -51,7 +55,7 @@ func TestUnusableDatabaseIsExplainedWithoutThePassword(t *testing.T) {
 		edit(good, func(u *url.URL) { u.User = url.UserPassword("reins", secret+"!") }): "check the user and the password",
 		edit(good, func(u *url.URL) { u.Path = "/absent" }):                             "createdb --owner reins absent",
 		"postgres://reins:" + secret + "@/db?host=" + url.QueryEscape(t.TempDir()):      "check that PostgreSQL runs",
-		good + "&sslmode=maybe&password=" + secret:                                      "sslmode",
+		"postgres://localhost:1/db?sslmode=maybe&password=" + secret:                                      "sslmode",
 		good + "&pool_max_conns=0":                                                      "pool_max_conns",
 		good + "&colour=blue":                                                           "settings after the ?",
 		"mysql://reins:" + secret + "@localhost/db":                                     "malformed",

@@ -38,6 +38,16 @@ func (c *committer) settle(ctx context.Context, conn *pgx.Conn) (committed bool,
 	return committed, err
 }
 
+// writeGroup is [Store.write] for a Writer. However many of those wait, a command
+// such as an answer does not queue behind them.
+func (s *Store) writeGroup(ctx context.Context, fill func(*batch)) error {
+	if s.Shared() {
+		s.pg.groups <- struct{}{}
+		defer func() { <-s.pg.groups }()
+	}
+	return s.write(ctx, fill)
+}
+
 func (db *postgres) write(ctx context.Context, fill func(*batch)) error {
 	var c *committer
 	select {
@@ -54,6 +64,9 @@ func (db *postgres) write(ctx context.Context, fill func(*batch)) error {
 		if doubt {
 			if committed, err := c.settle(db.open, conn); committed || err != nil {
 				return err
+			}
+			if doubt = false; ctx.Err() != nil {
+				return ctx.Err()
 			}
 		}
 		tx := &pipeline{conn: conn}

@@ -16,3 +16,10 @@ func fresh(t testing.TB) func(context.Context) (*Store, error) {
 	path := filepath.Join(t.TempDir(), "odd ?#% name.db")
 	return func(ctx context.Context) (*Store, error) { return Open(ctx, path) }
 }
+
+// durable returns a new store with the settings of real use.
+func durable(b *testing.B) *Store {
+	s := must(fresh(b)(b.Context()))
+	b.Cleanup(func() { _ = s.Close() })
+	return s
+}

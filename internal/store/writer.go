@@ -211,7 +211,7 @@ func (w *Writer) commit(group []*entry, after, lastSeq int64) error {
 	if w.term.Lapsed() {
 		return ErrLapsed
 	}
-	return w.store.write(w.term.Context(), func(tx *batch) {
+	return w.store.writeGroup(w.term.Context(), func(tx *batch) {
 		// A database that has lost commits, as a promoted replica may have, gets no gap.
 		tx.execOr(ErrFenced, `UPDATE sessions SET last_seq = $4 WHERE id = $1 AND epoch = $2 AND last_seq = $3`,
 			w.session, w.epoch, after, lastSeq)
