@@ -55,6 +55,7 @@ type Server struct {
 	mux      *http.ServeMux
 	huma     huma.API
 	meters   meters
+	tethers  tethers
 	activity *activity
 	flows    *flow.Engine
 	resumed  chan struct{}

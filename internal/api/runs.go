@@ -32,6 +32,7 @@ func (s *Server) runRoutes() {
 		inSession(s, s.listRequests))
 	act(g, route{id: "answerRequest", pattern: "POST " + sessionPath + "/requests/{request}", summary: "Answer a request; the first answer wins"},
 		toSession(s, answerRequest))
+	s.tetherRoutes(g)
 }
 
 // A RunRef is the part of an input that names a run.
@@ -49,22 +50,27 @@ func (s *Server) createRun(ctx context.Context, session *reins.Session, in *stru
 	if err := cmp.Or(s.checkNode(body.Node), s.checkRun(ctx, session, body.Settings)); err != nil {
 		return rest.Run{}, err
 	}
-	run, err := session.Submit(ctx, reins.Prompt{
+	run, err := s.tethers.submit(ctx, session, reins.Prompt{
 		Text: body.Prompt, Settings: ownSettings(body.Settings), Key: in.Key,
 		Attachments: each(body.Attachments, func(u rest.Upload) reins.Attachment { return reins.Attachment(u) }),
 		Schema:      body.Schema, Timeout: seconds(body.Timeout), Wait: body.OnRequest != "deny",
-	})
+	}, seconds(body.Tether))
 	if err != nil {
 		return rest.Run{}, err
 	}
 	return describeRun(ctx, session, run)
 }
 
-func (s *Server) compact(ctx context.Context, session *reins.Session, _ *SessionRef) (rest.Run, error) {
-	if err := s.checkStart(ctx, session, ""); err != nil {
+func (s *Server) compact(ctx context.Context, session *reins.Session, in *struct {
+	SessionRef
+	Body *rest.Settings
+}) (rest.Run, error) {
+	var settings rest.Settings
+	patch(&settings, in.Body)
+	if err := s.checkStart(ctx, session, settings.Harness); err != nil {
 		return rest.Run{}, err
 	}
-	run, err := session.Compact(ctx, reins.Settings{})
+	run, err := session.Compact(ctx, ownSettings(settings))
 	if err != nil {
 		return rest.Run{}, err
 	}
@@ -155,6 +161,13 @@ func (s *Server) steerRun(ctx context.Context, session *reins.Session, in *struc
 	Body rest.Steer
 }) (steered rest.Steered, err error) {
 	if err := s.checkStart(ctx, session, ""); err != nil {
+		return steered, err
+	}
+	if in.Body.JoinOnly {
+		joined, err := session.Run(in.Run).Join(ctx, in.Body.Text)
+		if err == nil && !joined {
+			err = rest.Problemf(rest.Conflict, "the run has ended, or its harness takes no message in mid-turn; send it as a prompt")
+		}
 		return steered, err
 	}
 	queued, err := session.Run(in.Run).Steer(ctx, reins.Prompt{Text: in.Body.Text, Wait: true})

@@ -51,7 +51,7 @@ func seatOf(operation string) (_ seat, ok bool) {
 		return seat{find: (*Server).forRun, work: true, inBody: true}, true
 	case "compactSession", "warmSession":
 		return seat{find: (*Server).forRun, work: true}, true
-	case "steerRun":
+	case "steerRun", "renewTether", "cutTether":
 		return seat{find: (*Server).forSteer}, true
 	case "diffSession", "undoSession", "getNativeCommand":
 		return seat{find: (*Server).onlyAtHome}, true

@@ -45,7 +45,8 @@ func (s *Server) describeServer(ctx context.Context, _ *struct{}) (rest.Server, 
 	home, _ := os.UserHomeDir()
 	return rest.Server{
 		Version: s.Version, Dir: dir, UserHome: home, Scripted: s.Cast != nil, Defaults: wireSettings(defaults), ReadOnly: access.From(ctx).ReadOnly,
-		Node: s.nodeName(),
+		Remotes: s.Bench.Remotes(),
+		Node:    s.nodeName(),
 	}, nil
 }
 

@@ -25,6 +25,7 @@ type Server struct {
 	Node     string   `json:"node,omitzero" doc:"Its name, if it is a node of a cluster."`
 	ReadOnly bool     `json:"read_only,omitzero" doc:"Set if the token or login that asks can only read."`
 	Defaults Settings `json:"defaults" doc:"What a new session gets. Without a harness, it gets the first that is ready."`
+	Remotes  []string `json:"remotes,omitzero" doc:"Those of its harnesses that run under another server."`
 }
 
 // Ready is the line that a server prints once it listens.
