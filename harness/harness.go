@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/harness/nanoclaw"
 	"github.com/reins/reins/harness/opencode"
 	"github.com/reins/reins/harness/pi"
+	"github.com/reins/reins/harness/remote"
 )
 
 // All returns the built-in drivers, in the order in which a default is looked for.
@@ -20,6 +21,6 @@ func All() []driver.Driver {
 		opencode.New(), // after those, as it is ready with no login
 		acp.OpenClaw(),
 		acp.Qoder(), acp.MiniMax(), acp.CodeBuddy(), acp.Cursor(), acp.Hermes(),
-		nanoclaw.New(), antigravity.New(), acp.New(),
+		nanoclaw.New(), antigravity.New(), acp.New(), remote.New(),
 	}
 }
