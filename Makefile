@@ -9,6 +9,8 @@ WEB_MODULES := web/node_modules/.package-lock.json
 # For example: make test PACKAGES=./internal/proc TESTFLAGS='-short -run Stop'
 PACKAGES ?= ./...
 TESTFLAGS ?=
+# POSTGRES=1 adds the tests that start a PostgreSQL, and runs those of the store on it.
+TAGS := -tags '$(if $(POSTGRES),postgres) $(if $(REINS_TEST_ALL),exhaustive)'
 # The race detector needs a C compiler on Linux and Windows.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
@@ -31,7 +33,7 @@ fresh: $(WEB_MODULES)
 # The summary lists each skipped test with its reason, which go test would hide.
 test: $(WEB_MODULES)
 	$(if $(RACE),,@echo 'Testing WITHOUT the race detector.')
-	$(TOOL) gotestsum -- $(RACE) $(if $(REINS_TEST_ALL),-tags exhaustive -timeout 2h,-timeout 30m) $(TESTFLAGS) $(PACKAGES)
+	$(TOOL) gotestsum -- $(RACE) $(TAGS) -timeout $(if $(REINS_TEST_ALL),2h,30m) $(TESTFLAGS) $(PACKAGES)
 
 lint: lint-js
 	@! gofmt -l . | grep -v /node_modules/ | sed 's/$$/: run gofmt -w/' | grep .
@@ -50,13 +52,13 @@ format-js: $(JS_TOOLS)
 
 # vet also compiles the tests.
 cross:
-	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet ./...
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go vet -tags postgres ./...
 	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build -o /dev/null ./cmd/reins
 	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go vet ./...
 	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build -o /dev/null ./cmd/reins
 
 bench: $(WEB_MODULES)
-	go test -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PACKAGES)
+	go test $(TAGS) -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PACKAGES)
 
 # Runs the real CLIs, or one with HARNESS=codex, and ships what they show.
 # REINS_TEST_FEATURES=mcp,resume redoes only those. CI makes a skip fail.
