@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/reins/reins/event"
 )
 
@@ -84,6 +86,7 @@ func (s *Store) Enclosing(ctx context.Context, session string, seq int64) (int64
 func (s *Store) Fork(ctx context.Context, fork Session) error {
 	parent, id, end := fork.ForkedFrom, fork.ID, fork.LastSeq
 	return s.write(ctx, func(tx *batch) {
+		tx.lockSession(parent)
 		var dir string
 		dir, tx.err = one[string](ctx, tx.tx, `SELECT dir FROM sessions WHERE id = $1`, parent)
 		tx.execOr(ErrNameTaken, `INSERT INTO sessions (id, name, dir, title, settings, forked_from, created, updated, last_seq, group_name, home)
@@ -197,21 +200,40 @@ func (s *Store) Configure(ctx context.Context, session, old, settings string) (s
 
 // Rename gives a session a name, or none.
 func (s *Store) Rename(ctx context.Context, session, name string) error {
-	return s.write(ctx, func(tx *batch) {
+	err := s.write(ctx, func(tx *batch) {
 		var taken bool
 		taken, tx.err = one[bool](ctx, tx.tx, `SELECT EXISTS (SELECT 1 FROM sessions WHERE name = $2 AND id <> $1)`, session, name)
 		tx.require(!taken, ErrNameTaken)
 		tx.execOr(ErrNotFound, `UPDATE sessions SET name = NULLIF($2, '') WHERE id = $1`, session, name)
 	})
+	if sqlState(err) == pgerrcode.UniqueViolation { // it was taken meanwhile
+		return ErrNameTaken
+	}
+	return err
+}
+
+// lockTree returns a session and its subagents', to which nothing can be added meanwhile.
+func (b *batch) lockTree(session string) (tree []string) {
+	add := func(query, id string) {
+		if b.shared {
+			query += ` FOR UPDATE`
+		}
+		found, err := all(b.ctx, b.tx, column[string], query, id)
+		b.require(err == nil, err)
+		tree = append(tree, found...)
+	}
+	add(`SELECT id FROM sessions WHERE id = $1`, session)
+	for i := 0; i < len(tree); i++ {
+		add(`SELECT id FROM sessions WHERE parent = $1`, tree[i])
+	}
+	return tree
 }
 
 // Delete removes an idle session with its subagents' and all that belongs to
 // them. It returns their ids.
 func (s *Store) Delete(ctx context.Context, session string) (deleted []string, err error) {
 	err = s.write(ctx, func(tx *batch) {
-		deleted, tx.err = all(ctx, tx.tx, column[string], `WITH RECURSIVE tree (id) AS (
-			SELECT id FROM sessions WHERE id = $1 UNION SELECT s.id FROM sessions s JOIN tree ON s.parent = tree.id
-		) SELECT id FROM tree`, session)
+		deleted = tx.lockTree(session)
 		tx.require(len(deleted) > 0, ErrNotFound)
 		for _, id := range deleted {
 			busy, err := one[bool](ctx, tx.tx, `SELECT EXISTS (SELECT 1 FROM queue WHERE session = $1)`, id)
