@@ -103,7 +103,7 @@ func (r *Runner) recoverChanges(ctx context.Context, run string, out *normalize.
 }
 
 func (r *Runner) closeCheckpoint(repo *checkpoint.Repo, run string, out *normalize.Run) (changed bool) {
-	ctx, cancel := context.WithTimeout(context.Background(), snapshotLimit)
+	ctx, cancel := context.WithTimeout(r.Term, snapshotLimit)
 	defer cancel()
 	notice := func(format string, args ...any) {
 		out.Emit(event.Notice{Topic: "checkpoint", Text: fmt.Sprintf(format, args...)})
