@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,10 +25,40 @@ func writers(b *testing.B, s *Store, n int) (all []*Writer) {
 	return all
 }
 
+// meter returns a function that reports the processor time for each step since,
+// which other load on the machine changes little. It needs Linux.
+func meter(b *testing.B, s *Store) (report func()) {
+	spent := func() map[string]float64 {
+		processes := map[string][]string{"reins": {"self"}}
+		if s.Shared() {
+			processes["postgres"] = must(all(b.Context(), s.db, column[string], `SELECT pid::text FROM pg_stat_activity`))
+		}
+		sums := map[string]float64{}
+		for name, pids := range processes {
+			for _, pid := range pids {
+				for _, thread := range must(filepath.Glob("/proc/" + pid + "/task/*/schedstat")) {
+					var nanoseconds float64
+					text, _ := os.ReadFile(thread) // it may have ended
+					_, _ = fmt.Sscan(string(text), &nanoseconds)
+					sums[name] += nanoseconds
+				}
+			}
+		}
+		return sums
+	}
+	before := spent()
+	return func() {
+		for name, after := range spent() {
+			b.ReportMetric((after-before[name])/1000/float64(b.N), name+"-cpu-µs/op")
+		}
+	}
+}
+
 // share has the writers do b.N steps between them.
 func share(b *testing.B, writers []*Writer, unit string, step func(*Writer)) {
 	var done atomic.Int64
 	var working sync.WaitGroup
+	defer meter(b, writers[0].store)()
 	b.ResetTimer()
 	for _, w := range writers {
 		working.Go(func() {
@@ -135,6 +167,7 @@ func BenchmarkRead(b *testing.B) {
 		{"search", func() { must(s.Sessions(ctx, Filter{Search: word, Limit: 50})) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			defer meter(b, s)()
 			for b.Loop() {
 				c.read()
 			}

@@ -55,7 +55,7 @@ func TestUnusableDatabaseIsExplainedWithoutThePassword(t *testing.T) {
 		edit(good, func(u *url.URL) { u.User = url.UserPassword("reins", secret+"!") }): "check the user and the password",
 		edit(good, func(u *url.URL) { u.Path = "/absent" }):                             "createdb --owner reins absent",
 		"postgres://reins:" + secret + "@/db?host=" + url.QueryEscape(t.TempDir()):      "check that PostgreSQL runs",
-		"postgres://localhost:1/db?sslmode=maybe&password=" + secret:                                      "sslmode",
+		"postgres://localhost:1/db?sslmode=maybe&password=" + secret:                    "sslmode",
 		good + "&pool_max_conns=0":                                                      "pool_max_conns",
 		good + "&colour=blue":                                                           "settings after the ?",
 		"mysql://reins:" + secret + "@localhost/db":                                     "malformed",

@@ -16,6 +16,9 @@ BEGIN
 EXCEPTION WHEN insufficient_privilege OR undefined_file OR feature_not_supported THEN
 END $$;
 
+-- Every commit of events updates a row, which is cheap while its page has room.
+ALTER TABLE sessions SET (fillfactor = 70);
+
 -- A rule can be longer than an entry of an index.
 ALTER TABLE grants DROP CONSTRAINT grants_pkey;
 CREATE UNIQUE INDEX grants_by_holder ON grants (holder, md5(rule));
