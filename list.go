@@ -54,6 +54,8 @@ type SessionInfo struct {
 	MCP        []string `json:"mcp,omitzero"`
 	ForkedFrom string   `json:"forked_from,omitzero"`
 	Group      string   `json:"group,omitzero"`
+	// Node is the server of a cluster that last ran it, or else made it.
+	Node string `json:"node,omitzero"`
 	// Parent is set for the session of a subagent.
 	Parent  string    `json:"parent,omitzero"`
 	Created time.Time `json:"created"`
@@ -99,8 +101,8 @@ func describe(record store.Session) (SessionInfo, error) {
 	info := SessionInfo{
 		ID: record.ID, Name: record.Name, Title: record.Title, Dir: record.Dir, State: Idle,
 		ForkedFrom: record.ForkedFrom, Group: record.Group, Parent: record.Parent, LastSeq: record.LastSeq,
-		Worktree: describeWorktree(record.Worktree),
-		Created:  time.UnixMicro(record.Created).UTC(), Updated: time.UnixMicro(record.Updated).UTC(),
+		Worktree: describeWorktree(record.Worktree), Node: record.Node,
+		Created: time.UnixMicro(record.Created).UTC(), Updated: time.UnixMicro(record.Updated).UTC(),
 	}
 	switch {
 	case record.Asking:

@@ -58,7 +58,7 @@ func wireSession(s reins.SessionInfo) rest.Session {
 	return rest.Session{
 		ID: s.ID, Name: s.Name, Title: s.Title, Dir: s.Dir, State: rest.SessionState(s.State), Settings: wireSettings(s.Settings),
 		MCP: s.MCP, ForkedFrom: s.ForkedFrom, Parent: s.Parent, Created: s.Created, Updated: s.Updated, LastSeq: s.LastSeq,
-		Group: s.Group, Worktree: wireWorktree(s.Worktree),
+		Group: s.Group, Worktree: wireWorktree(s.Worktree), Node: s.Node,
 	}
 }
 

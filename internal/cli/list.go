@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,7 +57,14 @@ func (a *app) listSessions(infos []reins.SessionInfo) {
 			console.Plain(ago(time.Since(info.Updated))), console.Plain(filepath.Base(info.Dir)), console.Plain(info.Title),
 		})
 	}
-	a.Out.Table([]string{"SESSION", "STATE", "HARNESS", "USED", "FOLDER", "FIRST PROMPT"}, rows)
+	header := []string{"SESSION", "STATE", "HARNESS", "USED", "FOLDER", "FIRST PROMPT"}
+	if slices.ContainsFunc(infos, func(info reins.SessionInfo) bool { return info.Node != "" }) {
+		header = slices.Insert(header, 2, "NODE")
+		for i, info := range infos {
+			rows[i] = slices.Insert(rows[i], 2, console.Plain(cmp.Or(info.Node, "-")))
+		}
+	}
+	a.Out.Table(header, rows)
 }
 
 func ago(d time.Duration) string {

@@ -19,6 +19,12 @@ type Node struct {
 	Expires int64
 }
 
+// nodeOfSession is the SQL for the Node of a session s. Of several with its home, it is
+// the one that has its lease, or else the last to start.
+const nodeOfSession = `CASE s.home WHEN '' THEN '' ELSE COALESCE(
+	(SELECT MIN(n.name) FROM nodes n WHERE n.home = s.home AND n.process = s.owner),
+	(SELECT n.name FROM nodes n WHERE n.home = s.home ORDER BY n.started DESC LIMIT 1), '') END`
+
 // Nodes lists the nodes, alive or not.
 func (s *Store) Nodes(ctx context.Context) ([]Node, error) {
 	return all(ctx, s.db, func(n *Node) []any {

@@ -40,10 +40,13 @@ type Session struct {
 	// Home is the one that last ran it, or else made it, and Owner the live process
 	// that has its lease, if any. Both are empty unless the store is shared.
 	Home, Owner string
+	// Node names the server of that home, if there is one.
+	Node string
 }
 
 const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, forked_from, created, updated, last_seq,
 	COALESCE(parent, ''), agent, group_name, s.home, COALESCE((SELECT id FROM processes p WHERE p.id = s.owner), ''),
+	` + nodeOfSession + `,
 	EXISTS (SELECT 1 FROM queue WHERE session = s.id),
 	EXISTS (SELECT 1 FROM requests WHERE session = s.id AND decision = ''),
 	` + worktreeColumns + ` FROM sessions s LEFT JOIN worktrees w ON w.session = s.id `
@@ -51,7 +54,7 @@ const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, for
 func (s *Session) fields() []any {
 	return append([]any{
 		&s.ID, &s.Name, &s.Dir, &s.Title, &s.Settings, &s.ForkedFrom,
-		&s.Created, &s.Updated, &s.LastSeq, &s.Parent, &s.Agent, &s.Group, &s.Home, &s.Owner, &s.Busy, &s.Asking,
+		&s.Created, &s.Updated, &s.LastSeq, &s.Parent, &s.Agent, &s.Group, &s.Home, &s.Owner, &s.Node, &s.Busy, &s.Asking,
 	}, s.Worktree.fields()...)
 }
 

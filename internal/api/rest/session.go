@@ -60,6 +60,7 @@ type Session struct {
 	ForkedFrom string       `json:"forked_from,omitzero"`
 	Group      string       `json:"group,omitzero" doc:"Set for one that a program works in, such as flow. It is in no list of sessions."`
 	Parent     string       `json:"parent,omitzero" doc:"Set for the session of a subagent."`
+	Node       string       `json:"node,omitzero" doc:"In a cluster, the node that last ran it, or else made it."`
 	Created    time.Time    `json:"created"`
 	Updated    time.Time    `json:"updated"`
 	LastSeq    int64        `json:"last_seq" doc:"The seq of its latest event."`
