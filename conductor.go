@@ -82,7 +82,7 @@ func (c *Conductor) Delegate(ctx context.Context, t Task) (Outcome, error) {
 	if err != nil {
 		return Outcome{Session: s.id, Dir: s.dir}, err
 	}
-	result, err := run.Result(context.WithoutCancel(ctx))
+	result, err := run.Result(c.podium.Term())
 	return Outcome{result, s.id, run.id, s.dir}, err
 }
 

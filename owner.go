@@ -184,8 +184,6 @@ func (o *owner) review(ctx context.Context) (next *store.Entry, err error) {
 func (o *owner) verdict(ctx context.Context, e store.Entry) (store.Stop, string) {
 	running := o.job != nil && e.Run == o.job.ID
 	switch {
-	case o.subagent && o.rt.store.Shared() && o.rt.peers.gone(ctx, e.Client):
-		return store.Interrupt, runner.Stranded // though a parent that has lapsed cancels it
 	case e.Stop != 0:
 		return e.Stop, e.StopReason
 	case o.rt.open.Err() != nil && (running || e.Client == o.client):

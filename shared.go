@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,6 +54,9 @@ func (rt *Runtime) openStore(ctx context.Context, url string) (err error) {
 		rt.peers = newNeighbours(rt.runDir())
 		return err
 	}
+	if rt.limits.Lease < lease.Shortest {
+		return invalid("a lease of %v is too short to be renewed in time; set limits.lease to at least %v", rt.limits.Lease, lease.Shortest)
+	}
 	rt.database = url
 	if rt.store, err = store.OpenPostgres(ctx, url); err != nil {
 		return err
@@ -74,6 +78,8 @@ func (rt *Runtime) sweep(ctx context.Context) (sessions []string, err error) {
 		return nil, nil
 	}
 	sessions, err = rt.store.Stranded(ctx)
+	// Every node sweeps at once, and so they share the work.
+	rand.Shuffle(len(sessions), func(i, j int) { sessions[i], sessions[j] = sessions[j], sessions[i] })
 	for _, id := range sessions {
 		record, failure := rt.store.Session(ctx, id)
 		if failure == nil {

@@ -93,6 +93,28 @@ func TestSharedConductorDoesNothingMoreAfterALapse(t *testing.T) {
 	equal(t, "prompts sent", len(p.sent()), 1)
 }
 
+func TestSharedCloseDoesNotWaitForADatabaseThatIsGone(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	r := tenant(t, server.URL(t), brief, &puppet{})
+	run := must(r.Begin(reins.Settings{}).Conduct(r.Ctx, reins.Prompt{Text: "go"}, delegating(reins.Task{Agent: "a", Prompt: reins.Prompt{Text: "wait"}})))
+	rig.Await[event.AgentStarted](r, run)
+	server.Stop(t)
+	closed := make(chan error, 1)
+	go func() { closed <- r.Close() }()
+	testbed.Await(t, "the close", func() bool { return len(closed) > 0 })
+	_, err := run.Result(r.Ctx)
+	is(t, err, reins.ErrClosed)
+}
+
+func TestSharedLeaseMustBeLongEnough(t *testing.T) {
+	_, err := reins.Open(t.Context(), reins.Options{
+		Home: t.TempDir(), Database: pgtest.URL(t), Drivers: []driver.Driver{&puppet{}}, Limits: reins.Limits{Lease: time.Millisecond},
+	})
+	is(t, err, reins.ErrInvalid)
+	holds(t, fmt.Sprint(err), "limits.lease")
+}
+
 func TestSharedRunOutlastsARestartOfTheDatabase(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)

@@ -21,6 +21,9 @@ import (
 // Departures is the topic that is rung when a process has closed, died or lapsed.
 const Departures = store.Departure
 
+// Shortest is the least that a lease lasts.
+const Shortest = time.Second
+
 // A Process is safe for concurrent use.
 type Process struct {
 	// Exchange carries rings to every process on the database.
@@ -64,7 +67,7 @@ func Join(ctx context.Context, s *store.Store, opts Options) (*Process, error) {
 		runDir: opts.RunDir, logger: opts.Logger, nudge: func() {},
 	}
 	p.Exchange = bell.NewExchange(p.stir)
-	line, err := s.Listen(ctx)
+	line, err := s.Listen(ctx, opts.Lease/beats)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +129,7 @@ func (p *Process) rouseStranded() {
 			p.Rouse(sessions)
 		} else {
 			p.RouseAll()
-			departed = p.Heard(Departures)
+			departed = p.Heard(Departures) // which that has rung
 		}
 	}
 }

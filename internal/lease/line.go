@@ -45,7 +45,7 @@ func (p *Process) keepUp(line *store.Line) {
 func (p *Process) redial() *store.Line {
 	for pause(p.open, redial); p.open.Err() == nil; pause(p.open, redial) {
 		ctx, cancel := context.WithTimeout(p.open, p.self.Lease/3)
-		line, err := p.store.Listen(ctx)
+		line, err := p.store.Listen(ctx, p.self.Lease/beats)
 		cancel()
 		if err == nil {
 			p.logger.Info("connected to the database again")

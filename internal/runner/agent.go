@@ -165,7 +165,7 @@ func (j *Job) forChild(task hub.Task, name string) Order {
 func (j *Job) follow(ctx context.Context, child Child, started event.AgentStarted, path string) (string, error) {
 	end := j.attend(ctx, child, started, path)
 	answer := end.Text
-	if left := child.Leftovers(context.WithoutCancel(ctx)); left != "" {
+	if left := child.Leftovers(j.Term); left != "" {
 		j.notice("worktree", "Subagent %s has ended. %s To merge them yourself: reins worktree merge %s", started.Name, left, started.Session)
 		answer += "\n\n" + left + " To take its work, call agent_merge."
 	}
@@ -180,7 +180,7 @@ func (j *Job) follow(ctx context.Context, child Child, started event.AgentStarte
 func (j *Job) attend(ctx context.Context, child Child, started event.AgentStarted, path string) event.AgentFinished {
 	j.delegating.Add(1)
 	defer j.delegating.Add(-1)
-	lasting := context.WithoutCancel(ctx)
+	lasting := j.Term // a lapse ends the subagent's run too, and must not read as a cancel
 	// If the store fails, so does the reading of events.
 	defer context.AfterFunc(ctx, func() { _ = child.Stop(lasting, store.Interrupt) })()
 	defer context.AfterFunc(j.patience, func() { _ = child.Stop(lasting, store.Kill) })()

@@ -80,6 +80,9 @@ func (p Podium) Ask(ctx context.Context, request event.RequestOpened) event.Requ
 	return p.job.gate.put(ctx, request)
 }
 
+// Term is [Runner.Term].
+func (p Podium) Term() context.Context { return p.job.Term }
+
 // Order returns that of a subagent's turn, with the run's own rights.
 func (p Podium) Order(agent string, task hub.Task) Order { return p.job.forChild(task, agent) }
 

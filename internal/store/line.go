@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,14 +21,16 @@ const (
 // for concurrent use.
 type Line struct{ conn *pgx.Conn }
 
-// Listen opens a Line, which hears all that is sent from now on.
-func (s *Store) Listen(ctx context.Context) (*Line, error) {
+// Listen opens a Line, which hears all that is sent from now on. It waits for no
+// lock for longer than patience.
+func (s *Store) Listen(ctx context.Context, patience time.Duration) (*Line, error) {
 	conn, err := s.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// A heartbeat need not wait for the disk: nobody expires for a lease after a restart.
-	if _, err := conn.Exec(ctx, `SET synchronous_commit = off; SET lock_timeout = '50ms'; LISTEN reins`); err != nil {
+	setup := fmt.Sprintf(`SET synchronous_commit = off; SET lock_timeout = %d; LISTEN reins`, max(patience.Milliseconds(), 1))
+	if _, err := conn.Exec(ctx, setup); err != nil {
 		return nil, errors.Join(err, conn.Close(ctx))
 	}
 	return &Line{conn}, nil
