@@ -1,0 +1,94 @@
+package reins
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/reins/reins/internal/backstage"
+	"github.com/reins/reins/internal/runner"
+	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/internal/wire"
+	"github.com/reins/reins/internal/workspace"
+)
+
+// hands are a runtime's [backstage.Hands].
+type hands struct{ rt *Runtime }
+
+func handsOf(runtime any) backstage.Hands { return hands{runtime.(*Runtime)} }
+
+func (h hands) Rules(ctx context.Context) backstage.Rules {
+	if rules, ok := backstage.RulesIn(ctx); ok {
+		return rules
+	}
+	d := h.rt.Defaults()
+	return backstage.Rules{Permission: d.Permission, Allow: d.Allow, Deny: d.Deny, Safe: h.rt.config.SafeCommands}
+}
+
+// carryRules gives an order the rules that came with its work from another process, if any did.
+func carryRules(ctx context.Context, order *runner.Order, given Settings) {
+	if rules, ok := backstage.RulesIn(ctx); ok {
+		order.Permission = cmp.Or(given.Permission, rules.Permission)
+		order.Allow, order.Deny, order.Safe = slices.Concat(rules.Allow, given.Allow), slices.Concat(order.Deny, rules.Deny), rules.Safe
+	}
+}
+
+// keepRules stores this config's rules with a schedule, which any node may fire.
+func (rt *Runtime) keepRules(ctx context.Context, schedule string) error {
+	if rt.process == nil {
+		return nil
+	}
+	text, err := wire.Marshal(hands{rt}.Rules(ctx))
+	if err != nil {
+		return err
+	}
+	return rt.store.SetScheduleRules(context.WithoutCancel(ctx), schedule, string(text))
+}
+
+func (h hands) CheckWorktree(ctx context.Context, dir string) error {
+	dir, err := folder(dir)
+	if err != nil {
+		return err
+	}
+	return unfit(h.rt.worktreeHost().Check(ctx, workspace.Root(dir), dir))
+}
+
+func (h hands) Isolate(ctx context.Context, session string, trust bool) error {
+	record, err := h.rt.store.Session(ctx, session)
+	if err != nil {
+		return err
+	}
+	if err := h.rt.isolate(ctx, &record, trust); err != nil {
+		return err
+	}
+	if err := h.rt.store.Relocate(ctx, record); err != nil {
+		return h.rt.retract(ctx, record, err)
+	}
+	return nil
+}
+
+func (h hands) Conclude(ctx context.Context, session, text string, failure error) error {
+	s, err := h.rt.Session(ctx, session)
+	if err != nil {
+		return err
+	}
+	// No owner starts a conducted run without its score, so one that has none waits for the cancel.
+	order := runner.Order{Text: text, Rights: runner.Rights{Permission: ReadOnly}, Mode: string(Agent), Score: store.NewID("score")}
+	if failure != nil {
+		s.scores.Store(order.Score, runner.Score(func(context.Context, runner.Podium) (Result, error) { return Result{}, failure }))
+		defer s.scores.Delete(order.Score)
+	}
+	run, err := s.enqueue(ctx, order, "", store.Parcel{})
+	if err == nil && failure == nil {
+		err = run.Cancel(context.WithoutCancel(ctx))
+	}
+	if err != nil {
+		return err
+	}
+	_, err = run.Result(ctx)
+	if _, failed := errors.AsType[*Error](err); failed || errors.Is(err, ErrCancelled) {
+		return nil
+	}
+	return err
+}
