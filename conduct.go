@@ -32,6 +32,7 @@ func (s *Session) Conduct(ctx context.Context, p Prompt, work func(context.Conte
 	if err != nil {
 		return nil, err
 	}
+	carryRules(ctx, &order, settings)
 	order.Text, order.TimeoutNS = p.Text, int64(p.Timeout)
 	order.Attended, order.Wait, order.Score = s.rt.attended(p.Wait), p.Wait, store.NewID("score")
 

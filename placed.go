@@ -16,7 +16,9 @@ import (
 // hands are a runtime's [backstage.Hands].
 type hands struct{ rt *Runtime }
 
-func handsOf(runtime any) backstage.Hands { return hands{runtime.(*Runtime)} }
+func init() {
+	backstage.HandsOf = func(runtime any) backstage.Hands { return hands{runtime.(*Runtime)} }
+}
 
 func (h hands) Rules(ctx context.Context) backstage.Rules {
 	if rules, ok := backstage.RulesIn(ctx); ok {

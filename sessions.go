@@ -116,7 +116,8 @@ func (rt *Runtime) handle(record store.Session) *Session {
 	id := record.ID
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
-	if s := rt.sessions[id].session.Value(); s != nil {
+	// A flow that was placed on a node may have moved into its worktree since.
+	if s := rt.sessions[id].session.Value(); s != nil && (s.dir == record.Dir || record.Worktree.Path == "") {
 		return s
 	}
 	s := &Session{

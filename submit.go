@@ -135,6 +135,7 @@ func (s *Session) order(ctx context.Context, settings Settings) (runner.Order, e
 	if err != nil {
 		return order, err
 	}
+	carryRules(ctx, &order, settings)
 	order.Harness, order.Fingerprint = h.Name, s.rt.fingerprint(h)
 	err = s.rt.dress(ctx, &order, s.dir, settings)
 	return order, err

@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/internal/flow"
 	"github.com/reins/reins/internal/flow/spec"
 	"github.com/reins/reins/internal/rehearsal"
+	"github.com/reins/reins/internal/place"
 )
 
 const flowRunPath = "/v1/flow-runs/{id}"
@@ -62,7 +63,7 @@ func wireFlowFile(e spec.Entry, trusted bool) rest.FlowFile {
 		file.Problems = each(problems, func(p spec.Problem) rest.FlowProblem { return rest.FlowProblem(p) })
 		return file
 	}
-	file.Description, file.Worktree = e.Flow.Description, e.Flow.Worktree
+	file.Description, file.Worktree, file.Labels = e.Flow.Description, e.Flow.Worktree, e.Flow.Labels
 	file.Inputs = each(e.Flow.Inputs, func(in *spec.Input) rest.FlowInput {
 		var schema struct{ Enum []json.RawMessage }
 		_ = json.Unmarshal(in.Schema, &schema) // an input may have none
@@ -100,7 +101,7 @@ func (s *Server) startFlow(ctx context.Context, in *struct {
 	body := in.Body
 	opts := flow.Options{
 		Name: body.Flow, Settings: ownSettings(body.Settings), Worktree: body.Worktree,
-		Wait: body.OnRequest != "deny", Key: in.Key, By: rehearsal.Starter("the API", s.Cast != nil),
+		Wait: body.OnRequest != "deny", Key: in.Key, By: rehearsal.Starter("the API", s.Cast != nil), Labels: body.Labels,
 	}
 	if opts.Dir, err = folder(body.Dir); err != nil {
 		return none, err
@@ -168,8 +169,11 @@ func (s *Server) resumeFlow(ctx context.Context, in *struct {
 	return s.flows.Get(ctx, state.ID)
 }
 
-// resumeInterrupted carries on the flows whose process ended first.
+// resumeInterrupted carries on the flows whose process ended first. In a cluster they are queued already.
 func (s *Server) resumeInterrupted(ctx context.Context) {
+	if place.Of(s.Runtime) != nil {
+		return
+	}
 	all, err := s.flows.List(ctx, reins.Query{})
 	if err != nil && ctx.Err() == nil {
 		s.Logger.Error("looking for interrupted flows", "error", err)

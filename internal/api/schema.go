@@ -105,7 +105,7 @@ func newSchemas() huma.Registry {
 	enum(r, evidence.Shipped, evidence.Probed, evidence.Live)
 	enum(r, evidence.Features()...)
 	enum(r, firingStates()...)
-	enum(r, flow.Pending, flow.Running, flow.Waiting, flow.Interrupted, flow.Completed, flow.Skipped, flow.Failed, flow.Cancelled)
+	enum(r, flow.Pending, flow.Queued, flow.Running, flow.Waiting, flow.Interrupted, flow.Completed, flow.Skipped, flow.Failed, flow.Cancelled)
 	r.RegisterTypeAlias(reflect.TypeFor[reins.Worktree](), reflect.TypeFor[rest.Worktree]())
 
 	union[event.Event](r, each(payloads(), func(data event.Data) member { return eventMember(r, data) })...)

@@ -14,6 +14,9 @@ const onRequest = "cancelled on request"
 type history struct {
 	seq   int64
 	graph []event.FlowNode
+	// begun is the Seq at which a run last began to walk it, and node is where.
+	begun int64
+	node  string
 	// run is the latest, and state is what has become of it.
 	run     string
 	state   Status
@@ -77,7 +80,7 @@ func (h *history) add(e event.Event) {
 		}
 
 	case event.FlowStarted:
-		h.graph, h.walked = d.Graph, true
+		h.graph, h.walked, h.begun, h.node = d.Graph, true, e.Seq, d.Node
 	case event.StepStarted:
 		s := h.step(e, d.StepPlace)
 		*s = Step{
@@ -142,6 +145,9 @@ func (h *history) asker(agent string) string {
 }
 
 func (h *history) end(e event.Event, state Status) {
+	if h.before == Completed && !h.walked { // such as the late run of a node that was frozen
+		state = Completed
+	}
 	h.state = state
 	if state == Interrupted {
 		h.stop(e, "", Interrupted)

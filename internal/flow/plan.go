@@ -16,6 +16,7 @@ import (
 	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/flow/spec"
 	"github.com/reins/reins/internal/workspace"
+	"github.com/reins/reins/internal/label"
 )
 
 // A plan is all that a flow keeps from its start. It is the memo of its session.
@@ -27,6 +28,18 @@ type plan struct {
 	Inputs      json.RawMessage `json:"inputs"`
 	Experts     []reins.Expert  `json:"experts,omitzero"`
 	Teams       []reins.Team    `json:"teams,omitzero"`
+
+	// The rest is for a cluster. Worktree and Choice are left to its first node:
+	// a worktree belongs to a home, and a harness may be defined only there.
+	Labels   []string `json:"labels,omitzero"`
+	Worktree bool     `json:"worktree,omitzero"`
+	Choice   choice   `json:"choice,omitzero"`
+}
+
+type choice struct {
+	Harness string `json:"harness"`
+	Model   string `json:"model,omitzero"`
+	Effort  string `json:"effort,omitzero"`
 }
 
 // invalidError is [reins.ErrInvalid] in the words of its cause.
@@ -62,9 +75,7 @@ func (e *Engine) library(ctx context.Context, dir string) (library spec.Library,
 		Home:    filepath.Join(e.rt.ConfigDir(), "flows"),
 		Expert:  func(name string) error { _, err := set.Expert(name); return err },
 		Team:    func(name string) error { _, err := set.Team(name); return err },
-		Harness: func(name string) error {
-			return e.rt.Check(reins.Prompt{Text: name, Settings: reins.Settings{Harness: name}})
-		},
+		Harness: func(name string) error { return e.unknown(ctx, name) },
 	}, set, nil
 }
 
@@ -93,12 +104,17 @@ func (e *Engine) prepare(ctx context.Context, opts Options) (plan, *spec.Flow, e
 	if p.Inputs, err = json.Marshal(inputs); err != nil {
 		return plan{}, nil, err
 	}
+	if p.Labels, err = label.Asked(opts.Labels, e.board != nil); err != nil {
+		return plan{}, nil, invalidError{err}
+	}
 	return p, f, e.admit(ctx, f, opts.Dir, opts.Settings)
 }
 
 // admit refuses a flow that the settings do not let run to its end.
 func (e *Engine) admit(ctx context.Context, f *spec.Flow, dir string, s reins.Settings) error {
-	if err := e.rt.Check(reins.Prompt{Text: f.Name, Settings: s}); err != nil {
+	rest := s
+	rest.Harness = ""
+	if err := cmp.Or(e.unknown(ctx, s.Harness), e.rt.Check(reins.Prompt{Text: f.Name, Settings: rest})); err != nil {
 		return err
 	}
 	if s.Expert+s.Team != "" {
@@ -108,7 +124,7 @@ func (e *Engine) admit(ctx context.Context, f *spec.Flow, dir string, s reins.Se
 	if err != nil {
 		return err
 	}
-	permission := reins.Permission(strings.ToLower(string(cmp.Or(s.Permission, e.rt.Defaults().Permission))))
+	permission := reins.Permission(strings.ToLower(string(cmp.Or(s.Permission, e.hands().Rules(ctx).Permission))))
 	for file, step := range f.All() {
 		if step.Kind != spec.Command {
 			continue

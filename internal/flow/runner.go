@@ -15,6 +15,7 @@ import (
 	"github.com/reins/reins/internal/flow/journal"
 	"github.com/reins/reins/internal/flow/spec"
 	"github.com/reins/reins/internal/proc"
+	"github.com/reins/reins/internal/place"
 )
 
 // defaultConcurrency is how many turns and commands run at once if the file does not say.
@@ -36,21 +37,60 @@ type runner struct {
 	rerun     bool
 	env, deny []string
 
-	journal *journal.Journal
+	// board and ticket are nil unless the database is shared. onlyAsks then has the latest news for [runner.rest].
+	board    *place.Board
+	ticket   *place.Ticket
+	onlyAsks chan bool
+
+	journal book
 	clocks  clocks
 	ledger  ledger
 	// floors has a slot for each agent, as its session does one turn at a time.
 	floors sync.Map
 }
 
-func (r *runner) run(ctx context.Context, f *spec.Flow, inputs map[string]any) (_ reins.Result, err error) {
-	if err := r.Record(event.FlowStarted{Name: f.Name, Resumed: r.past.graph != nil, Graph: graph("", f.Steps)}); err != nil {
+// A book is a flow's journal, in its own file or in a shared database.
+type book interface {
+	Begun(key string) bool
+	Result(key string) (result string, ok bool)
+	Do(key string, work func() (string, error)) (string, error)
+	Sync() error
+	Close() error
+}
+
+func (r *runner) openJournal(ctx context.Context) (book, error) {
+	if r.ticket != nil {
+		return journal.OpenShared(ctx, r.board.Stage, r.session.ID(), r.ticket.Held)
+	}
+	return journal.Open(ctx, r.session.DataDir())
+}
+
+func (r *runner) run(ctx context.Context, f *spec.Flow, inputs map[string]any) (reins.Result, error) {
+	if r.ticket == nil {
+		return r.walk(ctx, f, inputs, "")
+	}
+	var result reins.Result
+	err := r.ticket.Held(ctx)
+	if err == nil {
+		result, err = r.walk(ctx, f, inputs, r.ticket.Node())
+	}
+	switch {
+	case errors.Is(err, errDraining):
+		return result, moved("Node " + r.ticket.Node() + " is draining.")
+	case errors.Is(err, place.ErrLost), err != nil && r.ticket.Lapsed():
+		return result, moved("Its process lost its lease on the database.")
+	}
+	return result, err
+}
+
+func (r *runner) walk(ctx context.Context, f *spec.Flow, inputs map[string]any, node string) (_ reins.Result, err error) {
+	if err := r.Record(event.FlowStarted{Name: f.Name, Resumed: r.past.graph != nil, Node: node, Graph: graph("", f.Steps)}); err != nil {
 		return reins.Result{}, err
 	}
 	if err := proc.AwaitGuards(ctx, r.commandLock()); err != nil {
 		return reins.Result{}, err
 	}
-	if r.journal, err = journal.Open(ctx, r.session.DataDir()); err != nil {
+	if r.journal, err = r.openJournal(ctx); err != nil {
 		return reins.Result{}, err
 	}
 	defer func() { err = errors.Join(err, r.journal.Close()) }()
@@ -60,6 +100,10 @@ func (r *runner) run(ctx context.Context, f *spec.Flow, inputs map[string]any) (
 	defer watching.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	if r.ticket != nil {
+		r.onlyAsks = make(chan bool, 1)
+		watching.Go(func() { stop(r.rest(ctx)) })
+	}
 	watching.Go(func() { stop(r.watch(ctx)) })
 
 	top := frame{dir: r.dir, slots: []chan struct{}{make(chan struct{}, cmp.Or(f.Concurrency, defaultConcurrency))}}
@@ -93,6 +137,12 @@ func (r *runner) watch(ctx context.Context) error {
 		switch e.Data.(type) {
 		case event.RequestOpened, event.RequestResolved:
 			r.clocks.pause(slices.Collect(maps.Values(now.asking)))
+		case event.StepStarted, event.StepFinished:
+		default:
+			continue
+		}
+		if r.ticket != nil {
+			r.tell(now.onlyAsks())
 		}
 	}
 	return nil

@@ -9,16 +9,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
+	"slices"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/backstage"
+	"github.com/reins/reins/internal/flow/spec"
+	"github.com/reins/reins/internal/place"
 )
 
-const lockAgain = 10 * time.Millisecond
-
-// Start returns once the flow is under way in this process.
+// Start returns once the flow is under way in this process, or is queued for a node.
 func (e *Engine) Start(ctx context.Context, opts Options) (Flow, error) {
 	id, err := e.create(ctx, opts)
 	if err != nil {
@@ -28,10 +27,8 @@ func (e *Engine) Start(ctx context.Context, opts Options) (Flow, error) {
 	var started Flow
 	err = e.control(ctx, id, func(c *controller) (err error) {
 		// An earlier start with the same key counts, unless it was lost before it began.
-		if started.Session = c.session; c.status == Interrupted && c.past.graph == nil {
-			started.Run, err = c.launch(ctx, ResumeOptions{Wait: opts.Wait})
-		} else {
-			started.Run = c.session.Run(c.run)
+		if started = c.flow(); c.status == Interrupted && c.past.graph == nil {
+			started, err = c.begin(ctx, ResumeOptions{Wait: opts.Wait, Here: opts.Here})
 		}
 		return err
 	})
@@ -51,14 +48,24 @@ func (e *Engine) create(ctx context.Context, opts Options) (id string, err error
 	if err != nil {
 		return "", err
 	}
+	settings, worktree := opts.Settings, opts.Worktree || f.Worktree
+	if e.undefined(settings.Harness) != nil {
+		p.Choice = choice{settings.Harness, settings.Model, settings.Effort}
+		settings.Harness, settings.Model, settings.Effort = "", "", ""
+	}
+	if worktree && e.board != nil {
+		if err := e.hands().CheckWorktree(ctx, opts.Dir); err != nil {
+			return "", err
+		}
+		p.Worktree, worktree = true, false
+	}
 	memo, err := json.Marshal(p)
 	if err != nil {
 		return "", err
 	}
-	settings := opts.Settings
 	settings.MaxCost, settings.MaxTokens = least(settings.MaxCost, f.Budget.USD), least(settings.MaxTokens, f.Budget.Tokens)
 	s, err := e.rt.NewSession(ctx, reins.SessionOptions{
-		Name: name, Dir: opts.Dir, Worktree: opts.Worktree || f.Worktree, Settings: settings, Group: Group, Memo: memo,
+		Name: name, Dir: opts.Dir, Worktree: worktree, Settings: settings, Group: Group, Memo: memo,
 	})
 	if errors.Is(err, reins.ErrNameTaken) {
 		return e.earlier(ctx, name, opts)
@@ -94,17 +101,16 @@ func digest(text string) string {
 }
 
 // Resume carries on a flow that is interrupted, failed or cancelled. It fails with
-// [reins.ErrBusy] while a process is running it.
+// [reins.ErrBusy] while it is going.
 func (e *Engine) Resume(ctx context.Context, id string, opts ResumeOptions) (resumed Flow, err error) {
 	err = e.control(ctx, id, func(c *controller) (err error) {
 		switch {
-		case c.status.Live():
+		case c.status.Going():
 			return fmt.Errorf("flow %s is %s: %w", id, c.status, reins.ErrBusy)
 		case c.status == Completed:
 			return invalid("flow %s has completed; start another with `reins flow run %s`", id, c.plan.Name)
 		}
-		resumed.Session = c.session
-		resumed.Run, err = c.launch(ctx, opts)
+		resumed, err = c.begin(ctx, opts)
 		return err
 	})
 	return resumed, err
@@ -119,6 +125,11 @@ func (e *Engine) Cancel(ctx context.Context, id string) error {
 			switch {
 			case c.status.Live():
 				run = c.session.Run(c.run)
+			case e.board != nil && (c.status == Queued || c.status == Interrupted):
+				if err := e.hands().Conclude(ctx, c.info.ID, "Cancel the flow "+c.plan.Name, nil); err != nil {
+					return err
+				}
+				return e.board.Withdraw(context.WithoutCancel(ctx), c.info.ID)
 			case c.status == Interrupted: // only a run can write to the log
 				run, err = c.session.Conduct(ctx, reins.Prompt{Text: "Cancel the flow " + c.plan.Name}, idle)
 			}
@@ -131,8 +142,7 @@ func (e *Engine) Cancel(ctx context.Context, id string) error {
 			return err
 		}
 		// Its process may end first, and so leave it interrupted.
-		_, err = run.Result(ctx)
-		if _, failed := errors.AsType[*reins.Error](err); err != nil && !failed && !errors.Is(err, reins.ErrCancelled) {
+		if err := ended(run.Result(ctx)); err != nil {
 			return err
 		}
 	}
@@ -147,6 +157,8 @@ func idle(ctx context.Context, _ *reins.Conductor) (reins.Result, error) {
 type controller struct {
 	engine *Engine
 	view
+	// ticket is this process's hold on the flow's job, in a cluster.
+	ticket *place.Ticket
 }
 
 func (e *Engine) control(ctx context.Context, id string, act func(*controller) error) error {
@@ -154,46 +166,90 @@ func (e *Engine) control(ctx context.Context, id string, act func(*controller) e
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(s.DataDir(), 0o700); err != nil {
-		return err
+	if e.board == nil {
+		if err := os.MkdirAll(s.DataDir(), 0o700); err != nil {
+			return err
+		}
 	}
-	lock := flock.New(filepath.Join(s.DataDir(), "control.lock"))
-	if _, err := lock.TryLockContext(ctx, lockAgain); err != nil {
-		return err
-	}
-	defer lock.Close()
-	v, err := look(ctx, s, p)
+	unlock, err := backstage.Of(e.rt).Lock(ctx, "flow "+s.ID(), filepath.Join(s.DataDir(), "control.lock"))
 	if err != nil {
 		return err
 	}
-	return act(&controller{e, v})
+	defer unlock()
+	v, err := e.look(ctx, s, p)
+	if err != nil {
+		return err
+	}
+	return act(&controller{engine: e, view: v})
+}
+
+// begin launches the flow, or in a cluster has it placed.
+func (c *controller) begin(ctx context.Context, opts ResumeOptions) (Flow, error) {
+	if c.engine.board != nil {
+		return c.post(ctx, opts)
+	}
+	return c.launch(ctx, opts)
+}
+
+// settings returns those of a run with these options.
+func (v view) settings(opts ResumeOptions) reins.Settings {
+	s := v.info.Settings
+	if c := v.plan.Choice; s.Harness == "" && c.Harness != "" {
+		s.Harness, s.Model, s.Effort = c.Harness, c.Model, c.Effort
+	}
+	return overlay(s, opts.Settings)
+}
+
+// checkout is the flow's workspace, or what its worktree is a copy of. That may be missing until a run mends it.
+func (v view) checkout() string {
+	if w := v.info.Worktree; w != nil {
+		return w.Checkout
+	}
+	return v.info.Dir
+}
+
+func (c *controller) admitted(ctx context.Context, settings reins.Settings) (f *spec.Flow, inputs map[string]any, err error) {
+	if f, err = c.plan.Files.Load(); err != nil {
+		return nil, nil, err
+	}
+	if inputs, err = f.Bind(c.plan.Inputs); err != nil {
+		return nil, nil, err
+	}
+	return f, inputs, c.engine.admit(ctx, f, c.checkout(), settings)
+}
+
+func wholeBudget(s reins.Settings) budget { return budget{usd: s.MaxCost, tokens: s.MaxTokens} }
+
+// left returns what the flow may still use.
+func (v view) left(settings reins.Settings) (budget, error) {
+	left, ok := wholeBudget(settings).after(v.past.usage())
+	if !ok {
+		return left, invalid("flow %s has used its budget of %s; resume it with a higher --max-cost or --max-tokens", v.info.ID, wholeBudget(settings))
+	}
+	return left, nil
 }
 
 // launch begins a run of the flow in this process.
-func (c *controller) launch(ctx context.Context, opts ResumeOptions) (*reins.Run, error) {
-	f, err := c.plan.Files.Load()
+func (c *controller) launch(ctx context.Context, opts ResumeOptions) (none Flow, _ error) {
+	e, settings := c.engine, c.settings(opts)
+	f, inputs, err := c.admitted(ctx, settings)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
-	inputs, err := f.Bind(c.plan.Inputs)
+	left, err := c.left(settings)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
-	settings := overlay(c.info.Settings, opts.Settings)
-	dir := c.info.Dir
-	if w := c.info.Worktree; w != nil { // which may be missing until the run mends it
-		dir = w.Checkout
-	}
-	if err := c.engine.admit(ctx, f, dir, settings); err != nil {
-		return nil, err
-	}
-	whole := budget{usd: settings.MaxCost, tokens: settings.MaxTokens}
-	left, ok := whole.after(c.past.usage())
-	if !ok {
-		return nil, invalid("flow %s has used its budget of %s; resume it with a higher --max-cost or --max-tokens", c.info.ID, whole)
+	if c.plan.Worktree && c.info.Worktree == nil {
+		if err := e.hands().Isolate(ctx, c.info.ID, settings.Trust); err != nil {
+			return none, err
+		}
+		if c.view, err = e.view(ctx, c.info.ID); err != nil {
+			return none, err
+		}
 	}
 	if err := c.session.Configure(ctx, func(s *reins.Settings) { *s = settings }); err != nil {
-		return nil, err
+		return none, err
 	}
 
 	verb := "Run"
@@ -205,13 +261,15 @@ func (c *controller) launch(ctx context.Context, opts ResumeOptions) (*reins.Run
 		Settings: reins.Settings{MaxCost: left.usd, MaxTokens: left.tokens},
 	}
 	r := &runner{
-		session: c.session, dir: c.info.Dir, plan: c.plan, past: c.past, rerun: opts.Rerun, whole: whole, harness: settings.Harness,
-		env: c.engine.rt.Environ(), deny: append(c.engine.rt.Defaults().Deny, settings.Deny...),
+		session: c.session, dir: c.info.Dir, plan: c.plan, past: c.past, rerun: opts.Rerun, whole: wholeBudget(settings), harness: settings.Harness,
+		env: e.rt.Environ(), deny: slices.Concat(e.rt.Defaults().Deny, e.hands().Rules(ctx).Deny, settings.Deny),
+		board: e.board, ticket: c.ticket,
 	}
-	return c.session.Conduct(ctx, prompt, func(ctx context.Context, conductor *reins.Conductor) (reins.Result, error) {
+	run, err := c.session.Conduct(ctx, prompt, func(ctx context.Context, conductor *reins.Conductor) (reins.Result, error) {
 		r.Conductor = conductor
 		return r.run(ctx, f, inputs)
 	})
+	return Flow{Session: c.session, Run: run}, err
 }
 
 // overlay lays what a resume may change over the settings of the start.

@@ -11,9 +11,10 @@ import (
 // A Status says how far a flow or a step has come.
 type Status string
 
-// The statuses. Only a step is pending or skipped.
+// The statuses. Only a step is pending or skipped, and only a flow is queued.
 const (
 	Pending     Status = "pending"
+	Queued      Status = "queued" // for a node of a cluster
 	Running     Status = "running"
 	Waiting     Status = "waiting"     // for a person
 	Interrupted Status = "interrupted" // its process ended first
@@ -26,6 +27,9 @@ const (
 // Live reports whether a process is running a flow with that status.
 func (s Status) Live() bool { return s == Running || s == Waiting }
 
+// Going reports whether a flow with that status is live, or will be without a resume.
+func (s Status) Going() bool { return s.Live() || s == Queued }
+
 // A Summary is a flow that was started, without its steps.
 type Summary struct {
 	// ID is that of its session.
@@ -35,6 +39,11 @@ type Summary struct {
 	// By says who started it, such as a schedule.
 	By     string `json:"by,omitzero"`
 	Status Status `json:"status"`
+	// Reason says what it is queued for, unless a node is about to take it.
+	Reason string `json:"reason,omitzero"`
+	// Node is the one that runs it, or that ran it last. Labels are those that it was started with.
+	Node   string   `json:"node,omitzero"`
+	Labels []string `json:"labels,omitzero"`
 	// Run is the latest start or resume.
 	Run     string     `json:"run,omitzero"`
 	Code    event.Code `json:"code,omitzero"`

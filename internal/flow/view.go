@@ -1,10 +1,13 @@
 package flow
 
 import (
+	"sync"
+	"encoding/json"
 	"context"
 	"errors"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/place"
 )
 
 // A view is a flow at one moment.
@@ -16,10 +19,21 @@ type view struct {
 	status  Status
 	// run is the latest, which may not be in the log yet.
 	run string
+	// job is set while a cluster is to see the flow to its end.
+	job *place.Job
 }
 
-func look(ctx context.Context, s *reins.Session, p plan) (v view, err error) {
+func (e *Engine) look(ctx context.Context, s *reins.Session, p plan) (v view, err error) {
 	v = view{session: s, plan: p, past: newHistory()}
+	var er errand
+	if e.board != nil { // a flow ends before its job goes, so look in that order
+		if v.job, err = e.board.Find(ctx, s.ID()); v.job != nil && err == nil {
+			err = json.Unmarshal(v.job.Errand, &er)
+		}
+		if err != nil {
+			return v, err
+		}
+	}
 	if v.info, err = s.Info(ctx); err != nil {
 		return v, err
 	}
@@ -43,13 +57,42 @@ func look(ctx context.Context, s *reins.Session, p plan) (v view, err error) {
 			v.status, v.run = Running, pending[0].ID()
 		}
 	}
+	if v.job != nil && !er.due(v.past) {
+		v.job = nil
+	} else if v.job != nil && !v.status.Live() {
+		v.status = Queued
+	}
 	return v, nil
+}
+
+func (v view) flow() Flow {
+	if v.status == Queued || v.session == nil {
+		return Flow{Session: v.session}
+	}
+	return Flow{Session: v.session, Run: v.session.Run(v.run)}
+}
+
+// summarizer returns a function that sums flows up. It looks at the nodes once at most.
+func (e *Engine) summarizer(ctx context.Context) func(view) (Summary, error) {
+	survey := sync.OnceValues(func() (place.Survey, error) { return e.board.Survey(ctx) })
+	return func(v view) (Summary, error) {
+		s := v.summary()
+		if v.status != Queued {
+			return s, nil
+		}
+		nodes, err := survey()
+		if s.Node = ""; !v.job.Assigned {
+			s.Reason = nodes.Reason(v.job.Needs)
+		}
+		return s, err
+	}
 }
 
 func (v view) summary() Summary {
 	s := Summary{
 		ID: v.info.ID, Name: v.plan.Name, Dir: v.info.Dir, By: v.plan.By, Status: v.status, Run: v.run,
 		Created: v.info.Created, Updated: v.info.Updated, Usage: v.past.usage(), Worktree: v.info.Worktree, LastSeq: v.past.seq,
+		Node: v.past.node, Labels: v.plan.Labels,
 	}
 	if v.status == Failed {
 		s.Code, s.Error = v.past.failure.Code, v.past.failure.Message
@@ -62,7 +105,7 @@ func (e *Engine) view(ctx context.Context, id string) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	return look(ctx, s, p)
+	return e.look(ctx, s, p)
 }
 
 // List returns the flows that were started, the most recently active first.
@@ -72,7 +115,7 @@ func (e *Engine) List(ctx context.Context, q reins.Query) ([]Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	flows := make([]Summary, 0, len(sessions))
+	flows, summarize := make([]Summary, 0, len(sessions)), e.summarizer(ctx)
 	for _, info := range sessions {
 		v, err := e.view(ctx, info.ID)
 		if errors.Is(err, reins.ErrNotFound) {
@@ -81,7 +124,11 @@ func (e *Engine) List(ctx context.Context, q reins.Query) ([]Summary, error) {
 			return nil, err
 		}
 		v.info.Updated = info.Updated // so that pages join up
-		flows = append(flows, v.summary())
+		s, err := summarize(v)
+		if err != nil {
+			return nil, err
+		}
+		flows = append(flows, s)
 	}
 	return flows, nil
 }
@@ -99,8 +146,9 @@ func (e *Engine) Get(ctx context.Context, id string) (State, error) {
 		}
 		v.past.graph = graph("", f.Steps)
 	}
+	s, err := e.summarizer(ctx)(v)
 	return State{
-		Summary: v.summary(), Description: v.plan.Description, Inputs: v.plan.Inputs,
+		Summary: s, Description: v.plan.Description, Inputs: v.plan.Inputs,
 		Text: v.past.result.Text, Output: v.past.result.Output, Steps: v.past.tree(),
-	}, nil
+	}, err
 }

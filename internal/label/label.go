@@ -9,6 +9,9 @@ import (
 
 const longest = 63
 
+// Pattern is the rule of [Check], for a JSON Schema.
+const Pattern = `^[A-Za-z0-9][A-Za-z0-9._=/:-]{0,62}$`
+
 // Check keeps a label to what needs no quoting in a shell, a header or a metric.
 func Check(label string) error {
 	plain := func(c rune) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' }

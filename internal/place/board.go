@@ -44,6 +44,8 @@ type Job struct {
 	Needs    Needs
 	// Errand tells its taker what to do.
 	Errand json.RawMessage
+	// Assigned is set if a process had it when it was read.
+	Assigned bool
 }
 
 func (j Job) record() store.Placement {
@@ -62,7 +64,7 @@ func (n Needs) String() string {
 }
 
 func jobOf(p store.Placement) (Job, error) {
-	j := Job{ID: p.ID, Schedule: p.Schedule, Errand: json.RawMessage(p.Errand)}
+	j := Job{ID: p.ID, Schedule: p.Schedule, Errand: json.RawMessage(p.Errand), Assigned: p.Process != ""}
 	err := json.Unmarshal([]byte(p.Needs), &j.Needs)
 	return j, err
 }

@@ -43,7 +43,7 @@ func (w *Worker) findFolders() error {
 	absent := maps.Clone(w.absent)
 	w.mu.Unlock()
 	for dir, missed := range absent {
-		if !isFolder(dir) && time.Since(missed) < absenceKept {
+		if Absent(dir) && time.Since(missed) < absenceKept {
 			continue
 		}
 		if err := w.Store.SetAbsent(w.open, w.Process.Latest().ID, dir, false); err != nil {

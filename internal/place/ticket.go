@@ -33,10 +33,13 @@ func (t *Ticket) Node() string {
 	return t.member.Self().Name
 }
 
+// Lapsed reports whether the process has lost the lease under which it got the job.
+func (t *Ticket) Lapsed() bool { return t.term.Lapsed() }
+
 // Held fails with [ErrLost] unless the database says that the job is still this process's.
 func (t *Ticket) Held(ctx context.Context) error {
 	held, err := t.board.Store.Holds(ctx, t.ID, t.id)
-	if t.term.Lapsed() || err == nil && !held {
+	if t.Lapsed() || err == nil && !held {
 		return ErrLost
 	}
 	return err

@@ -167,7 +167,7 @@ func (w *Worker) do(ctx context.Context, t *Ticket) error {
 		return err
 	}
 	for _, dir := range t.Needs.Dirs {
-		if isFolder(dir) {
+		if !Absent(dir) {
 			continue
 		}
 		err := w.Store.SetAbsent(ctx, t.term.ID, dir, true)
@@ -182,7 +182,8 @@ func (w *Worker) do(ctx context.Context, t *Ticket) error {
 	return w.takers.Flow(ctx, t)
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+// Absent reports whether this machine lacks a folder.
+func Absent(dir string) bool {
+	info, err := os.Stat(dir)
+	return err != nil || !info.IsDir()
 }

@@ -27,6 +27,7 @@ import (
 const (
 	// version is fixed, as DBOS would otherwise tie a flow to the hash of the binary.
 	version   = "1"
+	fileName = "flow.db"
 	lockAgain = 10 * time.Millisecond
 	closeTime = 10 * time.Second
 )
@@ -40,9 +41,7 @@ type Journal struct {
 	// leaves it to the flow whether work that was cut short may be done again.
 	executor string
 
-	// begun and results are those of earlier holders, by key.
-	begun   map[string]bool
-	results map[string]string
+	entries
 	// working has the function of each workflow that [Journal.Do] is busy with.
 	working sync.Map
 }
@@ -51,12 +50,12 @@ type Journal struct {
 func Open(ctx context.Context, dir string) (_ *Journal, err error) {
 	j := &Journal{
 		lock: flock.New(filepath.Join(dir, "flow.lock")), executor: uuid.NewString(),
-		begun: map[string]bool{}, results: map[string]string{},
+		entries: newEntries(),
 	}
 	if _, err := j.lock.TryLockContext(ctx, lockAgain); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(dir, "flow.db")
+	path := filepath.Join(dir, fileName)
 	if err = j.launch(path); err == nil {
 		err = j.read()
 	}
@@ -124,12 +123,20 @@ func (j *Journal) read() error {
 	return nil
 }
 
+// entries are what earlier holders did, by key.
+type entries struct {
+	begun   map[string]bool
+	results map[string]string
+}
+
+func newEntries() entries { return entries{map[string]bool{}, map[string]string{}} }
+
 // Begun reports whether an earlier holder began the work of that key.
-func (j *Journal) Begun(key string) bool { return j.begun[key] }
+func (e entries) Begun(key string) bool { return e.begun[key] }
 
 // Result returns what an earlier holder got for that key.
-func (j *Journal) Result(key string) (result string, ok bool) {
-	result, ok = j.results[key]
+func (e entries) Result(key string) (result string, ok bool) {
+	result, ok = e.results[key]
 	return result, ok
 }
 

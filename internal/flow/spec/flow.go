@@ -24,6 +24,8 @@ type Flow struct {
 	Output *Value
 
 	Worktree bool
+	// Labels are those that its node must have, in a cluster.
+	Labels []string
 	// Concurrency is how many turns and commands may run at once. Zero leaves it to the caller.
 	Concurrency int
 	Timeout     time.Duration

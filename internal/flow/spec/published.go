@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+
+	"github.com/reins/reins/internal/label"
 )
 
 type object = map[string]any
@@ -19,6 +21,7 @@ func JSONSchema() []byte {
 		return object{"type": types}
 	}
 	text := of("string", "number", "boolean")
+	word := object{"type": []string{"string", "number", "boolean"}, "pattern": label.Pattern}
 	atLeast := func(n int) object { return object{"type": "integer", "minimum": n} }
 	named := func(values object) object {
 		return object{"type": "object", "propertyNames": object{"pattern": identifierPattern}, "additionalProperties": values}
@@ -32,6 +35,7 @@ func JSONSchema() []byte {
 		"steps":         {ref("steps"), "Steps by name. Each starts when those that it needs have ended."},
 		"output":        {object{}, "What the flow gives: a template, or a list or mapping of them."},
 		"worktree":      {of("boolean", "string"), "true works in a new git worktree. On a step, a name works where that step did."},
+		"labels": {object{"anyOf": []object{word, {"type": "array", "items": word}}}, "In a cluster, the labels that its node must have."},
 		"concurrency":   {atLeast(1), "How many turns and commands of the flow, or items of a for_each, run at once."},
 		"timeout":       {object{"type": "string", "pattern": `^([0-9.]+(ns|us|µs|ms|s|m|h))+$`}, "A time limit, such as 90s, 10m or 1h30m."},
 		"budget":        {ref("budget"), "The most that its agents may use."},

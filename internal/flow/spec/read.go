@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/reins/reins/internal/expert"
+	"github.com/reins/reins/internal/label"
 )
 
 var (
-	flowKeys   = []string{"description", "inputs", "steps", "output", "worktree", "concurrency", "timeout", "budget"}
+	flowKeys   = []string{"description", "inputs", "steps", "output", "worktree", "labels", "concurrency", "timeout", "budget"}
 	budgetKeys = []string{"usd", "tokens"}
 )
 
@@ -20,7 +21,7 @@ var foreignKeys = map[string]string{
 	"run": "command", "script": "command", "depends_on": "needs", "after": "needs", "when": "if", "condition": "if",
 	"jobs": "steps", "uses": "flow", "agent": "expert", "matrix": "for_each", "continue_on_error": "allow_failure",
 	"output": "schema", "outputs": "output", "retry": "retries", "cwd": "dir", "cost": "usd", "max_cost": "usd",
-	"name": "description", "inputs": "with", "session": "continue",
+	"name": "description", "inputs": "with", "session": "continue", "runs_on": "labels", "tags": "labels",
 }
 
 // A reader makes a flow of one file. It goes on after a fault, to report them all.
@@ -42,6 +43,7 @@ func (r *reader) flow(source Source) *Flow {
 		Description: strings.TrimSpace(r.text(root, "description")),
 		Inputs:      r.inputs(root.get("inputs")),
 		Worktree:    r.flag(root, "worktree"),
+		Labels: r.labels(root.get("labels")),
 		Concurrency: r.count(root, "concurrency", 1),
 		Timeout:     r.duration(root, "timeout"),
 		Budget:      r.budget(root),
@@ -161,6 +163,32 @@ func (r *reader) budget(in *node) Budget {
 		USD:    typed(r, n, "usd", numberType, "a number above 0", func(usd float64) bool { return usd > 0 }),
 		Tokens: int64(r.count(n, "tokens", 1)),
 	}
+}
+
+// labels reads a list of them, or one alone.
+func (r *reader) labels(n *node) (labels []string) {
+	if n == nil {
+		return nil
+	}
+	items := []*node{n}
+	if n.form == list {
+		items = n.items
+	}
+	for _, item := range items {
+		switch {
+		case item.form == mapping:
+			r.add(item.line, "labels is a list of words: write [gpu, region=eu]")
+		case !r.expect("a label", item, scalar):
+		case strings.Contains(item.text, opening):
+			r.add(item.line, "a label cannot have ${{ }}, since it is needed before anything runs: write it out, or pass --label")
+		default:
+			if err := label.Check(item.text); err != nil {
+				r.add(item.line, "%v", err)
+			}
+			labels = append(labels, item.text)
+		}
+	}
+	return labels
 }
 
 const identifierPattern = `^[A-Za-z_][A-Za-z0-9_]{0,63}$`
