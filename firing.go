@@ -22,7 +22,7 @@ type Firing struct {
 	// Count is set if it stands for several times, of which Due is the first.
 	Count int         `json:"count,omitzero"`
 	State FiringState `json:"state"`
-	// Reason says why it was skipped, or failed.
+	// Reason says why it was skipped, is queued, or failed.
 	Reason string `json:"reason,omitzero"`
 	// Claimed is when a process last undertook to start it.
 	Claimed time.Time `json:"claimed,omitzero"`
@@ -39,6 +39,7 @@ type FiringState string
 const (
 	FiringSkipped    FiringState = "skipped"
 	FiringStarting   FiringState = "starting"
+	FiringQueued     FiringState = "queued" // for a node of a cluster
 	FiringNotStarted FiringState = "not_started"
 	FiringRunning    FiringState = "running"
 	FiringWaiting    FiringState = "waiting" // for a person
@@ -50,7 +51,7 @@ const (
 
 // Going reports whether the firing has yet to end.
 func (f Firing) Going() bool {
-	return f.State == FiringStarting || f.State == FiringRunning || f.State == FiringWaiting
+	return f.State == FiringStarting || f.State == FiringQueued || f.State == FiringRunning || f.State == FiringWaiting
 }
 
 // trimFirings drops the oldest firings that have ended.
@@ -80,6 +81,12 @@ func (rt *Runtime) trace(ctx context.Context, f *Firing) error {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if rt.process != nil && f.Run == "" && info.State == Idle {
+		if _, err := rt.store.Placement(ctx, f.Session); !errors.Is(err, ErrNotFound) {
+			f.State, f.Reason = FiringQueued, ""
+			return err
+		}
 	}
 	end, err := rt.store.Ending(ctx, f.Session, f.Run)
 	if resuming := f.Run == "" && info.State != Idle; err != nil || end == 0 || resuming {

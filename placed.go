@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/internal/backstage"
+	"github.com/reins/reins/internal/calendar"
 	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
@@ -46,6 +47,14 @@ func (rt *Runtime) keepRules(ctx context.Context, schedule string) error {
 		return err
 	}
 	return rt.store.SetScheduleRules(context.WithoutCancel(ctx), schedule, string(text))
+}
+
+func (h hands) KeepsTime(ctx context.Context) bool {
+	if h.rt.process == nil {
+		return calendar.Kept(h.rt.dataDir)
+	}
+	kept, err := h.rt.store.KeepsTime(ctx)
+	return kept || err != nil // it is only for a warning
 }
 
 func (h hands) CheckWorktree(ctx context.Context, dir string) error {

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reins/reins/internal/calendar"
+	"github.com/reins/reins/internal/label"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
 	"github.com/reins/reins/internal/workspace"
@@ -51,6 +52,8 @@ type Schedule struct {
 	Dir    string          `json:"dir"`
 	// Worktree gives each firing its own.
 	Worktree bool `json:"worktree,omitzero"`
+	// Labels are those that a node of a cluster must have to run it.
+	Labels []string `json:"labels,omitzero"`
 	// TimeoutSeconds is for a prompt. A flow's file has its own.
 	TimeoutSeconds float64 `json:"timeout,omitzero"`
 	// Settings get the permission and the harness that config has when it is added.
@@ -104,6 +107,9 @@ func (rt *Runtime) storeSchedule(ctx context.Context, s Schedule) error {
 	if err == nil {
 		err = rt.store.AddSchedule(ctx, row)
 	}
+	if err == nil {
+		err = rt.keepRules(ctx, s.ID)
+	}
 	return aboutSchedule(s.Name, err)
 }
 
@@ -123,6 +129,9 @@ func (rt *Runtime) draftSchedule(ctx context.Context, s Schedule) (_ Schedule, e
 	}
 	if err := rt.checkWork(s); err != nil {
 		return s, err
+	}
+	if s.Labels, err = label.Asked(s.Labels, rt.process != nil); err != nil {
+		return s, invalidError{err}
 	}
 	if s.Dir, err = folder(s.Dir); err != nil {
 		return s, err

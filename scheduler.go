@@ -40,7 +40,7 @@ func (k kin) CreateSchedule(ctx context.Context, from runner.Caller, args hub.Sc
 	if err := k.rt.storeSchedule(ctx, s); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Schedule %s is made, and first runs on %s.%s", s.Name, s.Next.Format(calendar.Layout), k.unkept()), nil
+	return fmt.Sprintf("Schedule %s is made, and first runs on %s.%s", s.Name, s.Next.Format(calendar.Layout), k.unkept(ctx)), nil
 }
 
 // wanted returns the schedule that a model asks for, with the rights of its run. Trust
@@ -146,7 +146,7 @@ func (k kin) ListSchedules(ctx context.Context, from runner.Caller) (string, err
 	if len(lines) == 0 {
 		return "This project has no schedules.", nil
 	}
-	return strings.Join(lines, "\n") + k.unkept(), nil
+	return strings.Join(lines, "\n") + k.unkept(ctx), nil
 }
 
 func (k kin) RemoveSchedule(ctx context.Context, from runner.Caller, name string) (string, error) {
@@ -172,8 +172,8 @@ func (k kin) belongs(ctx context.Context, s Schedule, from runner.Caller) bool {
 	return err == nil && project == from.Project
 }
 
-func (k kin) unkept() string {
-	if calendar.Kept(k.rt.dataDir) {
+func (k kin) unkept(ctx context.Context) string {
+	if (hands{k.rt}).KeepsTime(ctx) {
 		return ""
 	}
 	return "\nSchedules fire only while `reins serve` or `reins web` is running, and neither is now. Tell the user."

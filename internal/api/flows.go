@@ -10,8 +10,8 @@ import (
 	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/flow"
 	"github.com/reins/reins/internal/flow/spec"
-	"github.com/reins/reins/internal/rehearsal"
 	"github.com/reins/reins/internal/place"
+	"github.com/reins/reins/internal/rehearsal"
 )
 
 const flowRunPath = "/v1/flow-runs/{id}"

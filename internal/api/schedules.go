@@ -22,12 +22,18 @@ func (s *Server) scheduleRoutes() {
 	one := func(r route, do func(context.Context, string) (reins.Schedule, error)) {
 		answer(g, r, func(ctx context.Context, in *ScheduleRef) (wireSchedule, error) {
 			found, err := do(ctx, in.ID)
+			if err == nil {
+				err = clock.Explain(ctx, found)
+			}
 			return describeSchedule(found), err
 		})
 	}
 	answer(g, route{id: "listSchedules", pattern: "GET /v1/schedules", summary: "List schedules by name, each with its latest firing"},
 		func(ctx context.Context, _ *struct{}) (rest.List[wireSchedule], error) {
 			all, err := s.Runtime.Schedules(ctx)
+			if err == nil {
+				err = clock.Explain(ctx, all...)
+			}
 			return whole(each(all, describeSchedule), err)
 		})
 	answer(g, route{
@@ -62,6 +68,7 @@ type ScheduleWork struct {
 	Flow       string         `json:"flow,omitzero" doc:"Instead of a prompt, the name of a flow, whose file is read at each firing."`
 	Inputs     map[string]any `json:"inputs,omitzero" doc:"The flow's."`
 	Worktree   bool           `json:"worktree,omitzero" doc:"Give each firing its own git worktree."`
+	Labels     []string       `json:"labels,omitzero" doc:"In a cluster, those that a node must have to run it."`
 	Timeout    float64        `json:"timeout,omitzero" minimum:"0" maximum:"31536000" doc:"Seconds after which a prompt's run fails."`
 	SkipMissed bool           `json:"skip_missed,omitzero" doc:"Start nothing for times at which no server ran. Otherwise one firing makes up for them."`
 	Overlap    bool           `json:"overlap,omitzero" doc:"Fire even while an earlier firing is going."`
@@ -94,6 +101,7 @@ type wireSchedule struct {
 func describeSchedule(s reins.Schedule) wireSchedule {
 	work := ScheduleWork{
 		Prompt: s.Prompt, Flow: s.Flow, Worktree: s.Worktree, Timeout: s.TimeoutSeconds, SkipMissed: s.SkipMissed, Overlap: s.Overlap,
+		Labels: s.Labels,
 	}
 	_ = json.Unmarshal(s.Inputs, &work.Inputs) // there may be none
 	return wireSchedule{
@@ -127,6 +135,7 @@ func (s *Server) createSchedule(ctx context.Context, in *struct{ Body newSchedul
 	}
 	made.Name, made.Prompt, made.Flow, made.Dir, made.Settings = body.Name, body.Prompt, body.Flow, body.Dir, ownSettings(body.Settings)
 	made.Worktree, made.TimeoutSeconds, made.SkipMissed, made.Overlap = body.Worktree, body.Timeout, body.SkipMissed, body.Overlap
+	made.Labels = body.Labels
 	made, err = schedule.New(s.Runtime).Add(ctx, made)
 	return describeSchedule(made), err
 }
@@ -147,7 +156,7 @@ func previewSchedule(_ context.Context, in *struct{ Body ScheduleTiming }) (prev
 
 func firingStates() []reins.FiringState {
 	return []reins.FiringState{
-		reins.FiringSkipped, reins.FiringStarting, reins.FiringNotStarted, reins.FiringRunning, reins.FiringWaiting,
+		reins.FiringSkipped, reins.FiringStarting, reins.FiringQueued, reins.FiringNotStarted, reins.FiringRunning, reins.FiringWaiting,
 		reins.FiringCompleted, reins.FiringFailed, reins.FiringCancelled, reins.FiringDeleted,
 	}
 }

@@ -33,6 +33,8 @@ func RulesIn(ctx context.Context) (Rules, bool) {
 type Hands interface {
 	// Rules returns those of the context, or else those of the config.
 	Rules(context.Context) Rules
+	// KeepsTime reports whether any server fires the store's schedules.
+	KeepsTime(context.Context) bool
 	// CheckWorktree returns why no worktree can be made of dir.
 	CheckWorktree(ctx context.Context, dir string) error
 	// Isolate moves a session that has done nothing yet into a new worktree.

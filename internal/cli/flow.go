@@ -103,15 +103,15 @@ func (a *app) flowCancelCommand() *cobra.Command {
 }
 
 func (a *app) cancelFlow(ctx context.Context, f flowRun) error {
-	if !f.state.Status.Live() && f.state.Status != flow.Interrupted {
+	if !f.state.Status.Going() && f.state.Status != flow.Interrupted {
 		a.tell("Flow %s is not running: it is %s.", f.ref(), f.state.Status)
 		return nil
 	}
 	if err := flow.New(f.rt).Cancel(ctx, f.ID()); err != nil {
 		return err
 	}
-	if _, err := f.Run(f.state.Run).Result(ctx); err == nil || ctx.Err() != nil {
-		return ctx.Err() // it has completed after all
+	if now, err := flow.New(f.rt).Get(ctx, f.ID()); err != nil || now.Status == flow.Completed { // it may have, after all
+		return err
 	}
 	a.tell("Cancelled %s, a run of %s.", f.ref(), console.OneLine(f.state.Name))
 	return nil

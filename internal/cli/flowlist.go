@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -102,13 +103,17 @@ func (a *app) listFlowRuns(runs []flow.Summary) {
 	if len(runs) == 0 {
 		return
 	}
+	heads := []string{"ID", "FLOW", "STATE", "ACTIVE", "COST", "FOLDER", "NODE"}
+	if !slices.ContainsFunc(runs, func(run flow.Summary) bool { return run.Node+run.Reason != "" }) {
+		heads = heads[:len(heads)-1]
+	}
 	var rows [][]console.Span
 	for _, run := range runs {
 		rows = append(rows, []console.Span{
 			console.Bold(run.ID), console.Plain(run.Name), flowStatus(run.Status), console.Plain(ago(time.Since(run.Updated))),
-			flowCost(run, run.Usage), console.Plain(filepath.Base(run.Dir)),
-		})
+			flowCost(run, run.Usage), console.Plain(filepath.Base(run.Dir)), console.Plain(console.OneLine(run.Node + run.Reason)),
+		}[:len(heads)])
 	}
 	a.Out.Gap()
-	a.Out.Table([]string{"ID", "FLOW", "STATE", "ACTIVE", "COST", "FOLDER"}, rows)
+	a.Out.Table(heads, rows)
 }

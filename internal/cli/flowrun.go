@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"github.com/reins/reins/internal/cli/console"
 	"github.com/reins/reins/internal/flow"
 	"github.com/reins/reins/internal/flow/spec"
+	"github.com/reins/reins/internal/place"
 	"github.com/reins/reins/internal/rehearsal"
 )
 
@@ -27,14 +29,17 @@ type flowOrder struct {
 	Dir, By  string
 	Inputs   json.RawMessage
 	Worktree bool
+	Labels   []string
 
 	Settings reins.Settings
 	Wait     bool
+	// Queue leaves it to the nodes of a cluster, even if this process could run it.
+	Queue bool
 }
 
 func (o *flowOrder) begin(ctx context.Context, rt *reins.Runtime) (flow.Flow, error) {
 	if o.Resume != "" {
-		return flow.New(rt).Resume(ctx, o.Resume, flow.ResumeOptions{Wait: o.Wait, Rerun: o.Rerun, Settings: o.Settings})
+		return flow.New(rt).Resume(ctx, o.Resume, flow.ResumeOptions{Wait: o.Wait, Rerun: o.Rerun, Settings: o.Settings, Here: !o.Queue})
 	}
 	f, err := o.Flow.Load()
 	if err != nil {
@@ -42,6 +47,7 @@ func (o *flowOrder) begin(ctx context.Context, rt *reins.Runtime) (flow.Flow, er
 	}
 	return flow.New(rt).Start(ctx, flow.Options{
 		Flow: f, Dir: o.Dir, Inputs: o.Inputs, Settings: o.Settings, Worktree: o.Worktree, Wait: o.Wait, By: o.By,
+		Labels: o.Labels, Here: !o.Queue,
 	})
 }
 
@@ -52,7 +58,11 @@ func (o *flowOrder) keep(ctx context.Context, rt *reins.Runtime, send func(recei
 		return err
 	}
 	send(receipt{Run: f.ID()})
-	_, _ = f.Run.Result(ctx) // the log has the outcome
+	if f.Run != nil {
+		if _, _ = f.Run.Result(ctx); ctx.Err() == nil { // the log has the outcome
+			f.Settle()
+		}
+	}
 	return nil
 }
 
@@ -73,6 +83,7 @@ func (a *app) flowFlags(cmd *cobra.Command, f *flowFlags) {
 	budgetFlags(cmd, &f.Settings)
 	flags.Lookup("max-cost").Usage = "stop the flow at this many US `dollars`"
 	flags.Lookup("max-tokens").Usage = "stop the flow at this `number` of tokens, such as 500k"
+	flags.BoolVar(&f.Queue, "queue", false, "in a cluster, run it on a node and not in this terminal")
 	formatFlag(cmd, &f.format, formatText, formatJSON, formatQuiet)
 	flags.BoolVarP(&f.detach, "detach", "d", false, "run in the background; print the flow's id")
 	a.scriptedFlag(cmd)
@@ -90,6 +101,9 @@ steps do to stderr. The permission flags are the most that any step may do.
 
 An approval step asks on a terminal, and otherwise waits for reins answer.
 Ctrl-C cancels the flow, and reins flow resume carries it on.
+
+In a cluster it runs on a node if it is detached, or needs a label or a harness
+that is not defined here, and otherwise in this terminal.
 
 The exit codes are those of reins run.`,
 		Example: `  reins flow run ship -i task="add a --quiet flag" --allow edit
@@ -118,6 +132,7 @@ The exit codes are those of reins run.`,
 	inputs.add(cmd)
 	cmd.Flags().StringVarP(&f.Dir, "dir", "C", "", "the `folder` to work in, instead of this one")
 	cmd.Flags().BoolVarP(&f.Worktree, "worktree", "w", false, "have all steps work in one git worktree and branch")
+	labelFlag(cmd, &f.Labels)
 	a.flowFlags(cmd, &f)
 	completeFlag(cmd, "dir", completeFolders)
 	completeFlag(cmd, "input", a.completeInputs(&f.Dir))
@@ -198,7 +213,14 @@ One that has completed is shown again, with its output.`,
 }
 
 // taken reports whether there is nothing to resume, but only a run to follow.
-func (f flowRun) taken() bool { return f.state.Status.Live() || f.state.Status == flow.Completed }
+func (f flowRun) taken() bool { return f.state.Status.Going() || f.state.Status == flow.Completed }
+
+func (f flowRun) flow() flow.Flow {
+	if f.state.Status == flow.Queued {
+		return flow.Flow{Session: f.Session}
+	}
+	return flow.Flow{Session: f.Session, Run: f.Run(f.state.Run)}
+}
 
 // followRival returns why a flow was not begun, unless another process was quicker to resume it.
 func (a *app) followRival(ctx context.Context, rt *reins.Runtime, f *flowFlags, why error) error {
@@ -212,6 +234,9 @@ func (a *app) followRival(ctx context.Context, rt *reins.Runtime, f *flowFlags, 
 
 func (a *app) runFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) error {
 	f.Wait = f.onRequest == onRequestWait || f.onRequest == "" && (f.detach || a.Keyboard() != nil)
+	if f.Queue && place.Of(rt) == nil {
+		return usagef("--queue leaves a flow to the nodes of a cluster, and no database is configured; pass --database, or leave it out")
+	}
 	if f.detach {
 		return a.detachFlow(ctx, rt, f)
 	}
@@ -225,20 +250,39 @@ func (a *app) runFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) erro
 	}
 	w := a.newFlowWatcher(s, f.format)
 	w.waits = f.Wait
-	return w.watchFlow(ctx, begun.Run)
+	return w.watchPlaced(ctx, begun)
 }
 
 func (a *app) detachFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) error {
-	id, release, err := a.delegate(ctx, errand{Flow: &f.flowOrder})
+	id, err := a.leaveFlow(ctx, rt, &f.flowOrder)
 	if err != nil {
 		return a.followRival(ctx, rt, f, err)
 	}
-	release()
 	found, err := findFlowRun(ctx, rt, id)
 	if err != nil {
 		return err
 	}
 	return a.announceFlow(found, f.format)
+}
+
+// leaveFlow gives a flow to the nodes of a cluster if it has any, and otherwise to a keeper.
+func (a *app) leaveFlow(ctx context.Context, rt *reins.Runtime, o *flowOrder) (id string, _ error) {
+	manned, err := a.manned(ctx, rt)
+	if err != nil {
+		return "", err
+	}
+	if o.Queue = o.Queue || manned; o.Queue {
+		f, err := o.begin(ctx, rt)
+		if err != nil {
+			return "", err
+		}
+		return f.ID(), nil
+	}
+	id, release, err := a.delegate(ctx, errand{Flow: o})
+	if err == nil {
+		release()
+	}
+	return id, err
 }
 
 func (a *app) announceFlow(f flowRun, format string) error {
@@ -247,6 +291,8 @@ func (a *app) announceFlow(f flowRun, format string) error {
 	}
 	if a.Out.Line(console.Plain(f.ID())); format == formatText && f.state.Status.Live() {
 		a.hint("Running in the background. Follow it: reins flow resume " + f.ref())
+	} else if format == formatText && f.state.Status == flow.Queued {
+		a.hint("Queued: " + console.OneLine(cmp.Or(f.state.Reason, "a node is about to take it")) + ". Follow it: reins flow resume " + f.ref())
 	}
 	return nil
 }
@@ -254,6 +300,8 @@ func (a *app) announceFlow(f flowRun, format string) error {
 func (a *app) followFlow(ctx context.Context, found flowRun, f *flowFlags) error {
 	if found.state.Status == flow.Completed {
 		a.hint("The flow has completed, so nothing runs again. Start another: reins flow run " + console.Quote(found.state.Name))
+	} else if !f.detach && found.state.Status == flow.Queued {
+		a.hint("Following the flow, which is queued with its own settings. Ctrl-C leaves it so.")
 	} else if !f.detach {
 		a.hint("Following the flow, which another process is running with its own settings. Ctrl-C leaves it going.")
 	}
@@ -262,7 +310,7 @@ func (a *app) followFlow(ctx context.Context, found flowRun, f *flowFlags) error
 	}
 	w := a.newFlowWatcher(found.session, f.format)
 	w.waits, w.bystander = true, true
-	return w.watchFlow(ctx, found.Run(found.state.Run))
+	return w.watchPlaced(ctx, found.flow())
 }
 
 func (a *app) newFlowWatcher(s *session, format string) *watcher {

@@ -42,7 +42,14 @@ func (a *app) showFlow(ctx context.Context, f flowRun) error {
 		about = append(about, render.Usage(state.Usage)...)
 	}
 	a.Out.Line(console.Bold(console.OneLine(state.Name)+" "), flowStatus(state.Status), console.Dim(strings.Join(about, " · ")))
-	a.Out.Line(console.Dim("in " + state.Dir))
+	if state.Node == "" {
+		a.Out.Line(console.Dim("in " + state.Dir))
+	} else {
+		a.Out.Line(console.Dim("in " + state.Dir + ", on node " + state.Node))
+	}
+	if state.Reason != "" {
+		a.Out.Line(console.Yellow(console.OneLine(state.Reason)))
+	}
 	a.Out.Gap()
 	a.showSteps(state)
 	a.Out.Gap()
@@ -56,7 +63,7 @@ func (a *app) showFlow(ctx context.Context, f flowRun) error {
 	switch state.Status {
 	case flow.Waiting:
 		return a.listRequests(ctx, f.session, formatText)
-	case flow.Running:
+	case flow.Running, flow.Queued:
 		a.parting = "Follow it: reins flow resume " + f.ref()
 	case flow.Completed:
 		if output := cmp.Or(state.Text, string(state.Output)); output != "" {
@@ -150,7 +157,7 @@ func flowStatus(status flow.Status) console.Span {
 		style = console.Red
 	case flow.Running:
 		style = console.Cyan
-	case flow.Waiting, flow.Interrupted:
+	case flow.Queued, flow.Waiting, flow.Interrupted:
 		style = console.Yellow
 	}
 	return style(string(status))

@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/calendar"
 	"github.com/reins/reins/internal/cli/console"
 	"github.com/reins/reins/internal/schedule"
@@ -59,9 +62,11 @@ func (a *app) keepTime(ctx context.Context, rt *reins.Runtime, resumed <-chan st
 	if err != nil {
 		return nil, err
 	}
-	kept, err := calendar.Keep(data)
-	if err != nil {
-		return nil, err
+	var kept io.Closer = io.NopCloser(nil) // a node is known by its record, and does not fire the home's own
+	if backstage.Of(rt).Process == nil {
+		if kept, err = calendar.Keep(data); err != nil {
+			return nil, err
+		}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	stopped := make(chan struct{})
@@ -78,12 +83,12 @@ func (a *app) keepTime(ctx context.Context, rt *reins.Runtime, resumed <-chan st
 }
 
 // warnUnkept says so if one of the schedules has a time to come, and no server to fire it.
-func (a *app) warnUnkept(schedules ...reins.Schedule) {
+func (a *app) warnUnkept(ctx context.Context, rt *reins.Runtime, schedules ...reins.Schedule) {
 	for _, s := range schedules {
 		if s.Paused || s.Next.IsZero() {
 			continue
 		}
-		if data, err := dataDir(); err == nil && !calendar.Kept(data) {
+		if !backstage.HandsOf(rt).KeepsTime(ctx) {
 			a.warn("No server is running, so nothing will fire. Keep `reins serve` or `reins web` running.")
 		}
 		return
@@ -123,12 +128,15 @@ func (a *app) scheduleAction(
 		if err != nil {
 			return err
 		}
-		return a.printSchedule(s, format, tell)
+		return a.printSchedule(ctx, rt, s, format, tell)
 	})
 }
 
-func (a *app) printSchedule(s reins.Schedule, format string, tell func(reins.Schedule)) error {
-	defer a.warnUnkept(s)
+func (a *app) printSchedule(ctx context.Context, rt *reins.Runtime, s reins.Schedule, format string, tell func(reins.Schedule)) error {
+	if err := schedule.New(rt).Explain(ctx, s); err != nil {
+		return err
+	}
+	defer a.warnUnkept(ctx, rt, s)
 	if format == formatJSON {
 		return a.printJSON(s)
 	}
@@ -142,7 +150,8 @@ func (a *app) scheduleRunCommand() *cobra.Command {
 		Use:   "run SCHEDULE",
 		Short: "Fire a schedule now, in this terminal",
 		Long: `Fire a schedule now, in this terminal, with its own rights. It needs no server.
-The firing joins its history, and its times stay as they are.`,
+The firing joins its history, and its times stay as they are. In a cluster, one
+that needs a label is queued for a node, and followed.`,
 	}
 	formatFlag(cmd, &format, formatText, formatJSON, formatQuiet)
 	a.scriptedFlag(cmd)
@@ -150,7 +159,12 @@ The firing joins its history, and its times stay as they are.`,
 		if _, err := a.castHarness(ctx, which.Settings.Harness, nil); err != nil {
 			return err
 		}
-		f, err := schedule.New(rt).Scripted(a.scripted).Fire(ctx, which.ID)
+		clock := schedule.New(rt).Scripted(a.scripted).Here()
+		f, err := clock.Fire(ctx, which.ID)
+		if err == nil && f.Session == "" {
+			a.hint("Queued: " + console.OneLine(cmp.Or(f.Reason, "a node is about to take it")) + ". Ctrl-C leaves it queued.")
+			f, err = clock.Await(ctx, which.ID, f)
+		}
 		if errors.Is(err, reins.ErrBusy) {
 			return fmt.Errorf("%w. `reins schedule show %s` names its session", err, which.Name)
 		} else if err != nil {
@@ -179,7 +193,7 @@ func (a *app) watchScheduledFlow(ctx context.Context, rt *reins.Runtime, id, for
 	}
 	w := a.newFlowWatcher(found.session, format)
 	w.waits = true
-	return w.watchFlow(ctx, found.Run(found.state.Run))
+	return w.watchPlaced(ctx, found.flow())
 }
 
 func (a *app) completeSchedules(cmd *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

@@ -60,6 +60,7 @@ skipped while an earlier firing is still going.`,
 	flags.StringVar(&s.Effort, "effort", "", "the reasoning `level`, in the harness's own words")
 	flags.StringVarP(&f.Dir, "dir", "C", "", "the `folder` to work in, instead of this one")
 	flags.BoolVarP(&f.Worktree, "worktree", "w", false, "give each firing its own git worktree and branch")
+	labelFlag(cmd, &f.Labels)
 	rightsFlags(cmd, s, nil)
 	a.failoverFlags(cmd, s)
 	budgetFlags(cmd, s)
@@ -110,7 +111,7 @@ func (a *app) addSchedule(ctx context.Context, rt *reins.Runtime, f scheduleFlag
 	if s, err = schedule.New(rt).Add(ctx, s); err != nil {
 		return err
 	}
-	return a.printSchedule(s, f.run.format, a.printTimes)
+	return a.printSchedule(ctx, rt, s, f.run.format, a.printTimes)
 }
 
 func (a *app) scheduledInputs(ctx context.Context, rt *reins.Runtime, f scheduleFlags) (json.RawMessage, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/calendar"
 	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/schedule"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -22,7 +23,10 @@ func (a *app) scheduleListing(cmd *cobra.Command) *cobra.Command {
 	cmd.Args = arguments
 	cmd.RunE = a.withRuntime(func(ctx context.Context, rt *reins.Runtime, _ []string) error {
 		all, err := rt.Schedules(ctx)
-		defer a.warnUnkept(all...)
+		if err == nil {
+			err = schedule.New(rt).Explain(ctx, all...)
+		}
+		defer a.warnUnkept(ctx, rt, all...)
 		switch {
 		case err != nil:
 			return err
@@ -118,6 +122,7 @@ func (a *app) showSchedule(s reins.Schedule) {
 		s.Dir += ", in a new worktree each time"
 	}
 	a.scheduleFact("Folder", s.Dir)
+	a.scheduleFact("Labels", strings.Join(s.Labels, ", "))
 	if s.TimeoutSeconds > 0 {
 		a.scheduleFact("Timeout", fmt.Sprintf("%g s", s.TimeoutSeconds))
 	}

@@ -90,9 +90,3 @@ func (e *Engine) unknown(ctx context.Context, harness string) error {
 	}
 	return cmp.Or(unread, err)
 }
-
-// suits reports whether this process could run work with those needs itself.
-func (e *Engine) suits(n place.Needs) bool {
-	return len(n.Labels) == 0 && (n.Home == "" || n.Home == e.board.Process.Home()) && !slices.ContainsFunc(n.Dirs, place.Absent) &&
-		!slices.ContainsFunc(n.Harnesses, func(name string) bool { return e.undefined(name) != nil })
-}

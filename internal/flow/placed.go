@@ -62,7 +62,7 @@ func (c *controller) post(ctx context.Context, opts ResumeOptions) (Flow, error)
 	if err != nil {
 		return posted, err
 	}
-	if !opts.Here || !e.suits(job.Needs) {
+	if !opts.Here || !e.board.Suits(job.Needs) {
 		return posted, e.board.Post(ctx, job)
 	}
 

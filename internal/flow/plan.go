@@ -15,8 +15,8 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/flow/spec"
-	"github.com/reins/reins/internal/workspace"
 	"github.com/reins/reins/internal/label"
+	"github.com/reins/reins/internal/workspace"
 )
 
 // A plan is all that a flow keeps from its start. It is the memo of its session.

@@ -14,8 +14,8 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/flow/journal"
 	"github.com/reins/reins/internal/flow/spec"
-	"github.com/reins/reins/internal/proc"
 	"github.com/reins/reins/internal/place"
+	"github.com/reins/reins/internal/proc"
 )
 
 // defaultConcurrency is how many turns and commands run at once if the file does not say.

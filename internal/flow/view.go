@@ -1,10 +1,10 @@
 package flow
 
 import (
-	"sync"
-	"encoding/json"
 	"context"
+	"encoding/json"
 	"errors"
+	"sync"
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/place"

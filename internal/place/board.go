@@ -110,6 +110,13 @@ func (b *Board) Withdraw(ctx context.Context, id string) error {
 	return b.Store.RemovePlacement(ctx, id, "")
 }
 
+// Suits reports whether this process, which need not be a node, could run work with those needs.
+func (b *Board) Suits(n Needs) bool {
+	undefined := func(harness string) bool { return !slices.Contains(b.rt.Harnesses(), harness) }
+	return len(n.Labels) == 0 && (n.Home == "" || n.Home == b.Process.Home()) &&
+		!slices.ContainsFunc(n.Dirs, Absent) && !slices.ContainsFunc(n.Harnesses, undefined)
+}
+
 // A Survey is the nodes at one moment.
 type Survey struct{ sites []*site }
 

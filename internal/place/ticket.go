@@ -76,7 +76,9 @@ func (t *Ticket) Finish() {
 
 // Return puts the job back at its place in line.
 func (t *Ticket) Return() {
-	t.change(func(ctx context.Context) error { return t.board.Store.ReturnPlacement(ctx, t.ID, t.id, t.Needs.String()) })
+	t.change(func(ctx context.Context) error {
+		return t.board.Store.ReturnPlacement(ctx, t.ID, t.id, t.Needs.String())
+	})
 }
 
 func (t *Ticket) change(write func(context.Context) error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/flow"
+	"github.com/reins/reins/internal/place"
 )
 
 // tick is how often the store is asked. A timer set for the next firing would
@@ -24,19 +25,31 @@ const tick = time.Second
 type Clock struct {
 	rt    *reins.Runtime
 	flows flows
+	// board is nil unless the database is shared.
+	board *place.Board
+	// scripted and here are as [Clock.Scripted] and [Clock.Here] set them.
+	scripted, here bool
 
 	// starting has the ids of the firings that this process is starting.
 	starting sync.Map
 }
 
 // New returns a clock, which has started nothing.
-func New(rt *reins.Runtime) *Clock { return &Clock{rt: rt, flows: engine{Engine: flow.New(rt)}} }
+func New(rt *reins.Runtime) *Clock {
+	return &Clock{rt: rt, flows: engine{Engine: flow.New(rt)}, board: place.Of(rt)}
+}
 
 // Scripted says whether the runtime has the scripted model behind it, so that a flow
 // which is only tried is never resumed on a real one. It returns c.
 func (c *Clock) Scripted(is bool) *Clock {
-	c.flows = engine{flow.New(c.rt), is}
+	c.scripted, c.flows = is, engine{flow.New(c.rt), is, c.here}
 	return c
+}
+
+// Here has [Clock.Fire] start in this process what it can run, although the database is shared. It returns c.
+func (c *Clock) Here() *Clock {
+	c.here = true
+	return c.Scripted(c.scripted)
 }
 
 // Add stores a schedule, unless it or its flow has a mistake.
@@ -70,7 +83,8 @@ func (c *Clock) Resume(ctx context.Context, ref string) (reins.Schedule, error) 
 }
 
 // Fire starts a schedule's work now, even if it is paused, and leaves its times as
-// they are. The rule about overlaps holds, as [reins.ErrBusy].
+// they are. The rule about overlaps holds, as [reins.ErrBusy]. In a cluster the
+// firing may still be queued; see [Clock.Await].
 func (c *Clock) Fire(ctx context.Context, ref string) (reins.Firing, error) {
 	var f *reins.Firing
 	s, err := c.rt.UpdateSchedule(ctx, ref, func(s *reins.Schedule) error {
@@ -83,6 +97,9 @@ func (c *Clock) Fire(ctx context.Context, ref string) (reins.Firing, error) {
 	})
 	if err != nil {
 		return reins.Firing{}, err
+	}
+	if c.board != nil && (!c.here || !c.board.Suits(c.needs(ctx, s))) {
+		return c.fireElsewhere(ctx, s, *f)
 	}
 	return c.start(context.WithoutCancel(ctx), s, *f)
 }
@@ -130,6 +147,9 @@ func (c *Clock) claimDue(ctx context.Context, id string) (_ reins.Schedule, clai
 		if f != nil {
 			claimed = append(claimed, *f)
 		}
+		if c.board != nil {
+			claimed = append(slices.DeleteFunc(claimed, func(f reins.Firing) bool { return !f.Manual }), unqueued(*s)...)
+		}
 		if err == nil && len(claimed) == 0 && s.Next.Equal(next) {
 			return errUnchanged
 		}
@@ -151,8 +171,12 @@ func (c *Clock) claimDue(ctx context.Context, id string) (_ reins.Schedule, clai
 }
 
 func (c *Clock) startDue(ctx context.Context, s reins.Schedule, f reins.Firing, logger *slog.Logger) {
-	if f, err := c.start(ctx, s, f); err == nil {
-		logger.Info("fired a schedule", "schedule", s.Name, "session", f.Session)
+	start := c.start
+	if c.board != nil {
+		start = c.queue
+	}
+	if f, err := start(ctx, s, f); err == nil {
+		logger.Info("fired a schedule", "schedule", s.Name, "firing", f.ID, "session", f.Session)
 	} else if ctx.Err() == nil {
 		logger.Warn("a schedule did not start", "schedule", s.Name, "error", err)
 	}

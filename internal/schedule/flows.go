@@ -17,7 +17,7 @@ type flows interface {
 
 type engine struct {
 	*flow.Engine
-	scripted bool
+	scripted, here bool
 }
 
 func (e engine) check(ctx context.Context, s reins.Schedule) error {
@@ -35,6 +35,6 @@ func (e engine) start(ctx context.Context, s reins.Schedule, key string) (string
 func (e engine) options(s reins.Schedule, key string) flow.Options {
 	return flow.Options{
 		Name: s.Flow, Dir: s.Dir, Inputs: s.Inputs, Settings: s.Settings, Worktree: s.Worktree,
-		Wait: true, Key: key, By: rehearsal.Starter("schedule "+s.Name, e.scripted),
+		Wait: true, Key: key, By: rehearsal.Starter("schedule "+s.Name, e.scripted), Labels: s.Labels, Here: e.here,
 	}
 }

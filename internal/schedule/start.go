@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/reins/reins"
@@ -17,7 +16,10 @@ import (
 func (c *Clock) start(ctx context.Context, s reins.Schedule, f reins.Firing) (reins.Firing, error) {
 	c.starting.Store(f.ID, nil)
 	defer c.starting.Delete(f.ID)
-	var failure error
+	ctx, failure := c.ruled(ctx, s)
+	if failure != nil {
+		return f, failure
+	}
 	if s.Flow != "" {
 		f.Session, failure = c.flows.start(ctx, s, f.ID)
 	} else {
@@ -30,8 +32,7 @@ func (c *Clock) start(ctx context.Context, s reins.Schedule, f reins.Firing) (re
 		return f, cmp.Or(ctx.Err(), failure)
 	}
 	_, err := c.rt.UpdateSchedule(ctx, s.ID, func(s *reins.Schedule) error {
-		i := slices.IndexFunc(s.Firings, func(other reins.Firing) bool { return other.ID == f.ID })
-		if i >= 0 && s.Firings[i].Session == "" {
+		if i := index(*s, f.ID); i >= 0 && s.Firings[i].Session == "" {
 			s.Firings[i] = f
 		}
 		return nil

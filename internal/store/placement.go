@@ -144,6 +144,12 @@ func (s *Store) ScheduleRules(ctx context.Context, schedule string) (string, err
 	return optional(one[string](ctx, s.db, `SELECT rules FROM schedule_rules WHERE schedule = $1`, schedule))
 }
 
+// KeepsTime reports whether a node that fires schedules is alive. One on the scripted model does not.
+func (s *Store) KeepsTime(ctx context.Context) (bool, error) {
+	return one[bool](ctx, s.db, `SELECT EXISTS (SELECT 1 FROM nodes
+		WHERE NOT stopped AND NOT about::jsonb @> '{"scripted": true}' AND `+Alive("nodes.process")+`)`)
+}
+
 // Relocate moves a session that has no worktree into the one that its record has been given.
 func (s *Store) Relocate(ctx context.Context, record Session) error {
 	return s.write(ctx, func(tx *batch) {

@@ -10,7 +10,7 @@ type FlowFile struct {
 	Description string        `json:"description,omitzero"`
 	Inputs      []FlowInput   `json:"inputs"`
 	Worktree    bool          `json:"worktree,omitzero" doc:"Set if it always works in a worktree."`
-	Labels []string `json:"labels,omitzero" doc:"Those that its node must have, in a cluster."`
+	Labels      []string      `json:"labels,omitzero" doc:"Those that its node must have, in a cluster."`
 	NeedsTrust  bool          `json:"needs_trust,omitzero" doc:"Set if it runs commands of a project that is not trusted."`
 	Problems    []FlowProblem `json:"problems,omitzero"`
 }
@@ -40,7 +40,7 @@ type NewFlowRun struct {
 	Dir      string                     `json:"dir,omitzero" doc:"The workspace. The default is the server's folder."`
 	Inputs   map[string]json.RawMessage `json:"inputs,omitzero"`
 	Worktree bool                       `json:"worktree,omitzero" doc:"Have all its steps work in one git worktree."`
-	Labels []string `json:"labels,omitzero" doc:"In a cluster, those that its node must have, beside those of its file."`
+	Labels   []string                   `json:"labels,omitzero" doc:"In a cluster, those that its node must have, beside those of its file."`
 	Settings
 	OnRequest string `json:"on_request,omitzero" enum:"wait,deny" doc:"Whether the agents' requests wait for an answer, which is the default. An approval step always does."`
 }

@@ -27,7 +27,7 @@ import (
 const (
 	// version is fixed, as DBOS would otherwise tie a flow to the hash of the binary.
 	version   = "1"
-	fileName = "flow.db"
+	fileName  = "flow.db"
 	lockAgain = 10 * time.Millisecond
 	closeTime = 10 * time.Second
 )

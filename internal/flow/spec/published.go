@@ -35,7 +35,7 @@ func JSONSchema() []byte {
 		"steps":         {ref("steps"), "Steps by name. Each starts when those that it needs have ended."},
 		"output":        {object{}, "What the flow gives: a template, or a list or mapping of them."},
 		"worktree":      {of("boolean", "string"), "true works in a new git worktree. On a step, a name works where that step did."},
-		"labels": {object{"anyOf": []object{word, {"type": "array", "items": word}}}, "In a cluster, the labels that its node must have."},
+		"labels":        {object{"anyOf": []object{word, {"type": "array", "items": word}}}, "In a cluster, the labels that its node must have."},
 		"concurrency":   {atLeast(1), "How many turns and commands of the flow, or items of a for_each, run at once."},
 		"timeout":       {object{"type": "string", "pattern": `^([0-9.]+(ns|us|µs|ms|s|m|h))+$`}, "A time limit, such as 90s, 10m or 1h30m."},
 		"budget":        {ref("budget"), "The most that its agents may use."},

@@ -43,7 +43,7 @@ func (r *reader) flow(source Source) *Flow {
 		Description: strings.TrimSpace(r.text(root, "description")),
 		Inputs:      r.inputs(root.get("inputs")),
 		Worktree:    r.flag(root, "worktree"),
-		Labels: r.labels(root.get("labels")),
+		Labels:      r.labels(root.get("labels")),
 		Concurrency: r.count(root, "concurrency", 1),
 		Timeout:     r.duration(root, "timeout"),
 		Budget:      r.budget(root),
