@@ -97,6 +97,11 @@ func (a *app) serve(ctx context.Context, s service) error {
 				return err
 			}
 			defer leave(&err)
+			stopWork, err := a.takeWork(ctx, rt, opts.Node)
+			if err != nil {
+				return err
+			}
+			defer stopWork()
 			server := api.New(opts)
 			stopClock, err := a.keepTime(ctx, rt, server.Resumed())
 			if err != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/reins/reins/internal/flow/spec"
 	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/proc"
+	"github.com/reins/reins/internal/store"
 )
 
 // commandGrace is for a command to stop when asked, before it is killed.
@@ -34,6 +35,20 @@ const (
 
 // commandLock is held for as long as any command lives, be it a dead process's.
 func (r *runner) commandLock() string { return filepath.Join(r.session.DataDir(), "commands.lock") }
+
+// awaitCommands waits for those of an earlier run on this home to end. In a
+// cluster they may be a frozen node's, which no other home would wait for either.
+func (r *runner) awaitCommands(ctx context.Context) error {
+	if r.ticket == nil {
+		return proc.AwaitGuards(ctx, r.commandLock())
+	}
+	grace, cancel := context.WithTimeout(ctx, commandGrace)
+	defer cancel()
+	if err := proc.AwaitGuards(grace, r.commandLock()); grace.Err() == nil {
+		return err
+	}
+	return ctx.Err()
+}
 
 func (r *runner) command(ctx context.Context, f frame, s *spec.Step) (outcome, error) {
 	call, err := s.Invocation(f.scope)
@@ -136,6 +151,9 @@ func (r *runner) execute(ctx context.Context, s *spec.Step, call spec.Invocation
 	select {
 	case <-p.Done():
 	case <-ctx.Done():
+		if errors.Is(context.Cause(ctx), store.ErrLapsed) { // another node is about to take the flow
+			p.Kill()
+		}
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandGrace)
 		defer cancel()
 		stopped = errors.Join(ctx.Err(), p.Stop(grace))

@@ -170,22 +170,22 @@ func (e *Engine) Await(ctx context.Context, id string) (Flow, error) {
 	}
 }
 
-// Import gives a shared database the journal of a flow that has been copied into it
-// from a home's own. Dir is the flow's old data folder. A flow that was interrupted
-// is then queued. It is safe to repeat.
-func (e *Engine) Import(ctx context.Context, id, dir string) error {
-	return e.control(ctx, id, func(c *controller) error {
-		if c.status.Going() || c.status == Completed {
-			return nil
+// ImportJournal gives a shared database the journal of a flow that is about to be
+// copied into it from a home's own. Dir is the flow's data folder. It is safe to repeat.
+func (e *Engine) ImportJournal(ctx context.Context, id, dir string) error {
+	if _, err := e.board.Store.LastSeq(ctx, id); !errors.Is(err, reins.ErrNotFound) { // a node may have it by now
+		return err
+	}
+	return journal.Import(ctx, e.board.Stage, id, dir)
+}
+
+// Adopt queues a flow that has been copied into a shared database, if it is interrupted.
+func (e *Engine) Adopt(ctx context.Context, id string) error {
+	return e.control(ctx, id, func(c *controller) (err error) {
+		if c.status == Interrupted {
+			_, err = c.post(ctx, ResumeOptions{Wait: true})
 		}
-		j, err := journal.OpenShared(ctx, e.board.Stage, c.info.ID, func(context.Context) error { return nil }) // none begins under our control
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(j.Import(ctx, dir), j.Close()); err != nil || c.status != Interrupted {
-			return err
-		}
-		if _, err = c.post(ctx, ResumeOptions{Wait: true}); errors.Is(err, reins.ErrInvalid) { // it stays interrupted, and a resume says why
+		if errors.Is(err, reins.ErrInvalid) { // it stays interrupted, and a resume says why
 			return nil
 		}
 		return err

@@ -66,7 +66,7 @@ func (r *runner) items(ctx context.Context, f frame, s *spec.Step) (outcome, err
 			break
 		}
 		item, suffix := f, fmt.Sprintf("[%d]", i)
-		item.Parent, item.Path, item.Label, item.agent = f.Path, f.Path+suffix, label(value), f.agent+suffix
+		item.Parent, item.Path, item.Label, item.agent = f.Path, f.Path+suffix, itemLabel(value), f.agent+suffix
 		item.scope.Item, item.scope.Index = value, i
 		working.Go(func() {
 			outcomes[i], stops[i] = r.once(ctx, item, s)
@@ -91,8 +91,8 @@ func (r *runner) items(ctx context.Context, f frame, s *spec.Step) (outcome, err
 	return conclude(whole, stop)
 }
 
-// label names an item in one short line.
-func label(item any) string {
+// itemLabel names an item in one short line.
+func itemLabel(item any) string {
 	text, ok := item.(string)
 	if !ok {
 		encoded, _ := json.Marshal(item) // it came from JSON or YAML

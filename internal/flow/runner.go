@@ -15,7 +15,6 @@ import (
 	"github.com/reins/reins/internal/flow/journal"
 	"github.com/reins/reins/internal/flow/spec"
 	"github.com/reins/reins/internal/place"
-	"github.com/reins/reins/internal/proc"
 )
 
 // defaultConcurrency is how many turns and commands run at once if the file does not say.
@@ -87,7 +86,7 @@ func (r *runner) walk(ctx context.Context, f *spec.Flow, inputs map[string]any, 
 	if err := r.Record(event.FlowStarted{Name: f.Name, Resumed: r.past.graph != nil, Node: node, Graph: graph("", f.Steps)}); err != nil {
 		return reins.Result{}, err
 	}
-	if err := proc.AwaitGuards(ctx, r.commandLock()); err != nil {
+	if err := r.awaitCommands(ctx); err != nil {
 		return reins.Result{}, err
 	}
 	if r.journal, err = r.openJournal(ctx); err != nil {

@@ -75,13 +75,6 @@ func (w *Worker) Stop() {
 	w.dbos.Release()
 }
 
-// Busy reports whether the node has any job in hand.
-func (w *Worker) Busy() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return len(w.taken) > 0
-}
-
 func (w *Worker) complain(doing string, err error, args ...any) {
 	if err != nil && w.open.Err() == nil {
 		w.logger.Warn(doing, append(args, "error", err)...)
@@ -166,6 +159,11 @@ func (w *Worker) do(ctx context.Context, t *Ticket) error {
 	if err := t.Require(t.Needs); err != nil { // the node may have changed since it was chosen
 		return err
 	}
+	done, admitted := w.member.Admit()
+	if !admitted {
+		return ErrReturned
+	}
+	defer done()
 	for _, dir := range t.Needs.Dirs {
 		if !Absent(dir) {
 			continue

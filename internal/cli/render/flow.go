@@ -20,6 +20,9 @@ func (t *Transcript) showFlow(e event.Event) bool {
 		if t.Replay {
 			t.Activity.Gap()
 		}
+		if d.Node != "" {
+			t.heading += " · on " + console.OneLine(d.Node)
+		}
 		if d.Resumed {
 			t.heading += " · resumed"
 		}

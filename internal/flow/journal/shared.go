@@ -143,8 +143,8 @@ func (j *Shared) Close() error {
 	return nil
 }
 
-// Import adds what it lacks of the journal in dir, if that has one.
-func (j *Shared) Import(ctx context.Context, dir string) (err error) {
+// Import adds what a shared journal lacks of the one in dir, if that has one. Nobody may hold either.
+func Import(ctx context.Context, stage backstage.Stage, flow, dir string) (err error) {
 	if _, err := os.Stat(filepath.Join(dir, fileName)); errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
@@ -153,6 +153,11 @@ func (j *Shared) Import(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, from.Close()) }()
+	j, err := OpenShared(ctx, stage, flow, func(context.Context) error { return nil })
+	if err != nil {
+		return err
+	}
+	defer j.Close()
 	cutShort := errors.New("it was cut short")
 	for key := range from.begun {
 		result, ended := from.Result(key)
