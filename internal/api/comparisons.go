@@ -56,7 +56,7 @@ func (s *Server) listComparisons(ctx context.Context, in *Paging) (none rest.Lis
 		return none, err
 	}
 	if s.Node != nil && !access.From(ctx).Peer {
-		lists, err := askAround[rest.List[compare.Comparison]](ctx, s, "/v1/comparisons?limit=1000")
+		lists, err := consultAll[rest.List[compare.Comparison]](ctx, s, "/v1/comparisons?limit=1000")
 		if err != nil {
 			return none, err
 		}

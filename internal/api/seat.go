@@ -206,7 +206,7 @@ func (s *Server) heir(ctx context.Context, nodes []cluster.Node, dir, harness st
 		if n.Name == self {
 			_, err = folder(dir)
 		} else {
-			_, err = ask[rest.Folder](ctx, s, n, "/v1/folders?path="+url.QueryEscape(dir))
+			_, err = consult[rest.Folder](ctx, s, n, "/v1/folders?path="+url.QueryEscape(dir))
 		}
 		if err == nil {
 			return n, true
@@ -242,7 +242,7 @@ func (s *Server) withComparison(ctx context.Context, w wish) (cluster.Node, erro
 	if _, err := s.Arena.Get(w.ID); !errors.Is(err, reins.ErrNotFound) {
 		return s.Node.Self(), nil
 	}
-	answers, err := askAround[compare.Comparison](ctx, s, "/v1/comparisons/"+url.PathEscape(w.ID))
+	answers, err := consultAll[compare.Comparison](ctx, s, "/v1/comparisons/"+url.PathEscape(w.ID))
 	for n := range answers {
 		return n, nil
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/reins/reins/internal/wire"
 )
 
-// ask gets something of another node, in the name of the caller.
-func ask[T any](ctx context.Context, s *Server, n cluster.Node, path string) (value T, _ error) {
+// consult gets something of another node, in the name of the caller.
+func consult[T any](ctx context.Context, s *Server, n cluster.Node, path string) (value T, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
 	defer cancel()
 	r, err := http.NewRequestWithContext(ctx, http.MethodGet, path, nil)
@@ -37,9 +37,9 @@ func ask[T any](ctx context.Context, s *Server, n cluster.Node, path string) (va
 	return value, cmp.Or(err, wire.Unmarshal(body, &value))
 }
 
-// askAround asks one live node of each other home, all at once. It yields the answers
+// consultAll asks one live node of each other home, all at once. It yields the answers
 // as they come, and passes over the nodes that give none.
-func askAround[T any](ctx context.Context, s *Server, path string) (iter.Seq2[cluster.Node, T], error) {
+func consultAll[T any](ctx context.Context, s *Server, path string) (iter.Seq2[cluster.Node, T], error) {
 	nodes, err := cluster.List(ctx, s.Runtime)
 	return func(yield func(cluster.Node, T) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -55,7 +55,7 @@ func askAround[T any](ctx context.Context, s *Server, path string) (iter.Seq2[cl
 			if n.Alive && n.Home != s.Node.Self().Home && !slices.Contains(homes, n.Home) {
 				homes = append(homes, n.Home)
 				asking.Go(func() {
-					if value, err := ask[T](ctx, s, n, path); err == nil {
+					if value, err := consult[T](ctx, s, n, path); err == nil {
 						replies <- reply{n, value}
 					}
 				})
