@@ -58,7 +58,9 @@ func (rt *Runtime) openStore(ctx context.Context, url string) (err error) {
 		return invalid("a lease of %v is too short to be renewed in time; set limits.lease to at least %v", rt.limits.Lease, lease.Shortest)
 	}
 	rt.database = url
-	if rt.store, err = store.OpenPostgres(ctx, url); err != nil {
+	if rt.store, err = store.OpenPostgres(ctx, url); errors.Is(err, store.ErrBadURL) {
+		return invalidError{err}
+	} else if err != nil {
 		return err
 	}
 	rt.process, err = lease.Join(ctx, rt.store, lease.Options{

@@ -33,7 +33,7 @@ func TestNoProgramInheritsThePassword(t *testing.T) {
 	u.configure(`harness.spy = { driver = "acp", command = ` + spy("harness", testbed.Loadagent(t)[0]) + ` }`)
 	u.configure(`mcp.spy.command = ` + spy("server", "false"))
 	u.do("run", "-H", "spy", "echo hello")
-	u.do("flow", "run", u.WriteFile("f.yaml", `steps: {look: {command: `+spy("command", "true")+`}}`))
+	u.do("flow", "run", "--trust", u.WriteFile("f.yaml", `steps: {look: {command: `+spy("command", "true")+`}}`))
 	for _, name := range []string{"harness", "server", "command"} {
 		env := u.ReadFile(filepath.Join(seen, name))
 		holds(t, env, "OTHER=kept")

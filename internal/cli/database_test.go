@@ -27,6 +27,8 @@ func TestDatabaseComesFromTheFlagTheEnvironmentOrConfig(t *testing.T) {
 
 	u.do("run", "--database", "none", "--detach", "-s", "a", "echo hello") // the keeper must heed the flag too
 	holds(t, u.do("sessions", "show", "--follow", "a", "--database", "none"), "hello")
+	u.reins("acp", "--scripted").exits(0, "--scripted uses this home's own store")
+	refused(`"db"`, "acp", "--scripted", "--database", u.nowhere())
 }
 
 func TestMistakeInConfigDoesNotShowThePassword(t *testing.T) {

@@ -24,6 +24,9 @@ const (
 	silence = 15 * time.Second
 )
 
+// ErrBadURL means that what should name a database cannot.
+var ErrBadURL = errors.New("the database's URL is malformed")
+
 func parseURL(text string) (*pgxpool.Config, error) {
 	// A password with a bare / or ? in it parses as other parts, so no part is quoted.
 	scheme, rest, _ := strings.Cut(strings.TrimSpace(text), "://")
@@ -32,15 +35,15 @@ func parseURL(text string) (*pgxpool.Config, error) {
 	u, err := url.Parse(text)
 	if err != nil || scheme != "postgres" && scheme != "postgresql" || strings.Contains(rest, "#") ||
 		strings.Contains(u.EscapedPath(), "@") || u.Path == "" && strings.Contains(u.RawQuery, "@") {
-		return nil, errors.New("the database's URL is malformed; write postgres://USER:PASSWORD@HOST:5432/NAME, " +
-			"with any of @ / ? # % or a space in the password percent-encoded")
+		return nil, fmt.Errorf("%w; write postgres://USER:PASSWORD@HOST:5432/NAME, "+
+			"with any of @ / ? # %% or a space in the password percent-encoded", ErrBadURL)
 	}
 	config, err := pgxpool.ParseConfig(text)
 	if err != nil {
 		if parsing, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
 			parsing.ConnString = ""
 		}
-		return nil, fmt.Errorf("the database's URL has a bad setting: %s", strings.TrimPrefix(err.Error(), "cannot parse ``: "))
+		return nil, fmt.Errorf("%w: %s", ErrBadURL, strings.TrimPrefix(err.Error(), "cannot parse ``: "))
 	}
 	if !u.Query().Has("pool_max_conns") {
 		config.MaxConns = connections
