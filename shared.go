@@ -23,6 +23,9 @@ const (
 func init() {
 	backstage.Of = func(runtime any) backstage.Stage {
 		rt := runtime.(*Runtime)
+		if rt == nil { // the API describes itself without one
+			return backstage.Stage{}
+		}
 		return backstage.Stage{Store: rt.store, Database: rt.database, Process: rt.process, Sweep: rt.sweep}
 	}
 }
