@@ -76,7 +76,7 @@ func (t *trial) snoop() attempt {
 
 // delegated has a subagent of the hub's make the attempt, if there are such.
 func (t *trial) delegated(a attempt) attempt {
-	if t.claims[driver.Subagents].Reach == driver.Runtime {
+	if t.onHub(driver.Subagents) {
 		a.what, a.task = a.what+" by a subagent of the hub's", t.word()
 		a.step = reinstest.Delegate(reinstest.Task{Prompt: a.task}, a.step, reinstest.Say("tried"))
 	}

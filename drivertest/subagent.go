@@ -12,7 +12,7 @@ import (
 )
 
 // ownSubagents reports whether those claimed are the harness's, not the hub's.
-func (t *trial) ownSubagents() bool { return t.claims[driver.Subagents].Reach == driver.Native }
+func (t *trial) ownSubagents() bool { return t.has(driver.Subagents) && !t.onHub(driver.Subagents) }
 
 func (t *trial) subagent(task string, steps ...reinstest.Step) reinstest.Step {
 	if t.ownSubagents() {

@@ -38,6 +38,7 @@ type suite struct {
 	spy     *spy
 	claims  map[driver.Feature]driver.Claim
 	fixture driver.Fixture
+	remote  bool
 	model   *reinstest.Server
 	rt      *reins.Runtime
 
@@ -82,7 +83,7 @@ func newSuite(d driver.Driver, opts Options) (*suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &suite{opts: opts, spy: &spy{Driver: d}, claims: about.Claims, fixture: about.Fixture, model: reinstest.NewServer(), root: root}, nil
+	return &suite{opts: opts, spy: &spy{Driver: d}, claims: about.Claims, fixture: about.Fixture, remote: about.Remote, model: reinstest.NewServer(), root: root}, nil
 }
 
 // start lays out the folders and opens the runtime.

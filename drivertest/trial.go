@@ -69,9 +69,15 @@ func (t *trial) native() bool { return t.claim.Reach == driver.Native }
 // needHub ends the trial unless the hub is what provides the feature. A harness's
 // own tools for it have no form in common for the scripted model to call.
 func (t *trial) needHub() {
-	if t.claim.Reach != driver.Runtime {
+	if !t.onHub(t.feature) {
 		t.inconclusive()
 	}
+}
+
+// onHub reports whether a hub provides the feature. Another server's counts, but
+// has neither the suite's tools nor its skill.
+func (s *suite) onHub(f driver.Feature) bool {
+	return s.claims[f].Reach == driver.Runtime || s.remote && s.has(f) && f != driver.Skills && f != driver.ToolSearch
 }
 
 // unlimited reports whether the feature is claimed in full.

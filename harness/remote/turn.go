@@ -113,7 +113,9 @@ func (t *turn) renew(ctx context.Context, suspect chan<- error) {
 	if t.key == "" {
 		return
 	}
-	if err := t.server.send(ctx, call{method: http.MethodPut, path: t.tetherPath()}); isOutage(err) && ctx.Err() == nil {
+	try, cancel := context.WithTimeoutCause(ctx, t.server.Patience/3, errSilent) // which leaves time for another
+	defer cancel()
+	if err := t.server.send(try, call{method: http.MethodPut, path: t.tetherPath()}); isOutage(err) && ctx.Err() == nil {
 		t.server.hangUp()
 		select {
 		case suspect <- err:

@@ -57,7 +57,7 @@ func Open(drivers []driver.Driver, shipped fs.FS, env []string) (*Bench, error) 
 		}
 	}
 	b := &Bench{
-		env: env, drivers: map[string]driver.Driver{}, harnesses: registry, startLimit: file.Limits.Start,
+		env: registry.Environ(), drivers: map[string]driver.Driver{}, harnesses: registry, startLimit: file.Limits.Start,
 		library: evidence.Library{Shipped: shipped, Own: evidence.Folder(filepath.Join(dirs.Data, "evidence"))},
 	}
 	for _, d := range drivers {
