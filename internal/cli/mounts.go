@@ -15,6 +15,7 @@ import (
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/mcpimport"
 	"github.com/reins/reins/internal/mount"
+	"github.com/reins/reins/internal/proc"
 )
 
 func loadConfig() (dirs config.Dirs, file *config.File, err error) {
@@ -157,7 +158,7 @@ func (a *app) mcpListCommand() *cobra.Command {
 func survey(ctx context.Context, file *config.File, dir string) (all []mounted, err error) {
 	servers := map[string]*mount.Server{}
 	for name, def := range file.MCP {
-		servers[name] = mount.Start(name, def, mount.Options{Dir: dir, Env: os.Environ(), Start: file.Limits.Start})
+		servers[name] = mount.Start(name, def, mount.Options{Dir: dir, Env: proc.Environ(os.Environ(), file.TokenVariables()), Start: file.Limits.Start})
 	}
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), file.Limits.Grace)

@@ -30,3 +30,13 @@ func RemoteURL(text string) (string, error) {
 	}
 	return url, nil
 }
+
+// TokenVariables names those that hold the tokens of other servers.
+func (f *File) TokenVariables() (names []string) {
+	for _, h := range f.Harness {
+		if h.Remote.TokenEnv != "" {
+			names = append(names, h.Remote.TokenEnv)
+		}
+	}
+	return names
+}

@@ -38,7 +38,7 @@ func (u *user) reach(far *user, harness, more string) *testbed.Link {
 // farLog returns that of the only session that a user has.
 func (u *user) farLog() outcome {
 	var sessions []rest.Session
-	must(u.t, json.Unmarshal([]byte(u.start("sessions", "--all", "--format", "json").exits(0).stdout), &sessions))
+	must(u.t, json.Unmarshal([]byte(u.start("sessions", "--format", "json").exits(0).stdout), &sessions))
 	if len(sessions) != 1 {
 		u.t.Fatalf("got %d sessions, want one", len(sessions))
 	}
