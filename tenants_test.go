@@ -68,6 +68,37 @@ func TestSharedRuntimeThatIsCutOffStopsAndComesBack(t *testing.T) {
 	equal(t, "the old id is alive", must(backstage.Of(a.Runtime).Store.Alive(a.Ctx, first.ID)), false)
 }
 
+// A machine that was suspended has a clock that stood still.
+func TestSharedRuntimeLearnsOfALapseThatItsClockMissed(t *testing.T) {
+	t.Parallel()
+	url, speak := pgtest.URL(t), make(chan struct{})
+	sleeper := &puppet{prompt: acts(func(ctx context.Context, _ *conn, t *driver.Turn) error {
+		say(t, "early")
+		<-speak
+		say(t, "late")
+		<-ctx.Done()
+		return ctx.Err()
+	})}
+	a, b := tenant(t, url, 20*time.Second, sleeper), tenant(t, url, 0, &puppet{})
+	s, first := a.Begin(reins.Settings{}), process(a).Latest()
+	run := a.Submit(s, reins.Prompt{Text: "go"})
+	rig.Await[event.MessageDelta](a, run)
+	line := must(backstage.Of(b.Runtime).Store.Listen(b.Ctx, time.Minute))
+	defer line.Close(b.Ctx)
+	testbed.Await(t, "the eviction", func() bool {
+		must(0, line.Evict(b.Ctx, []string{first.ID}))
+		return !must(backstage.Of(b.Runtime).Store.Alive(b.Ctx, first.ID))
+	})
+	b.Ask(b.Find(s.ID()), "meanwhile")
+	close(speak)
+
+	o := a.Finish(run)
+	equal(t, "code", o.Code(), event.CodeInterrupted)
+	<-first.Context().Done()
+	a.Ask(s, "back")
+	lacks(t, a.Finish(run).String(), "late")
+}
+
 func TestSharedConductorDoesNothingMoreAfterALapse(t *testing.T) {
 	t.Parallel()
 	cable, p := pgtest.NewCable(t, pgtest.URL(t)), &puppet{}

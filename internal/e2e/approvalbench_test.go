@@ -4,12 +4,15 @@ package e2e
 
 import (
 	"bufio"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/proc"
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/fleet"
 	"github.com/reins/reins/internal/testbed/pgtest"
@@ -21,6 +24,10 @@ import (
 func BenchmarkApprovalAcrossNodes(b *testing.B) {
 	testbed.Isolated(b)
 	f := fleet.New(b)
+	git, err := proc.Find("git", f.Env)
+	must(b, err)
+	f.Setenv("PATH=" + f.Mkdir("bin")) // or the nodes would be probing every real harness meanwhile
+	must(b, os.Symlink(git, filepath.Join(f.Mkdir("bin"), "git")))
 	f.Database = pgtest.Start(b, "fsync = on").URL(b)
 	answering, running := f.Add("a"), f.Add("b")
 	const path = "/v1/sessions/" + session

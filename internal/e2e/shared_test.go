@@ -12,8 +12,10 @@ import (
 	"time"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/codex"
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/pgtest"
+	"github.com/reins/reins/reinstest"
 )
 
 // briefLease is that of a process that a test makes lapse.
@@ -44,6 +46,28 @@ func (o outcome) hadOneWriter() {
 		}
 		if e.Ends() {
 			run = ""
+		}
+	}
+}
+
+func TestSharedRealSessionGoesToAnotherHomeAndBack(t *testing.T) {
+	testbed.Real(t, codex.New())
+	t.Parallel()
+	a, model := withModel(t)
+	b, url := newUser(t), pgtest.URL(t)
+	b.useEndpoint(model.URL)
+	for turn, u := range []*user{a, b, a} {
+		u.Setenv("REINS_DATABASE=" + url)
+		model.Script(reinstest.Say(fmt.Sprint("reply-", turn)))
+		o := u.complete("--harness", "codex", fmt.Sprint("question-", turn))
+		if strings.Contains(o.stdout, "session_lost") {
+			t.Errorf("a home was given another's native session\n%s", o)
+		}
+	}
+	requests := model.Requests()
+	for _, word := range []string{"question-0", "reply-0", "question-1", "reply-1", "question-2"} {
+		if n := requests[len(requests)-1].Count(word); n != 1 {
+			t.Errorf("back in the first home, the model got %s %d times, want once", word, n)
 		}
 	}
 }
