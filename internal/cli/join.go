@@ -18,6 +18,7 @@ import (
 	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/cluster"
 	"github.com/reins/reins/internal/compare"
+	"github.com/reins/reins/internal/label"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -74,7 +75,7 @@ func (j joining) node(direct string) (n cluster.Node, _ error) {
 	}
 	for _, word := range j.labels {
 		word = strings.TrimSpace(word)
-		if err := cluster.CheckLabel(word); err != nil {
+		if err := label.Check(word); err != nil {
 			return n, usagef("--label: %v", err)
 		}
 		n.Labels = append(n.Labels, word)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/store"
@@ -121,31 +122,18 @@ func fromRecord(r store.Node) (Node, error) {
 	}, nil
 }
 
-const maxWord = 100
+const (
+	maxName = 100
+	marks   = "._-"
+)
 
-// CheckName says what is wrong with the name of a node.
+// CheckName keeps the name of a node to what needs no quoting in a shell, a URL or a metric.
 func CheckName(name string) error {
-	if !isWord(name, "._-") {
-		return fmt.Errorf("%q cannot name a node; use up to %d letters, digits and . _ -, beginning with a letter or a digit", name, maxWord)
+	odd := func(c rune) bool {
+		return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune(marks, c)
+	}
+	if name == "" || len(name) > maxName || strings.ContainsFunc(name, odd) || strings.IndexAny(name, marks) == 0 {
+		return fmt.Errorf("%q cannot name a node; use up to %d letters, digits and . _ -, beginning with a letter or a digit", name, maxName)
 	}
 	return nil
-}
-
-// CheckLabel says what is wrong with a label.
-func CheckLabel(label string) error {
-	if !isWord(label, "._-=/:") {
-		return fmt.Errorf("%q cannot be a label; use up to %d letters, digits and . _ - = / :, as in gpu or region=eu", label, maxWord)
-	}
-	return nil
-}
-
-// isWord keeps to what needs no quoting in a shell, a header or a metric.
-func isWord(word, marks string) bool {
-	for i, c := range word {
-		plain := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-		if !plain && (i == 0 || !strings.ContainsRune(marks, c)) {
-			return false
-		}
-	}
-	return word != "" && len(word) <= maxWord
 }

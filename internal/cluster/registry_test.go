@@ -85,7 +85,9 @@ func TestAHarnessIsOfferedOnceItIsInstalled(t *testing.T) {
 	program := filepath.Join(f.Mkdir("bin"), "late")
 	f.Config += fmt.Sprintf("harness.late = { driver = 'acp', command = [%q] }\n", program)
 	a := f.Add("a")
-	offers := func() bool { return slices.Contains(fleet.Call[rest.Node](a, "GET /v1/nodes/a", nil).Harnesses, "late") }
+	offers := func() bool {
+		return slices.Contains(fleet.Call[rest.Node](a, "GET /v1/nodes/a", nil).Harnesses, "late")
+	}
 	equal(t, "offered before it is there", offers(), false)
 	must(t, os.Symlink(testbed.Loadagent(t)[0], program))
 	testbed.Await(t, "the harness to be offered", offers)

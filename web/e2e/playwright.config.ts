@@ -25,6 +25,7 @@ export default defineConfig({
   },
   projects: [
     { name: "test", testMatch: "*.spec.ts" },
+    { name: "cluster", testMatch: "*.cluster.ts" },
     { name: "bench", testMatch: "*.bench.ts" },
   ],
 });

@@ -24,6 +24,7 @@ const FlowPage = lazy(() => import("../flows/FlowPage.tsx"));
 const InboxPage = lazy(() => import("../inbox/InboxPage.tsx"));
 const ImportPage = lazy(() => import("../import/ImportPage.tsx"));
 const SchedulesPage = lazy(() => import("../schedules/SchedulesPage.tsx"));
+const NodesPage = lazy(() => import("../nodes/NodesPage.tsx"));
 const UsagePage = lazy(() => import("../usage/UsagePage.tsx"));
 
 export function App() {
@@ -103,6 +104,7 @@ function Page({ path }: { path: string }) {
   if (/^\/schedules(\/|$)/.test(path)) return <SchedulesPage />;
   if (path === "/inbox") return <InboxPage />;
   if (path === "/import") return <ImportPage />;
+  if (path === "/nodes") return <NodesPage />;
   if (path === "/usage") return <UsagePage />;
   return (
     <>

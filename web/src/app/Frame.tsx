@@ -2,6 +2,7 @@ import { Dialog } from "@base-ui/react/dialog";
 import { BellRing, PanelLeft } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { flushSync } from "react-dom";
+import { isAlive, useNodeThat } from "../nodes/queries.ts";
 import { Sidebar } from "../sessions/Sidebar.tsx";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { cell, storedCell, useCell } from "../ui/cell.ts";
@@ -26,6 +27,7 @@ function useSidebar() {
 export function Frame({ children }: { children: ReactNode }) {
   const { phone, open, setOpen } = useSidebar();
   useEffect(() => path.subscribe(() => drawer.set(false)), []);
+  useNodeThat(isAlive);
   useShortcut("sidebar", () => setOpen(!open));
   useShortcut("newChat", () => navigate("/"));
   useShortcut("help", () => openDialog(<ShortcutsDialog />));

@@ -1,6 +1,6 @@
-import { QueryClient, queryOptions, useSuspenseQuery } from "@tanstack/react-query";
+import { keepPreviousData, QueryClient, queryOptions, useQuery, useSuspenseQuery } from "@tanstack/react-query";
 import { Reins, ReinsError } from "#client";
-import { cell, storedCell } from "../ui/cell.ts";
+import { cell, storedCell, useCell } from "../ui/cell.ts";
 
 /** The half of a login that other ports of this host, which share its cookie, cannot read. Empty is logged out. */
 export const loginKey = storedCell("key", "");
@@ -49,5 +49,29 @@ export const serverQuery = queryOptions({
   gcTime: Infinity,
 });
 
-/** The app is drawn only once this is known. */
-export const useServer = () => useSuspenseQuery(serverQuery).data;
+export const chosenNode = cell<string | undefined>(undefined);
+
+/**
+ * In a cluster, the node whose harnesses and folders are shown. Requests about those name it, as behind a load
+ * balancer each would reach another.
+ */
+export const currentNode = () => chosenNode.get() ?? queries.getQueryData(serverQuery.queryKey)?.node;
+
+export function useNode() {
+  useCell(chosenNode);
+  return currentNode();
+}
+
+/** Describes that node. The app is drawn only once the first is known. */
+export function useServer() {
+  const first = useSuspenseQuery(serverQuery).data;
+  const node = useNode();
+  const { data: other } = useQuery({
+    queryKey: ["node", node],
+    queryFn: ({ signal }) => reins.get("/v1/server", { query: { node }, signal }),
+    enabled: node !== first.node,
+    placeholderData: keepPreviousData,
+    staleTime: Infinity,
+  });
+  return (node !== first.node && other) || first;
+}

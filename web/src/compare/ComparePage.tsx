@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { Header } from "../app/Frame.tsx";
 import { Link, usePath } from "../app/router.tsx";
+import { NodePicker } from "../nodes/NodePicker.tsx";
 import { age, folderName } from "../sessions/projects.ts";
 import { facts } from "../transcript/format.ts";
 import { Button } from "../ui/Button.tsx";
@@ -19,7 +20,9 @@ export default function ComparePage() {
   if (id) return <Board key={id} id={id} />;
   return (
     <>
-      <Header title="Compare" />
+      <Header title="Compare">
+        <NodePicker />
+      </Header>
       <div className="page">
         <p className="page-lead">
           Give the same task to several harnesses and models. Each works in a git worktree of its own, so your checkout

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Play, Plus, X } from "lucide-react";
 import { type ComponentProps, useId, useState } from "react";
-import { reins, useServer } from "../app/api.ts";
+import { currentNode, reins, useServer } from "../app/api.ts";
 import { navigate } from "../app/router.tsx";
 import { type Harness, states, useHarnesses, useModels } from "../harnesses/queries.ts";
 import { WorkspacePicker } from "../sessions/WorkspacePicker.tsx";
@@ -29,7 +29,8 @@ export function NewComparison() {
     draft;
   const dir = draft.dir || server.dir;
   const start = useMutation({
-    mutationFn: () => reins.post("/v1/comparisons", { body: requestOf({ ...draft, dir, entrants }) }),
+    mutationFn: () =>
+      reins.post("/v1/comparisons", { query: { node: currentNode() }, body: requestOf({ ...draft, dir, entrants }) }),
     onSuccess(comparison) {
       noteComparison(comparison);
       navigate(comparisonPath(comparison.id));

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { UserRound, UserRoundX, UsersRound } from "lucide-react";
-import { reins } from "../app/api.ts";
+import { reins, useNode } from "../app/api.ts";
 import { useHarnessTitle } from "../harnesses/queries.ts";
 import { oneLine } from "../markdown/text.ts";
 import { facts, relative } from "../transcript/format.ts";
@@ -15,9 +15,10 @@ export const nobody = "none";
 export function RolePicker({ target }: { target: Target }) {
   const { dir, settings } = target;
   const titleOf = useHarnessTitle();
+  const node = useNode();
   const { data, refetch } = useQuery({
-    queryKey: ["experts", dir],
-    queryFn: ({ signal }) => reins.get("/v1/experts", { query: { dir }, signal }),
+    queryKey: ["experts", dir, node],
+    queryFn: ({ signal }) => reins.get("/v1/experts", { query: { dir, node }, signal }),
   });
   const { experts = [], teams = [], problems = [] } = data ?? {};
   const name = [settings.team, settings.expert].find((name) => name && name !== nobody);

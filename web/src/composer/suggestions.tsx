@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { File, Folder, type LucideIcon } from "lucide-react";
 import { Fragment } from "react";
-import { reins } from "../app/api.ts";
+import { reins, useNode } from "../app/api.ts";
 import { lack, useFeatures, useHarnessTitle } from "../harnesses/queries.ts";
 import type { useListbox } from "../ui/listbox.ts";
 import { sentence } from "../ui/Prose.tsx";
@@ -47,10 +47,11 @@ export function useSuggestions(text: string, caret: number, target: Target, own:
     // A harness tells its commands once it has started, which typing has set off.
     refetchInterval: ({ state }) => !state.data?.length && !state.error && 1000,
   });
+  const node = useNode();
   const files = useQuery({
-    queryKey: ["files", dir, word?.query],
+    queryKey: ["files", dir, word?.query, node],
     queryFn: async ({ signal }) =>
-      (await reins.get("/v1/files", { query: { dir, search: word?.query }, signal })).items,
+      (await reins.get("/v1/files", { query: { dir, search: word?.query, node }, signal })).items,
     enabled: word !== undefined,
     placeholderData: keepPreviousData,
     gcTime: 10_000,

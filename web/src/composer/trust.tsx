@@ -1,17 +1,17 @@
 import { useQuery } from "@tanstack/react-query";
 import type { Schemas } from "#client";
-import { queries, reins } from "../app/api.ts";
+import { currentNode, queries, reins, useNode } from "../app/api.ts";
 import { FormDialog, openDialog } from "../ui/dialogs.tsx";
 
 export function useTrust(dir: string, enabled = true) {
-  return useQuery({ queryKey: ["trust", dir], queryFn: () => reins.get("/v1/trust", { query: { dir } }), enabled })
-    .data;
+  const query = { dir, node: useNode() };
+  return useQuery({ queryKey: ["trust", query], queryFn: () => reins.get("/v1/trust", { query }), enabled }).data;
 }
 
 /** Asks whether to turn a project's trust round. */
 export function askTrust({ project, trusted }: Schemas["Trust"], then?: () => void) {
   async function submit() {
-    const call = { query: { dir: project } };
+    const call = { query: { dir: project, node: currentNode() } };
     await (trusted ? reins.delete("/v1/trust", call) : reins.put("/v1/trust", call));
     await queries.invalidateQueries({ queryKey: ["trust"] });
     then?.();

@@ -7,6 +7,7 @@ import { flowPath, Link, navigate, stepOf, usePath } from "../app/router.tsx";
 import { useHarnesses } from "../harnesses/queries.ts";
 import { useInbox } from "../inbox/queries.ts";
 import { WaitingCard } from "../inbox/WaitingCard.tsx";
+import { NodeFact } from "../nodes/NodePicker.tsx";
 import { folderName, projectOf } from "../sessions/projects.ts";
 import { useSessionInfo } from "../sessions/queries.ts";
 import { useRequestKey } from "../transcript/useRequestKey.ts";
@@ -104,6 +105,7 @@ function Live({ flow }: { flow: Flow }) {
           {flow.worktree ? <GitBranch role="img" aria-label="A worktree of" /> : <Folder />}
           <span className="truncate">{folderName(projectOf(flow))}</span>
         </span>
+        <NodeFact name={flow.node ?? (flow.status === "queued" ? undefined : info?.node)} />
         <span className="header-fact flow-figures wide-only">
           <Figures of={{ ...flow, started: flow.created, ended: flow.updated }} steps={steps} />
         </span>

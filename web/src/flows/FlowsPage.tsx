@@ -4,6 +4,7 @@ import { Header } from "../app/Frame.tsx";
 import { flowPath, Link } from "../app/router.tsx";
 import { prose } from "../markdown/LongText.tsx";
 import { oneLine } from "../markdown/text.ts";
+import { NodePicker } from "../nodes/NodePicker.tsx";
 import { age, folderName, fromHome, projectOf } from "../sessions/projects.ts";
 import { WorkspacePicker } from "../sessions/WorkspacePicker.tsx";
 import { count, facts, relative, spent } from "../transcript/format.ts";
@@ -28,7 +29,9 @@ export default function FlowsPage() {
   const { data: files, error, refetch } = useFlowFiles(dir);
   return (
     <>
-      <Header title="Flows" />
+      <Header title="Flows">
+        <NodePicker />
+      </Header>
       <div className="page">
         <section className="flow-files" aria-label="Flow files">
           <h2>
@@ -101,7 +104,12 @@ function Runs() {
               <strong className="truncate">{run.name}</strong>
               <StateBadge status={run.status} />
               <span className="truncate muted">
-                {facts(folderName(projectOf(run)), spent(run.usage), oneLine(run.error ?? ""))}
+                {facts(
+                  folderName(projectOf(run)),
+                  run.node && `on ${run.node}`,
+                  spent(run.usage),
+                  oneLine(run.error ?? run.reason ?? ""),
+                )}
               </span>
               <time className="muted" dateTime={run.updated}>
                 {age(run.updated, now)}

@@ -6,6 +6,7 @@ import { Markdown } from "../markdown/Markdown.tsx";
 import { oneLine } from "../markdown/text.ts";
 import { facts } from "../transcript/format.ts";
 import { Callout } from "../ui/Callout.tsx";
+import { sentence } from "../ui/Prose.tsx";
 import { asText } from "./inputs.ts";
 import type { Flow } from "./steps.ts";
 
@@ -20,6 +21,7 @@ export function Overview({ flow }: { flow: Flow }) {
           <LongText text={error ?? "The flow failed."} draw={prose} first={1000} />
         </Callout>
       )}
+      {status === "queued" && flow.reason && <Callout tone="info">{prose(sentence(flow.reason))}</Callout>}
       {status === "interrupted" && (
         <Callout tone="warning">
           The process that ran this flow has ended. Resume it to go on from where it was.

@@ -1,10 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { useState } from "react";
-import { reins, useServer } from "../app/api.ts";
+import { reins, useNode, useServer } from "../app/api.ts";
 import { flowPath, navigate } from "../app/router.tsx";
 import { permissions } from "../composer/settings.ts";
 import { askTrust } from "../composer/trust.tsx";
+import { LabelsField } from "../nodes/LabelsField.tsx";
 import type { Settings } from "../sessions/queries.ts";
 import { Button } from "../ui/Button.tsx";
 import { Failure } from "../ui/Failure.tsx";
@@ -16,18 +17,23 @@ import type { FlowFile } from "./queries.ts";
 
 export function StartForm({ file, dir, source }: { file: FlowFile; dir: string; source: string }) {
   const { defaults } = useServer();
+  const node = useNode();
   const [typed, setTyped] = useState<Typed>({});
   const [permission, setPermission] = useState<Settings["permission"]>();
   const [worktree, setWorktree] = useState(false);
+  const [labels, setLabels] = useState<string[]>();
   const start = useMutation({
     mutationFn: async () =>
       reins.post("/v1/flow-runs", {
-        body: { flow: file.name, dir, inputs: valuesOf(file.inputs, typed), permission, worktree },
+        query: { node },
+        body: { flow: file.name, dir, inputs: valuesOf(file.inputs, typed), permission, worktree, labels },
       }),
   });
   const go = () => start.mutate(undefined, { onSuccess: ({ id }) => navigate(flowPath(id)) });
   const trustFirst = () =>
-    reins.get("/v1/trust", { query: { dir } }).then((trust) => (trust.trusted ? go() : askTrust(trust, go)), toast);
+    reins
+      .get("/v1/trust", { query: { dir, node } })
+      .then((trust) => (trust.trusted ? go() : askTrust(trust, go)), toast);
   return (
     <form
       className="flow-form"
@@ -61,6 +67,7 @@ export function StartForm({ file, dir, source }: { file: FlowFile; dir: string; 
         />
         In a git worktree of its own
       </label>
+      <LabelsField value={labels} required={file.labels} onChange={setLabels} />
       <Failure error={start.error} />
       <div className="flow-start">
         <Button type="submit" variant="primary" aria-busy={start.isPending}>

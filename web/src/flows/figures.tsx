@@ -28,6 +28,7 @@ import { commandLine, states, tally } from "./words.ts";
 
 const stateIcons = {
   pending: Circle,
+  queued: Circle,
   waiting: Hand,
   interrupted: CirclePause,
   completed: CircleCheck,

@@ -1,7 +1,7 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import type { Schemas } from "#client";
-import { queries, reins } from "../app/api.ts";
+import { queries, reins, useNode } from "../app/api.ts";
 import { useConnection } from "../session/useSession.ts";
 import { refresh } from "../sessions/queries.ts";
 import { type Flow, isLive } from "./steps.ts";
@@ -10,9 +10,10 @@ export type FlowFile = Schemas["FlowFile"];
 
 /** Lists a workspace's flows, anew whenever the person comes back from editing them. */
 export function useFlowFiles(dir: string) {
+  const node = useNode();
   return useQuery({
-    queryKey: ["trust", "flows", dir],
-    queryFn: async ({ signal }) => (await reins.get("/v1/flows", { query: { dir }, signal })).items,
+    queryKey: ["trust", "flows", dir, node],
+    queryFn: async ({ signal }) => (await reins.get("/v1/flows", { query: { dir, node }, signal })).items,
     refetchOnWindowFocus: true,
     refetchInterval: 5000,
   });

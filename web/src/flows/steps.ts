@@ -6,7 +6,7 @@ export type Flow = Reply<"get", "/v1/flow-runs/{id}">;
 export type Row = Flow["steps"][number];
 
 export type State =
-  "pending" | "running" | "waiting" | "interrupted" | "completed" | "skipped" | "failed" | "cancelled";
+  "pending" | "queued" | "running" | "waiting" | "interrupted" | "completed" | "skipped" | "failed" | "cancelled";
 
 export interface Step extends Omit<Row, "needs"> {
   needs: string[];
@@ -53,7 +53,7 @@ export const flatten = (steps: Step[]): Step[] =>
 
 export const holds = (steps: Step[], path: string) => flatten(steps).some((step) => step.path === path);
 
-export const isLive = (state: string) => state === "running" || state === "waiting";
+export const isLive = (state: string) => state === "queued" || state === "running" || state === "waiting";
 
 export const isActive = ({ state }: Step) => isLive(state);
 

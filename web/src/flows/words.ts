@@ -4,6 +4,7 @@ import type { Pass, State } from "./steps.ts";
 
 export const states: Record<State, { label: string; tone: Tone }> = {
   pending: { label: "Not started", tone: "neutral" },
+  queued: { label: "Queued", tone: "neutral" },
   running: { label: "Running", tone: "info" },
   waiting: { label: "Waiting for you", tone: "warning" },
   interrupted: { label: "Interrupted", tone: "warning" },

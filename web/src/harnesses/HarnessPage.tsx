@@ -4,6 +4,7 @@ import { useEffect } from "react";
 import { queries, useServer } from "../app/api.ts";
 import { Header } from "../app/Frame.tsx";
 import { Link, usePath } from "../app/router.tsx";
+import { NodePicker } from "../nodes/NodePicker.tsx";
 import { Button } from "../ui/Button.tsx";
 import { Failure } from "../ui/Failure.tsx";
 import { Spinner } from "../ui/Spinner.tsx";
@@ -43,6 +44,7 @@ export default function HarnessPage({ onStart }: { onStart?: () => void }) {
             </Link>
           </nav>
         )}
+        <NodePicker />
       </Header>
       {features ? <Features /> : <Setup onStart={onStart} />}
     </>

@@ -1,4 +1,5 @@
 import { Download, FlaskConical } from "lucide-react";
+import { useNode } from "../app/api.ts";
 import { facts } from "../transcript/format.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Button } from "../ui/Button.tsx";
@@ -9,14 +10,14 @@ import { useNow } from "../ui/hooks.ts";
 import { Unavailable } from "../ui/Popover.tsx";
 import { Prose, sentence } from "../ui/Prose.tsx";
 import { Spinner } from "../ui/Spinner.tsx";
-import { type Finding, type Job, jobs, mostAtOnce, startJob } from "./jobs.ts";
+import { type Finding, type Job, jobKey, jobs, mostAtOnce, startJob } from "./jobs.ts";
 import { marks, nameOf } from "./marks.ts";
 import { type Harness, type Sheet, states } from "./queries.ts";
 
 export function HarnessRow({ harness, sheet }: { harness: Harness; sheet?: Sheet }) {
   const { name, title = name, state, version, auth, problem, fix, installable, install } = harness;
   const all = useCell(jobs);
-  const job = all.get(name);
+  const job = all.get(jobKey(name, useNode()));
   const absent = state === "not_installed";
   const supported = sheet?.features.filter(({ status }) => status === "supported").length;
 

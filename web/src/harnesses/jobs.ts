@@ -1,5 +1,5 @@
 import type { Schemas } from "#client";
-import { queries, reins } from "../app/api.ts";
+import { currentNode, queries, reins } from "../app/api.ts";
 import { cell } from "../ui/cell.ts";
 
 export type Finding = Schemas["Finding"];
@@ -19,10 +19,13 @@ export interface Job {
 export const mostAtOnce = 2;
 const keptLines = 200;
 
+export const jobKey = (harness: string, node = "") => `${node} ${harness}`;
 export const jobs = cell<ReadonlyMap<string, Job>>(new Map());
 
 export async function startJob(name: string, kind: Job["kind"]) {
   const stop = new AbortController();
+  const node = currentNode();
+  const key = jobKey(name, node);
   let job: Job = {
     kind,
     state: "running",
@@ -30,18 +33,19 @@ export async function startJob(name: string, kind: Job["kind"]) {
     findings: [],
     dismiss() {
       stop.abort();
-      jobs.set(new Map([...jobs.get()].filter(([other]) => other !== name)));
+      jobs.set(new Map([...jobs.get()].filter(([other]) => other !== key)));
     },
   };
   function update(change: Partial<Job>) {
     job = { ...job, ...change };
-    if (!stop.signal.aborted) jobs.set(new Map(jobs.get()).set(name, job));
+    if (!stop.signal.aborted) jobs.set(new Map(jobs.get()).set(key, job));
   }
 
   update({});
   let error: unknown = new Error("The server stopped before this was done. Try again.");
+  const call = { path: { name }, query: { node }, signal: stop.signal };
   try {
-    for await (const step of reins.progress(`/v1/harnesses/{name}/${kind}`, { path: { name }, signal: stop.signal })) {
+    for await (const step of reins.progress(`/v1/harnesses/{name}/${kind}`, call)) {
       if (step.type === "progress") update({ lines: [...job.lines, step.text].slice(-keptLines) });
       if (step.type === "finding") update({ findings: [...job.findings, step.finding] });
       if (step.type === "done") error = undefined;

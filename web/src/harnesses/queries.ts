@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useCallback } from "react";
 import type { Reply, Schemas } from "#client";
-import { reins } from "../app/api.ts";
+import { reins, useNode } from "../app/api.ts";
 import { storedCell, useCell } from "../ui/cell.ts";
 import { sentence } from "../ui/Prose.tsx";
 
@@ -22,10 +22,11 @@ export const states = {
 const titles = storedCell<Record<string, string>>("titles", {});
 
 export function useHarnesses({ staleTime = 5 * 60_000 } = {}) {
+  const node = useNode();
   return useQuery({
-    queryKey: ["harnesses", "states"],
+    queryKey: ["harnesses", "states", node],
     async queryFn() {
-      const { items } = await reins.get("/v1/harnesses");
+      const { items } = await reins.get("/v1/harnesses", { query: { node } });
       // A title is the driver's, so a harness from config goes by the name that the person gave it.
       const harnesses = items.map((harness) => ({
         ...harness,
@@ -44,18 +45,20 @@ export function useHarnessTitle(): (name: string) => string {
 }
 
 export function useSheets() {
+  const node = useNode();
   return useQuery({
-    queryKey: ["harnesses", "sheets"],
-    queryFn: async () => (await reins.get("/v1/features")).items,
+    queryKey: ["harnesses", "sheets", node],
+    queryFn: async () => (await reins.get("/v1/features", { query: { node } })).items,
     staleTime: Infinity,
   });
 }
 
 /** Returns a way to look up a harness's features. Until they are known, it finds none. */
 export function useFeatures(name: string): (feature: Feature) => Entry | undefined {
+  const node = useNode();
   const { data } = useQuery({
-    queryKey: ["harnesses", "sheet", name],
-    queryFn: () => reins.get("/v1/harnesses/{name}/features", { path: { name } }),
+    queryKey: ["harnesses", "sheet", name, node],
+    queryFn: () => reins.get("/v1/harnesses/{name}/features", { path: { name }, query: { node } }),
     enabled: name !== "",
     staleTime: Infinity,
   });
@@ -73,9 +76,10 @@ export const limitOf = (entry: Entry) => entry.reason?.replace(/^evidence pendin
 
 /** Asking starts the harness, so it waits until the models are wanted. */
 export function useModels(name: string, wanted: boolean) {
+  const node = useNode();
   return useQuery({
-    queryKey: ["models", name],
-    queryFn: async () => (await reins.get("/v1/harnesses/{name}/models", { path: { name } })).items,
+    queryKey: ["models", name, node],
+    queryFn: async () => (await reins.get("/v1/harnesses/{name}/models", { path: { name }, query: { node } })).items,
     enabled: wanted && name !== "",
     staleTime: 30 * 60_000,
     gcTime: Infinity,

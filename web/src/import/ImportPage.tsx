@@ -2,7 +2,7 @@ import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { FileUp, Inbox, RefreshCw } from "lucide-react";
 import { useRef, useState } from "react";
 import type { Body, Schemas } from "#client";
-import { queries, reins, useServer } from "../app/api.ts";
+import { currentNode, queries, reins, useNode, useServer } from "../app/api.ts";
 import { Header } from "../app/Frame.tsx";
 import { Link, navigate, sessionPath } from "../app/router.tsx";
 import { upload } from "../composer/attachments.ts";
@@ -20,6 +20,7 @@ import { useNow } from "../ui/hooks.ts";
 import { Prose } from "../ui/Prose.tsx";
 import { Spinner } from "../ui/Spinner.tsx";
 import "../harnesses/harnesses.css";
+import { NodePicker } from "../nodes/NodePicker.tsx";
 import "./import.css";
 
 /** What fits in a request once it is base64. */
@@ -30,9 +31,11 @@ const relist = () => queries.invalidateQueries({ queryKey: ["importable"] });
 export default function ImportPage() {
   const server = useServer();
   const [dir, setDir] = useState(server.dir);
+  const node = useNode();
   const list = useInfiniteQuery({
-    queryKey: ["importable", dir],
-    queryFn: ({ pageParam: cursor, signal }) => reins.get("/v1/native-sessions", { query: { dir, cursor }, signal }),
+    queryKey: ["importable", dir, node],
+    queryFn: ({ pageParam: cursor, signal }) =>
+      reins.get("/v1/native-sessions", { query: { dir, cursor, node }, signal }),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.next,
     refetchOnWindowFocus: true, // the person comes from a terminal
@@ -48,7 +51,9 @@ export default function ImportPage() {
   );
   return (
     <>
-      <Header title="Import" actions={actions} />
+      <Header title="Import" actions={actions}>
+        <NodePicker />
+      </Header>
       <div className="page">
         <div className="import-lead">
           <h2>
@@ -95,7 +100,8 @@ export default function ImportPage() {
 /** Opens the session at once, unless there is something to read first. */
 function useImport<T>(describe: (input: T) => Promise<Body<"post", "/v1/imports">>) {
   const mutation = useMutation({
-    mutationFn: async (input: T) => reins.post("/v1/imports", { body: await describe(input) }),
+    mutationFn: async (input: T) =>
+      reins.post("/v1/imports", { query: { node: currentNode() }, body: await describe(input) }),
     onSuccess({ session }) {
       noteSession(session);
       void relist();

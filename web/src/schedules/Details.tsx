@@ -50,6 +50,7 @@ function Definition({ schedule: s }: { schedule: Schedule }) {
     Inputs: s.inputs && reveal(JSON.stringify(s.inputs, null, 2)),
     "Run by": facts(expert && `the expert ${expert}`, team && `the team ${team}`, harness, model),
     Folder: facts(s.dir, s.worktree && "in a new worktree each time", ...(add_dirs ?? [])),
+    "Node labels": s.labels?.join(", "),
     Permission: facts(permission, trust && "trusts the project"),
     Allowed: allow?.join("\n"),
     Denied: deny?.join("\n"),

@@ -2,7 +2,8 @@ import { useMutation } from "@tanstack/react-query";
 import { CalendarPlus } from "lucide-react";
 import { useState } from "react";
 import type { Schemas } from "#client";
-import { reins, useServer } from "../app/api.ts";
+import { currentNode, reins, useServer } from "../app/api.ts";
+import { LabelsField } from "../nodes/LabelsField.tsx";
 import { WorkspacePicker } from "../sessions/WorkspacePicker.tsx";
 import { Button } from "../ui/Button.tsx";
 import { Failure } from "../ui/Failure.tsx";
@@ -29,6 +30,7 @@ export function NewSchedule() {
 function Form({ dir, setDir, onMade }: { dir: string; setDir: (dir: string) => void; onMade: () => void }) {
   const { defaults } = useServer();
   const [timing, setTiming] = useState(usualTiming);
+  const [labels, setLabels] = useState<string[]>();
   const work = useWork(dir);
   const add = useMutation({
     mutationFn(form: FormData) {
@@ -38,6 +40,7 @@ function Form({ dir, setDir, onMade }: { dir: string; setDir: (dir: string) => v
         ...timing,
         ...what,
         dir,
+        labels,
         name: text("name"),
         worktree: form.has("worktree"),
         skip_missed: form.has("skip_missed"),
@@ -50,7 +53,7 @@ function Form({ dir, setDir, onMade }: { dir: string; setDir: (dir: string) => v
             .filter(Boolean),
         },
       };
-      return reins.post("/v1/schedules", { body });
+      return reins.post("/v1/schedules", { body, query: { node: currentNode() } });
     },
     onSuccess: () => refreshSchedules().then(onMade),
   });
@@ -99,6 +102,7 @@ function Form({ dir, setDir, onMade }: { dir: string; setDir: (dir: string) => v
         <Switch name="skip_missed" label="Do not make up for times at which no server ran" />
         <Switch name="overlap" label="Fire even while an earlier firing is going" />
       </div>
+      <LabelsField value={labels} onChange={setLabels} />
       <Failure error={add.error ?? work.error} />
       <Button type="submit" variant="primary" aria-busy={add.isPending}>
         {add.isPending ? <Spinner /> : <CalendarPlus />}

@@ -2,6 +2,7 @@ import { useServer } from "../app/api.ts";
 import { Header } from "../app/Frame.tsx";
 import { Link, usePath } from "../app/router.tsx";
 import { oneLine, reveal } from "../markdown/text.ts";
+import { NodePicker } from "../nodes/NodePicker.tsx";
 import { folderName } from "../sessions/projects.ts";
 import { facts } from "../transcript/format.ts";
 import { Callout } from "../ui/Callout.tsx";
@@ -17,15 +18,17 @@ import "./schedules.css";
 /** Shows /schedules, and one of them at /schedules/ID. */
 export default function SchedulesPage() {
   const id = usePath().split("/")[2];
-  const { scripted } = useServer();
+  const { scripted, node } = useServer();
   if (id) return <Details key={id} id={id} />;
   return (
     <>
-      <Header title="Schedules" />
+      <Header title="Schedules">
+        <NodePicker />
+      </Header>
       <div className="page">
         <p className="page-lead">
-          Run a prompt or a flow at set times, while this server is running. Each firing is a new session, whose
-          requests wait for you in the inbox.
+          Run a prompt or a flow at set times, while {node ? "a node" : "this server"} is running. Each firing is a new
+          session, whose requests wait for you in the inbox.
         </p>
         {scripted && <Callout tone="info">On the scripted model, a schedule fires only when you run it.</Callout>}
         <List />

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import type { Body } from "#client";
-import { reins, useServer } from "../app/api.ts";
+import { reins, useNode, useServer } from "../app/api.ts";
 import { InputFields } from "../flows/InputFields.tsx";
 import { type Typed, valuesOf } from "../flows/inputs.ts";
 import { useFlowFiles } from "../flows/queries.ts";
@@ -14,9 +14,10 @@ export function useWork(dir: string) {
   const { defaults, scripted } = useServer();
   const harnesses = useHarnesses();
   const flows = useFlowFiles(dir);
+  const node = useNode();
   const roles = useQuery({
-    queryKey: ["experts", dir],
-    queryFn: ({ signal }) => reins.get("/v1/experts", { query: { dir }, signal }),
+    queryKey: ["experts", dir, node],
+    queryFn: ({ signal }) => reins.get("/v1/experts", { query: { dir, node }, signal }),
   });
   const [typed, setTyped] = useState<Typed>({});
   const [chosen, choose] = useState("");

@@ -4,6 +4,7 @@ import type { Firing, Schedule } from "./queries.ts";
 const states: Record<Firing["state"], [string, Tone]> = {
   skipped: ["Skipped", "neutral"],
   starting: ["Starting", "accent"],
+  queued: ["Queued", "neutral"],
   not_started: ["Did not start", "danger"],
   running: ["Running", "accent"],
   waiting: ["Waiting for you", "warning"],

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from "react";
-import { useServer } from "../app/api.ts";
+import { useNode, useServer } from "../app/api.ts";
 import { Header } from "../app/Frame.tsx";
 import { navigate, sessionPath } from "../app/router.tsx";
 import { Composer } from "../composer/Composer.tsx";
@@ -8,6 +8,8 @@ import { focusMessage } from "../composer/focus.ts";
 import { nobody } from "../composer/RolePicker.tsx";
 import type { Target } from "../composer/target.ts";
 import { useHarnesses } from "../harnesses/queries.ts";
+import { NodePicker } from "../nodes/NodePicker.tsx";
+import { isUp, useNodeThat } from "../nodes/queries.ts";
 import { Button } from "../ui/Button.tsx";
 import { cell, storedCell, useCell } from "../ui/cell.ts";
 import { fromHome } from "./projects.ts";
@@ -69,12 +71,15 @@ export function NewChat() {
   const [engaged, setEngaged] = useState(false);
   const [warmed, setWarmed] = useState<string>();
   const [worktree, setWorktree] = useState(false);
+  const node = useNode();
+  useNodeThat(isUp);
 
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the spare is made on the current node
   useEffect(() => {
     // Whatever stops a harness from warming, the first prompt reports.
     // A worktree is made only with the prompt, so that it has the files as they are by then.
     if (engaged && settings.harness && !worktree) spare.warm(dir, settings).then(setWarmed, () => setWarmed(undefined));
-  }, [spare, engaged, dir, settings, worktree]);
+  }, [spare, engaged, dir, settings, worktree, node]);
   useEffect(() => {
     const discard = () => spare.discard();
     addEventListener("pagehide", discard);
@@ -115,6 +120,7 @@ export function NewChat() {
             <input type="checkbox" checked={worktree} onChange={(event) => setWorktree(event.target.checked)} />
             In a git worktree of its own
           </label>
+          <NodePicker offers={isUp} />
         </div>
         <Composer target={target} />
         {server.scripted && <Examples />}

@@ -5,6 +5,8 @@ import { Header } from "../app/Frame.tsx";
 import { Link, navigate, pathOf, sessionPath } from "../app/router.tsx";
 import { panel } from "../changes/panel.ts";
 import { Composer } from "../composer/Composer.tsx";
+import { NodeFact } from "../nodes/NodePicker.tsx";
+import { useNodeOf } from "../nodes/queries.ts";
 import { type Session, useSession } from "../session/useSession.ts";
 import { Transcript } from "../transcript/Transcript.tsx";
 import { Button } from "../ui/Button.tsx";
@@ -69,6 +71,7 @@ function Conversation({ info, session }: { info: SessionInfo; session: Session }
   const { target, compact, retry } = useTarget(info, session);
   const project = projectOf(info);
   useEffect(() => noteWorkspace(project), [project]);
+  useNodeOf(info);
   const shown = useCell(panel);
   const changes = shown?.session === info.id ? shown : undefined;
   const narrow = useMedia("(width < 1100px)");
@@ -100,6 +103,7 @@ function Conversation({ info, session }: { info: SessionInfo; session: Session }
           {info.worktree ? <GitBranch role="img" aria-label="A worktree of" /> : <Folder />}
           <span className="truncate">{folderName(project)}</span>
         </span>
+        <NodeFact name={info.node} />
         {info.parent && <ParentLink id={info.parent} />}
         {!info.parent && info.forked_from && (
           <Link to={sessionPath(info.forked_from)} className="button" data-variant="ghost" data-size="small">

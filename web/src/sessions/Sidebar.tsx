@@ -8,11 +8,12 @@ import {
   type LucideIcon,
   PanelLeft,
   Search,
+  Server,
   SquarePen,
   Workflow,
 } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
-import { hasCode } from "../app/api.ts";
+import { hasCode, useNode } from "../app/api.ts";
 import { Preferences } from "../app/Preferences.tsx";
 import { Link, navigate, sessionOf, sessionPath, usePath } from "../app/router.tsx";
 import { hint, useShortcut } from "../app/shortcuts.tsx";
@@ -43,6 +44,7 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
   const foldedDirs = useCell(folded);
   const [whole, setWhole] = useState<string[] | "all">([]);
   const now = useNow();
+  const clustered = useNode() !== undefined;
   const waiting = useInbox().data?.length ?? 0;
 
   const projects = projectsOf(list.data?.filter((session) => !isBlank(session) || session.id === current) ?? []);
@@ -87,6 +89,7 @@ export function Sidebar({ onHide }: { onHide: () => void }) {
       <PageLink to="/flows" icon={Workflow} name="Flows" />
       <PageLink to="/schedules" icon={CalendarClock} name="Schedules" />
       <PageLink to="/compare" icon={Columns2} name="Compare" />
+      {clustered && <PageLink to="/nodes" icon={Server} name="Nodes" />}
       <label className="sidebar-row sidebar-search">
         <Search />
         <input

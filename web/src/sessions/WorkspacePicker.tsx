@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ChevronDown, CornerLeftUp, Folder, FolderGit2, FolderSearch, House } from "lucide-react";
 import { useState } from "react";
-import { reins, useServer } from "../app/api.ts";
+import { reins, useNode, useServer } from "../app/api.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { closeDialog, openDialog } from "../ui/dialogs.tsx";
@@ -56,7 +56,7 @@ function FolderDialog({ dir, onChange }: Props) {
   const [typed, setTyped] = useState(inside(dir));
   const cut = Math.max(typed.lastIndexOf("/"), typed.lastIndexOf(slash)) + 1;
   const [path, name] = [typed.slice(0, cut) || "~", typed === "~" ? "" : typed.slice(cut)];
-  const query = { path, hidden: name.startsWith(".") };
+  const query = { path, hidden: name.startsWith("."), node: useNode() };
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["folders", query],
     queryFn: ({ signal }) => reins.get("/v1/folders", { query, signal }),

@@ -22,6 +22,7 @@ vi.mock("../app/api.ts", async () => {
   }
   return {
     reins: new Reins({ url: "http://reins.test", fetch }),
+    currentNode: () => undefined,
     queries: new QueryClient(),
     hasCode: (error: ReinsError, code: string) => error.code === code,
   };

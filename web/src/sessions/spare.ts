@@ -1,5 +1,5 @@
 import { ReinsError } from "#client";
-import { hasCode, reins } from "../app/api.ts";
+import { currentNode, hasCode, reins } from "../app/api.ts";
 import type { Message } from "../composer/target.ts";
 import { isBlank, knownSession, noteSession, type SessionInfo, type Settings } from "./queries.ts";
 
@@ -53,13 +53,16 @@ export class Spare {
   }
 
   async #prepare(dir: string, settings: Settings, worktree = false): Promise<SessionInfo> {
-    const place = JSON.stringify([dir, settings.harness, settings.expert, settings.team, worktree]);
+    const node = currentNode();
+    const place = JSON.stringify([node, dir, settings.harness, settings.expert, settings.team, worktree]);
     if (place !== this.#place) this.#delete();
     this.#session &&= await reins
       .patch("/v1/sessions/{id}", { path: { id: this.#session.id }, body: settings })
       .catch((error) => (hasCode(error, "not_found") ? undefined : Promise.reject(error)));
     if (!this.#session) {
-      this.#session = await reins.post("/v1/sessions", { body: { dir, ...settings, ...(worktree && { worktree }) } });
+      this.#session = await reins.post("/v1/sessions", {
+        body: { dir, node, ...settings, ...(worktree && { worktree }) },
+      });
       [this.#place, this.#used] = [place, false];
     }
     noteSession(this.#session);

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ChartColumn } from "lucide-react";
 import { useId, useState } from "react";
-import { reins } from "../app/api.ts";
+import { currentNode, reins } from "../app/api.ts";
 import { Header } from "../app/Frame.tsx";
 import { Link } from "../app/router.tsx";
 import { count } from "../transcript/format.ts";
@@ -33,7 +33,7 @@ async function survey(length: number, by: Key, signal: AbortSignal) {
     ask(["day", "harness"]),
     byHarness,
     by === "harness" ? byHarness : ask([by], by === "day" ? 0 : mostRows),
-    reins.get("/v1/quota", { signal }),
+    reins.get("/v1/quota", { query: { node: currentNode() }, signal }),
   ]);
   return { days, by, daily, harnesses, table, quotas: quotas.items };
 }
