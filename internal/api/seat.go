@@ -133,9 +133,6 @@ func (s *Server) submitter(ctx context.Context, t trail) ([]cluster.Node, error)
 	}), err
 }
 
-// takes reports whether n can take work that was meant for this node.
-func (s *Server) takes(n cluster.Node) bool { return n.Open() && n.Scripted == (s.Cast != nil) }
-
 // forRun keeps a session on its node, which has its native sessions and its checkpoints.
 func (s *Server) forRun(ctx context.Context, w wish) (cluster.Node, error) {
 	t, err := s.follow(ctx, w.ID)
@@ -147,8 +144,10 @@ func (s *Server) forRun(ctx context.Context, w wish) (cluster.Node, error) {
 		return t.self, err
 	}
 	usual = append(usual, t.home...)
-	if at := slices.IndexFunc(usual, s.takes); at >= 0 {
-		return usual[at], nil
+	for _, n := range usual {
+		if n.Open() && (n.Scripted || s.Cast == nil) { // a scripted server spends no account
+			return n, nil
+		}
 	}
 	session, err := s.Runtime.Session(ctx, t.session.ID)
 	if err != nil {
@@ -196,7 +195,7 @@ func (s *Server) forNewWork(ctx context.Context, w wish) (cluster.Node, error) {
 // come first, and among them this node, and then the least loaded.
 func (s *Server) heir(ctx context.Context, nodes []cluster.Node, dir, harness string) (cluster.Node, bool) {
 	self := s.Node.Self().Name
-	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n cluster.Node) bool { return !s.takes(n) })
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n cluster.Node) bool { return !n.Open() || n.Scripted != (s.Cast != nil) })
 	slices.SortStableFunc(nodes, func(a, b cluster.Node) int {
 		return cmp.Or(before(slices.Contains(a.Harnesses, harness), slices.Contains(b.Harnesses, harness)),
 			before(a.Name == self, b.Name == self), cmp.Compare(a.Load, b.Load))
