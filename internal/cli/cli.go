@@ -89,7 +89,7 @@ and in one log.`,
 	group("Review changes:", a.diffCommand(), a.undoCommand(), a.worktreeCommand())
 	group("Look back:", a.sessionsCommand(), a.importCommand(), a.usageCommand(), a.eventsCommand(), a.artifactsCommand())
 	group("Set up:", a.demoCommand(), a.initCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
-		a.installCommand(), a.trustCommand(), a.expertsCommand(), a.skillsCommand(), a.mcpCommand())
+		a.installCommand(), a.trustCommand(), a.expertsCommand(), a.skillsCommand(), a.mcpCommand(), a.storeCommand())
 	root.AddCommand(a.keeperCommand())
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.InitDefaultCompletionCmd()
