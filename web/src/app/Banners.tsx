@@ -1,4 +1,4 @@
-import { FlaskConical } from "lucide-react";
+import { Eye, FlaskConical } from "lucide-react";
 import { useCell } from "../ui/cell.ts";
 import { Dialog } from "../ui/Dialog.tsx";
 import { closeDialog, openDialog } from "../ui/dialogs.tsx";
@@ -8,13 +8,21 @@ import { connected } from "./activity.ts";
 import { useServer } from "./api.ts";
 
 export function Banners() {
-  const { scripted } = useServer();
+  const { scripted, read_only: readOnly } = useServer();
   const online = useCell(connected);
   // A break that mends at once is no news.
   const offline = !useSettled(online, 800) && !online;
   return (
     <>
-      {scripted && (
+      {readOnly && (
+        <p className="banner" data-tone="info">
+          <Eye />
+          <span>
+            <strong>Read-only.</strong> This login can watch, but not send, answer or change anything.
+          </span>
+        </p>
+      )}
+      {scripted && !readOnly && (
         <p className="banner" data-tone="info">
           <FlaskConical />
           <span>

@@ -1,7 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import { type MouseEvent, type ReactNode, use, useId, useLayoutEffect, useRef, useState } from "react";
 import { type Body, ReinsError } from "#client";
-import { reins } from "../app/api.ts";
+import { reins, useServer } from "../app/api.ts";
 import { oneLine } from "../markdown/text.ts";
 import type { Request } from "../session/model.ts";
 import { messageOf } from "../session/store.ts";
@@ -53,6 +53,7 @@ export function RequestCard({ request, kind, icon: Icon, title, answering, child
   const card = useRef<HTMLFieldSetElement>(null);
   const id = useId();
   const { flow } = use(ScopeContext);
+  const { read_only: readOnly } = useServer();
   // The card goes when anyone answers, and must not take the keyboard's place in the page with it.
   useLayoutEffect(() => {
     const element = card.current;
@@ -71,6 +72,7 @@ export function RequestCard({ request, kind, icon: Icon, title, answering, child
       ref={card}
       className="request"
       aria-labelledby={id}
+      disabled={readOnly}
       aria-busy={answering.sent}
       tabIndex={-1}
       onClickCapture={ignoreRepeat}
