@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -30,6 +31,13 @@ type outage struct{ cause error }
 func (o outage) Error() string { return o.cause.Error() }
 
 func isOutage(err error) bool { return errors.As(err, new(outage)) }
+
+// mayHaveArrived reports whether a call that failed could have had its effect.
+func mayHaveArrived(err error) bool {
+	o, down := errors.AsType[outage](err)
+	op, ok := errors.AsType[*net.OpError](o.cause)
+	return down && (!ok || op.Op != "dial")
+}
 
 func transportError(err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {

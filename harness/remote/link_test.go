@@ -5,6 +5,7 @@ package remote_test
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -210,4 +211,31 @@ func TestALargePayloadArrivesWhole(t *testing.T) {
 		}
 	}
 	t.Errorf("no call has its %d bytes of output", size)
+}
+
+func TestAnotherFolderBeginsAnotherFarSession(t *testing.T) {
+	t.Parallel()
+	far := newFarSide(t, loadConfig(t))
+	far.start()
+	r := near(t, keys("http://"+far.addr, "agent", far.Dir))
+	s := r.Begin(reins.Settings{Harness: "box"})
+	r.Ask(s, "the-code-word")
+	r.Bed.WriteFile(filepath.Join(r.Bed.ReinsHome, "config.toml"), "[harness.box]\ndriver = 'remote'\n"+keys("http://"+far.addr, "agent", "~"))
+	o := r.Ask(r.Restart(s), "what was it?")
+	mentions(t, o.Text+o.Notices("remote"), "the-code-word", "in "+far.Home)
+}
+
+// BenchmarkTurn is a short turn on a warm harness: on this side, and behind a server on loopback.
+func BenchmarkTurn(b *testing.B) {
+	for _, harness := range []string{"local", "box"} {
+		b.Run(harness, func(b *testing.B) {
+			p := newPair(b, "checkpoints = false\n"+loadConfig(b))
+			s, err := p.NewSession(p.Ctx, reins.SessionOptions{Dir: p.Bed.Mkdir("plain"), Settings: reins.Settings{Harness: harness}})
+			must(b, err)
+			p.Ask(s, "echo warm")
+			for b.Loop() {
+				p.Ask(s, "echo hi")
+			}
+		})
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/api/rest"
 )
 
@@ -51,7 +52,12 @@ func (c *conn) run(ctx context.Context, sink driver.Sink, submit call) error {
 
 	var run rest.Run
 	submit.method, submit.path, submit.out = http.MethodPost, sessionPath(c.session)+submit.path, &run
-	switch err := c.server.do(ctx, submit); {
+	err := c.server.send(ctx, submit)
+	if isOutage(err) && ctx.Err() == nil {
+		sink.Emit(event.Progress{Text: c.server.linkIs("down. Reconnecting")})
+		err = c.server.do(ctx, submit)
+	}
+	switch {
 	case err == nil:
 		return t.follow(ctx, run.ID)
 	case ctx.Err() != nil: // it may have arrived all the same

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reins/reins/driver"
@@ -130,7 +131,8 @@ func (s *server) noDir(cause error) error {
 	}
 }
 
-// greet refuses a harness that would lead on to another server, and so perhaps back here.
+// greet comes before any other call. It refuses a harness that would lead on to
+// another server, and so perhaps back here.
 func (s *server) greet(ctx context.Context, patience time.Duration) error {
 	var about rest.Server
 	err := s.retry(ctx, patience, call{method: http.MethodGet, path: "/server", out: &about})
@@ -147,6 +149,9 @@ func (s *server) greet(ctx context.Context, patience time.Duration) error {
 			Err:  fmt.Errorf("%s at %s is remote too, which could lead in a circle", s.Harness, s.URL),
 			Fix:  "Point " + s.setting("`url` and `harness`") + " at the server that runs the harness itself.",
 		}
+	}
+	if s.Dir == "~" || strings.HasPrefix(s.Dir, "~/") {
+		s.Dir = cmp.Or(about.UserHome, "~") + s.Dir[1:]
 	}
 	return nil
 }

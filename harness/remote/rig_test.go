@@ -34,13 +34,13 @@ const (
 // A farSide is a "reins serve" in a bed of its own.
 type farSide struct {
 	*testbed.Bed
-	t   *testing.T
+	t   testing.TB
 	cmd *exec.Cmd
 	// addr is where it listens.
 	addr string
 }
 
-func newFarSide(t *testing.T, config string) *farSide {
+func newFarSide(t testing.TB, config string) *farSide {
 	f := &farSide{Bed: testbed.New(t), t: t}
 	f.WriteFile(filepath.Join(f.ReinsHome, "config.toml"), config)
 	return f
@@ -71,7 +71,7 @@ func (f *farSide) stop(signal syscall.Signal) {
 // A pair is a runtime whose harness "box" is the far side's "agent", over a link that can be cut.
 type pair struct {
 	*rig.Rig
-	t    *testing.T
+	t    testing.TB
 	far  *farSide
 	link *testbed.Link
 	// there is on the far side's store, as a person at that machine would be.
@@ -79,12 +79,12 @@ type pair struct {
 }
 
 // loadConfig has the far side run loadagent.
-func loadConfig(t *testing.T) string {
+func loadConfig(t testing.TB) string {
 	return fmt.Sprintf("harness.agent = { driver = 'acp', command = [%q] }\n", testbed.Loadagent(t)[0])
 }
 
 // newPair also gives this side the harness "local", which is loadagent.
-func newPair(t *testing.T, farConfig string, adjust ...func(*reins.Options, *driver.Remote)) *pair {
+func newPair(t testing.TB, farConfig string, adjust ...func(*reins.Options, *driver.Remote)) *pair {
 	far := newFarSide(t, farConfig)
 	far.start()
 	p := &pair{t: t, far: far, link: testbed.NewLink(t, far.addr), there: rig.Open(t, far.Bed, reins.Options{Drivers: harness.All()})}
@@ -132,7 +132,7 @@ func (p *pair) awaitFarCancel() {
 	testbed.Await(p.t, "the far run to be cancelled", func() bool { return len(rig.All[event.RunCancelled](p.farLog())) > 0 })
 }
 
-func failedWith(t *testing.T, o rig.Outcome, code event.Code, texts ...string) {
+func failedWith(t testing.TB, o rig.Outcome, code event.Code, texts ...string) {
 	t.Helper()
 	if o.Code() != code {
 		t.Fatalf("got the code %q, want %q\n%s", o.Code(), code, o)
@@ -140,7 +140,7 @@ func failedWith(t *testing.T, o rig.Outcome, code event.Code, texts ...string) {
 	mentions(t, o.Err.Error(), texts...)
 }
 
-func mentions(t *testing.T, got string, texts ...string) {
+func mentions(t testing.TB, got string, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
 		if !strings.Contains(got, text) {
@@ -152,7 +152,7 @@ func mentions(t *testing.T, got string, texts ...string) {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

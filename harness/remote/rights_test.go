@@ -3,6 +3,7 @@
 package remote_test
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
@@ -203,5 +204,26 @@ func TestAFarRateLimitMovesTheRunAndCoolsTheHarness(t *testing.T) {
 	must(t, err)
 	if c := statuses[0].Cooldown; c == nil || c.Estimated {
 		t.Errorf("got the cool-down %+v, want the one that the far side was told", c)
+	}
+}
+
+// An unknown ACP agent is said to run the project's hooks, unless it is trusted to.
+func TestSafetyTrustTakesBothSides(t *testing.T) {
+	p := newAskers(t, "")
+	trusted := func(settings reins.Settings) bool {
+		return !strings.Contains(p.expect(p.begin(), settings, "yes", shell("pwd")).Notices("leak"), "hooks")
+	}
+	set := func(change func(context.Context, string) (string, error), dir string) {
+		_, err := change(p.Ctx, dir)
+		must(t, err)
+	}
+	byFlag := trusted(reins.Settings{Trust: true})
+	set(p.there.Trust, p.far.Dir)
+	there := trusted(reins.Settings{})
+	set(p.Trust, p.Bed.Dir)
+	both := trusted(reins.Settings{})
+	set(p.there.Distrust, p.far.Dir)
+	if here := trusted(reins.Settings{}); !byFlag || there || !both || here {
+		t.Errorf("trusted by the flag: %t, there alone: %t, on both sides: %t, here alone: %t", byFlag, there, both, here)
 	}
 }

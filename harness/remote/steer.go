@@ -43,7 +43,7 @@ func (c *conn) Steer(_ context.Context, text string) error {
 		case <-m.logged:
 			return nil
 		case err := <-reply:
-			if err != nil && !isOutage(err) {
+			if err != nil && !mayHaveArrived(err) {
 				return err
 			}
 		case <-t.ctx.Done():

@@ -69,6 +69,8 @@ func (s *server) endOfStream(err error) error {
 	return errEnded
 }
 
+func (s *server) linkIs(state string) string { return "The link to " + s.URL + " is " + state + "." }
+
 // A follower reads the events of one run, each once, over any number of connections.
 type follower struct {
 	*server
@@ -91,7 +93,7 @@ func (f *follower) follow(ctx context.Context, take func(event.Event) error) err
 			return err
 		}
 		if f.outage.since.IsZero() {
-			f.progress("The link to " + f.URL + " is down. Reconnecting.")
+			f.progress(f.linkIs("down. Reconnecting"))
 		}
 		if !f.outage.pause(ctx, time.Now(), f.Patience) {
 			return cmp.Or(ctx.Err(), err)
@@ -136,7 +138,7 @@ func (f *follower) connect(ctx context.Context, take func(event.Event) error) er
 func (f *follower) connected(reading context.Context, stop context.CancelCauseFunc) {
 	if f.barren++; !f.outage.since.IsZero() {
 		f.outage = backoff{}
-		f.progress("The link to " + f.URL + " is back.")
+		f.progress(f.linkIs("back"))
 	}
 	select {
 	case <-f.suspect: // that was the last one

@@ -32,7 +32,7 @@ func (s *Subject) relaySurvey(ctx context.Context, v *Survey) {
 	ctx, cancel := context.WithTimeout(ctx, s.bench.startLimit)
 	defer cancel()
 	err := launch.Consult(ctx, s.harness, func(e envoy, h driver.Harness) error {
-		v.Backstop = Backstop{Note: "only the other server's counts"}
+		v.Backstop = Backstop{Note: "Only the other server's counts."}
 		there, err := e.Features(ctx, h)
 		if err == nil {
 			v.Sheet, v.Scriptable, v.Backstop = v.Relay(s.About.Claims, there.Sheet), there.Scriptable, Backstop(there.Backstop)
