@@ -46,6 +46,9 @@ func patchSettings(s *reins.Settings, p rest.SessionPatch) {
 	patch(&s.NoUserConfig, p.NoUserConfig)
 	patch(&s.NativeTools, p.NativeTools)
 	patch(&s.Raw, p.Raw)
+	if p.Exact != nil {
+		s.Exact = (*reins.Exact)(p.Exact)
+	}
 }
 
 func patch[T any](field, value *T) {

@@ -112,6 +112,7 @@ type SessionPatch struct {
 	AddDirs      *[]string            `json:"add_dirs,omitzero"`
 	Trust        *bool                `json:"trust,omitzero"`
 	BestEffort   *bool                `json:"best_effort,omitzero"`
+	Exact        *Exact               `json:"exact,omitzero" doc:"It can be replaced, but not cleared."`
 	Instructions *string              `json:"instructions,omitzero"`
 	NoUserConfig *bool                `json:"no_user_config,omitzero"`
 	NativeTools  *bool                `json:"native_tools,omitzero"`
