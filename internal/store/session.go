@@ -215,19 +215,17 @@ func (s *Store) Rename(ctx context.Context, session, name string) error {
 	return err
 }
 
-// lockTree returns a session and its subagents', to which nothing can be added meanwhile.
-func (b *batch) lockTree(session string) (tree []string) {
-	add := func(query, id string) {
-		if b.shared {
-			query += ` FOR UPDATE`
-		}
-		found, err := all(b.ctx, b.tx, column[string], query, id)
-		b.require(err == nil, err)
-		tree = append(tree, found...)
+// lockTree returns the sessions that have id in a column, each followed by its
+// subagents'. Nothing can be added to them meanwhile.
+func (b *batch) lockTree(key, id string) (tree []string) {
+	query := `SELECT id FROM sessions WHERE ` + key + ` = $1`
+	if b.shared {
+		query += ` FOR UPDATE`
 	}
-	add(`SELECT id FROM sessions WHERE id = $1`, session)
-	for i := 0; i < len(tree); i++ {
-		add(`SELECT id FROM sessions WHERE parent = $1`, tree[i])
+	found, err := all(b.ctx, b.tx, column[string], query, id)
+	b.require(err == nil, err)
+	for _, id := range found {
+		tree = append(append(tree, id), b.lockTree("parent", id)...)
 	}
 	return tree
 }
@@ -236,7 +234,7 @@ func (b *batch) lockTree(session string) (tree []string) {
 // them. It returns their ids.
 func (s *Store) Delete(ctx context.Context, session string) (deleted []string, err error) {
 	err = s.write(ctx, func(tx *batch) {
-		deleted = tx.lockTree(session)
+		deleted = tx.lockTree("id", session)
 		tx.require(len(deleted) > 0, ErrNotFound)
 		for _, id := range deleted {
 			busy, err := one[bool](ctx, tx.tx, `SELECT EXISTS (SELECT 1 FROM queue WHERE session = $1)`, id)

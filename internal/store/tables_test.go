@@ -105,10 +105,11 @@ func TestAnyBytesComeBackAsTheyWere(t *testing.T) {
 	pieces := []string{"\x00", "\xff", "\xf4\x8f", "\U0010FF00", "\U0010FFFF", "\U0010FEFF", "\uFFFD", "é", "'", `\`, "a"}
 	random := rand.New(rand.NewPCG(3, 4))
 	for i := range 60 {
-		text := fmt.Sprint(i, "/")
+		parts := []string{fmt.Sprint(i, "/")}
 		for range 1 + i%6 {
-			text += pieces[random.IntN(len(pieces))]
+			parts = append(parts, pieces[random.IntN(len(pieces))])
 		}
+		text := strings.Join(parts, "")
 		must(0, s.Create(ctx, Session{ID: fmt.Sprint(i), Name: text, Dir: text}))
 		got := must(s.Session(ctx, text))
 		same(t, []string{got.ID, got.Name, got.Dir}, []string{fmt.Sprint(i), text, text})
