@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/calendar"
 	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/runner"
@@ -20,7 +21,11 @@ func (k kin) CreateSchedule(ctx context.Context, from runner.Caller, args hub.Sc
 	s, err := wanted(from, args)
 	if err == nil {
 		// Config's rules are added at each firing, so that taking one back there holds here too.
-		s.Settings.Allow = slices.DeleteFunc(slices.Clone(s.Settings.Allow), func(rule string) bool { return slices.Contains(k.rt.config.Allow, rule) })
+		// In a cluster the run's own stand for them, as this node's config may not be the one that it runs under.
+		if k.rt.process == nil {
+			s.Settings.Allow = slices.DeleteFunc(slices.Clone(s.Settings.Allow), func(rule string) bool { return slices.Contains(k.rt.config.Allow, rule) })
+		}
+		ctx = backstage.WithRules(ctx, backstage.Rules{Permission: s.Settings.Permission, Safe: from.Rights.Safe})
 		s, err = k.rt.draftSchedule(ctx, s)
 	}
 	if err != nil {

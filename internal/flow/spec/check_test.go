@@ -46,6 +46,16 @@ steps:
   k: {steps: [{prompt: x}]} #! no dashes
   l:
     prompt: Fix bug #12 #! drops "#12"`,
+	"labels": `labels:
+  - gpu
+  - region=eu
+  - two words #! cannot be a label
+  - region: eu #! write [gpu, region=eu]
+  - ${{ inputs.where }} #! pass --label
+  - [gpu] #! is a list
+runs-on: gpu #! did you mean labels?
+steps:
+  a: {prompt: x, labels: gpu} #! unknown key`,
 	"names": `steps:
   a: {expert: nobody, prompt: x} #! no expert nobody
   b: {team: nobody, prompt: x} #! no team nobody
