@@ -233,6 +233,31 @@ func TestWorkKeepsItsRightsWhereverItLands(t *testing.T) {
 	}
 }
 
+func TestACopiedFlowRepeatsNoStepThatHadFinished(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "long", `
+steps:
+  first: {command: [sh, -c, 'echo >> began; printf "%020000d" 7'], rerun: true}
+  wait: {needs: first, command: [sh, -c, 'echo >> began; sleep 300']}
+output: ${{ steps.first.stdout }}
+`)
+	laptop := r.Prepare("laptop")
+	local := r.terminal(laptop, "flow", "run", "long", "--trust", "--database", "none")
+	r.began(2)
+	must(t, local.Process.Kill())
+	local.ends(-1)
+	r.terminal(laptop, "flow", "list", "--database", "none").ends(0) // which closes its run
+	r.terminal(laptop, "store", "copy").ends(0)
+
+	a := r.add("a", 1)
+	id := fleet.Call[rest.List[flow.Summary]](a, "GET /v1/flow-runs", nil).Items[0].ID
+	r.answer(a, r.await(a, id, flow.Waiting, "a"), rest.Reply{Decision: event.Accept, Answers: [][]string{{"Take it as done"}}})
+	if got := r.await(a, id, flow.Completed, "a").Text; got != fmt.Sprintf("%020000d", 7) { // which is more than the log keeps
+		t.Errorf("got %d bytes of the first step's output", len(got))
+	}
+	r.began(2)
+}
+
 // A terminal is a command whose output can be waited for.
 type terminal struct {
 	*exec.Cmd
