@@ -11,10 +11,11 @@ import { Empty } from "../ui/Empty.tsx";
 import { sentence } from "../ui/Prose.tsx";
 import { Toasts } from "../ui/Toasts.tsx";
 import { watchActivity } from "./activity.ts";
-import { loginKey, refusedKey, serverQuery } from "./api.ts";
+import { loginKey, refusedKey, serverQuery, useServer } from "./api.ts";
 import { Attention } from "./attention.ts";
 import { Boundary } from "./Boundary.tsx";
 import { Frame, Header } from "./Frame.tsx";
+import { needsFullLogin, ReadOnlyPage } from "./ReadOnly.tsx";
 import { Link, sessionOf, usePath } from "./router.tsx";
 
 const HarnessPage = lazy(() => import("../harnesses/HarnessPage.tsx"));
@@ -34,8 +35,8 @@ export function App() {
     <Alone>
       <Empty icon={KeyRound} title="This browser is not logged in">
         <p>
-          Press <kbd>Enter</kbd> in the terminal where <code>reins web</code> is running, and open the link that it
-          prints. Each link works once.
+          Press <kbd>Enter</kbd> in the terminal where <code>reins web</code> is running, or run{" "}
+          <code>reins tokens link</code>, and open the link that it prints. Each link works once.
         </p>
       </Empty>
     </Alone>
@@ -95,6 +96,7 @@ function LoggedIn() {
 }
 
 function Page({ path }: { path: string }) {
+  if (useServer().read_only && needsFullLogin(path)) return <ReadOnlyPage />;
   const session = sessionOf(path);
   if (session) return path.startsWith("/flows/") ? <FlowPage id={session} /> : <SessionPage id={session} />;
   if (path === "/") return <Home />;

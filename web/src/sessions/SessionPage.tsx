@@ -67,7 +67,7 @@ function ParentLink({ id }: { id: string }) {
 }
 
 function Conversation({ info, session }: { info: SessionInfo; session: Session }) {
-  const { user_home: home } = useServer();
+  const { user_home: home, read_only: readOnly } = useServer();
   const { target, compact, retry } = useTarget(info, session);
   const project = projectOf(info);
   useEffect(() => noteWorkspace(project), [project]);
@@ -122,7 +122,7 @@ function Conversation({ info, session }: { info: SessionInfo; session: Session }
             onCompact={compact}
             onFork={(run) => askFork(info, run)}
           />
-          {session.status !== "deleted" && (
+          {session.status !== "deleted" && !readOnly && (
             <Composer
               target={target}
               meter={<Meter session={session} harness={target.settings.harness ?? ""} onCompact={compact} />}
