@@ -84,7 +84,7 @@ func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err 
 		if infos[i], err = rt.describe(record); err != nil {
 			return nil, err
 		}
-		if !record.Busy {
+		if !record.Busy || record.Owner != "" {
 			continue
 		}
 		// Its owner may have died. It keeps its place in the list, so that pages join up.

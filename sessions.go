@@ -98,7 +98,7 @@ func (rt *Runtime) Session(ctx context.Context, nameOrID string) (*Session, erro
 		return nil, fmt.Errorf("session %q: %w", nameOrID, err)
 	}
 	s := rt.handle(record)
-	if record.Busy {
+	if record.Busy && record.Owner == "" {
 		err = s.reapTree(ctx)
 	}
 	return s, err
