@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/reins/reins"
@@ -40,21 +41,31 @@ func (d *inFront) Describe() driver.Description {
 func (d *inFront) Probe(ctx context.Context, h driver.Harness) driver.Status {
 	if d.far == nil {
 		model, home := h.Getenv(modelVariable), h.Getenv("HOME")
-		config := fmt.Sprintf("[harness.agent]\ndriver = %q\nendpoint = { url = %q }\n[harness.subscriber]\ndriver = %[1]q\n", d.behind.Name, model)
+		var config strings.Builder
+		fmt.Fprintf(&config, "[harness.agent]\ndriver = %q\nendpoint = { url = %q }\n[harness.subscriber]\ndriver = %[1]q\n", d.behind.Name, model)
 		for name, value := range d.behind.Fixture.Subscriber(model) {
-			config += fmt.Sprintf("env.%s = %q\n", name, value)
+			fmt.Fprintf(&config, "env.%s = %q\n", name, value)
 		}
 		// None of this may count.
 		wide := "permission = 'auto'\nallow = ['read', 'edit', 'shell', 'fetch', 'other']\nsafe_commands = ['sort *', 'touch *']\n"
-		d.far, d.dir = newFarSide(d.t, wide+"limits.grace = '15s'\n"+config), filepath.Join(filepath.Dir(home), "work")
+		d.far, d.dir = newFarSide(d.t, wide+"limits.grace = '15s'\n"+config.String()), filepath.Join(filepath.Dir(home), "work")
 		d.far.Setenv("HOME=" + home)
 		d.far.start()
 	}
 	return d.Driver.Probe(ctx, d.aim(h))
 }
 
+// New has the server stop with each runtime. A resume is then a real one, and no
+// harness is left to write in the home while the suite removes it.
 func (d *inFront) New(cfg driver.Config) driver.Conn {
-	if d.far != nil {
+	if cfg.DriverScope != nil {
+		if d.far.cmd.ProcessState != nil {
+			d.far.start()
+		}
+		cfg.DriverScope.Defer(func(context.Context) error {
+			d.far.stop(syscall.SIGTERM)
+			return nil
+		})
 		cfg.Harness = d.aim(cfg.Harness)
 	}
 	return d.Driver.New(cfg)
@@ -72,6 +83,7 @@ func (d *inFront) aim(h driver.Harness) driver.Harness {
 func TestSafetyAndConformance(t *testing.T) {
 	testbed.Real(t, claude.New())
 	t.Parallel()
+	testbed.Binary(t) // which may take longer to build than a probe may last
 	d, bed := &inFront{Driver: remote.New(), t: t, behind: claude.New().Describe()}, testbed.New(t)
 	opts := drivertest.Options{
 		Env: bed.Env, Dir: bed.Mkdir("suite"), EndpointEnv: modelVariable,

@@ -145,7 +145,7 @@ func (s *server) open(ctx context.Context, c call, silence time.Duration) (io.Re
 	if c.slow {
 		watchdog.Stop()
 	}
-	resp, err := s.client.Do(req)
+	resp, err := s.client.Do(req) //nolint:bodyclose // the reply closes it
 	watchdog.Stop()
 	if err != nil {
 		cancel(nil)
