@@ -96,17 +96,21 @@ func (s *Store) UseLink(ctx context.Context, code, cookie, key string, expires t
 
 // A Login is a browser's. Its key is a hash.
 type Login struct {
-	Key string
-	// Name is that of the token that it was made from, if that has one.
-	Name     string
+	Key      string
 	ReadOnly bool
+	// Token is the named one that it was made from, if any.
+	Token Token
 }
 
 // Login finds one that has not expired, by the hash of its cookie.
 func (s *Store) Login(ctx context.Context, cookie string) (Login, error) {
-	return first(all(ctx, s.db, func(l *Login) []any { return []any{&l.Key, &l.Name, &l.ReadOnly} },
-		`SELECT l.key, COALESCE(t.name, ''), l.read_only FROM logins l LEFT JOIN tokens t ON t.hash = l.token
-		WHERE l.cookie = $1 AND l.expires > $2`, cookie, time.Now().UnixMicro()))
+	var token string
+	login, err := first(all(ctx, s.db, func(l *Login) []any { return []any{&l.Key, &l.ReadOnly, &token} },
+		`SELECT key, read_only, COALESCE(token, '') FROM logins WHERE cookie = $1 AND expires > $2`, cookie, time.Now().UnixMicro()))
+	if token != "" {
+		login.Token, err = s.Token(ctx, token)
+	}
+	return login, err
 }
 
 // RemoveLogin ends one, if it is there.

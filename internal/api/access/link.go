@@ -91,9 +91,10 @@ func (g *Gate) browser(r *http.Request) (caller Caller, _ error) {
 		} else if err != nil {
 			return Caller{}, err
 		}
-		caller = Caller{Proof: Page, Name: login.Name, ReadOnly: login.ReadOnly, pass: pass{cookie: cookie}}
+		caller = Caller{Proof: Page, Name: login.Token.Name, ReadOnly: login.ReadOnly, pass: pass{cookie: cookie}}
 		if matches(r.Header.Get(KeyHeader), login.Key) {
 			caller.Proof = Browser
+			g.touch(r.Context(), login.Token)
 			break
 		}
 	}

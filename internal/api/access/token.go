@@ -38,8 +38,12 @@ func (g *Gate) namedToken(ctx context.Context, secret string) (Caller, error) {
 	} else if err != nil {
 		return Caller{}, err
 	}
-	if time.Since(t.Used) > touchEvery {
+	g.touch(ctx, t)
+	return Holder(t), nil
+}
+
+func (g *Gate) touch(ctx context.Context, t store.Token) {
+	if t.Hash != "" && time.Since(t.Used) > touchEvery {
 		_ = g.store.TouchToken(ctx, t.Hash) // a full disk must not keep a reader out
 	}
-	return Holder(t), nil
 }
