@@ -93,8 +93,9 @@ func (f *Files) Covers(host string) bool {
 }
 
 // Name returns the first of the hosts that the certificate is good for, or else
-// a host that it is good for, or else the first.
-func (f *Files) Name(hosts []string) string {
+// a host that it is good for, or else the first. Those that may be a load
+// balancer's come last.
+func (f *Files) Name(hosts, public []string) string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	leaf, first := f.current.Leaf, hosts[0]
@@ -111,7 +112,8 @@ func (f *Files) Name(hosts []string) string {
 	for _, ip := range leaf.IPAddresses {
 		own = append(own, ip.String())
 	}
-	for _, host := range slices.Concat(hosts, own) {
+	own = slices.DeleteFunc(own, func(name string) bool { return slices.Contains(public, name) })
+	for _, host := range slices.Concat(hosts, own, public) {
 		if leaf.VerifyHostname(host) == nil {
 			return host
 		}

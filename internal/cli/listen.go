@@ -159,7 +159,12 @@ func (e *entrance) name(host string) string {
 	if e.cert == nil {
 		return names[0]
 	}
-	return e.cert.Name(names)
+	var public []string
+	for _, text := range e.rules.URLs {
+		u, _ := access.ParseURL(text) // the gate has checked it
+		public = append(public, u.Hostname())
+	}
+	return e.cert.Name(names, public)
 }
 
 func (e *entrance) gate(rt *reins.Runtime) (*access.Gate, error) {
