@@ -67,7 +67,7 @@ func (u *user) checkRestored() {
 func TestSafetyABackupOfAStoreInUseIsPrivateAndCanBeRestored(t *testing.T) {
 	u := newUser(t)
 	u.reins("store", "backup", "no/such/file").exits(exitUsage, "make the folder")
-	u.restore("reins.db-wal", "BACKUP="+u.backUpInUse(), "DATA="+u.ReinsHome, "PATH="+os.Getenv("PATH"))
+	u.restore("reins.db-wal", "BACKUP="+u.backUpInUse(), "DATA="+u.ReinsHome)
 	u.checkRestored()
 	const walVersion = 2 // in byte 18 of a SQLite file
 	equal(t, u.ReadFile(filepath.Join(u.ReinsHome, "reins.db"))[18], walVersion)
