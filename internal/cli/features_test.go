@@ -58,7 +58,7 @@ func TestAbsentHarnessesShareALine(t *testing.T) {
 	table, rest, _ := strings.Cut(u.do("harnesses"), "Not installed.")
 	holds(t, table, "load", "gone")
 	for _, d := range harness.All() {
-		if about := d.Describe(); len(about.Command) > 0 || about.Service {
+		if about := d.Describe(); len(about.Command) > 0 || about.Service && !about.Remote {
 			holds(t, rest, about.Name)
 			if about.Package.Name == "" {
 				holds(t, u.do("harnesses", about.Name), about.Install)
