@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,6 +21,7 @@ import (
 	"github.com/reins/reins/internal/flow"
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/fleet"
+	"github.com/reins/reins/internal/testbed/pgtest"
 )
 
 const (
@@ -182,6 +184,28 @@ output: ${{ steps.where.stdout }}
 	if results := r.count("reins_flows.workflow_status WHERE status = 'SUCCESS' AND workflow_uuid LIKE '% where@1'"); results != 1 {
 		t.Errorf("the journal has %d results of one step", results)
 	}
+}
+
+func TestFlowsGoOnAfterTheDatabaseWasAwayForLongerThanALease(t *testing.T) {
+	t.Parallel()
+	postgres := pgtest.Start(t)
+	r := newRig(t, "long", `
+steps:
+  first: {command: [sh, -c, 'echo >> began']}
+  wait: {needs: first, rerun: true, command: [sh, -c, 'echo $$ > next; mv next pid; until [ -e open ]; do sleep 0.05; done']}
+`)
+	r.Database, r.Lease = postgres.URL(t), 3*time.Second
+	a := r.add("a", 1)
+	id := r.start(a, "long")
+	testbed.Await(t, "the second step", func() bool { return r.Exists("pid") })
+	pid, err := strconv.Atoi(strings.TrimSpace(r.ReadFile("pid")))
+	must(t, err)
+	postgres.Stop(t)
+	testbed.Await(t, "the node to kill its command", func() bool { return syscall.Kill(pid, 0) != nil })
+	r.WriteFile("open", "")
+	postgres.Start(t)
+	r.await(a, id, flow.Completed, "a")
+	r.began(1)
 }
 
 func TestAWorktreeIsMadeOnItsNodeAndKeepsTheFlowThere(t *testing.T) {

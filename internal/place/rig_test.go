@@ -117,9 +117,14 @@ func (r rig) answer(via *fleet.Node, state flow.State, reply rest.Reply) {
 	}
 }
 
+// approve accepts a flow's requests until it has ended. It asks again whenever it changes node.
 func (r rig) approve(via *fleet.Node, id string) {
 	r.t.Helper()
-	r.answer(via, r.await(via, id, flow.Waiting, ""), rest.Reply{Decision: event.Accept})
+	testbed.Await(r.t, "flow "+id+" to end", func() bool {
+		state := get(via, id)
+		r.answer(via, state, rest.Reply{Decision: event.Accept})
+		return !state.Status.Going()
+	})
 }
 
 // query gives each row to scan, on a connection of its own, as the database may have been restarted.

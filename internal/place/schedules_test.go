@@ -35,7 +35,7 @@ func TestAScheduleWaitsForItsLabelAndKeepsItsRights(t *testing.T) {
 	r := newRig(t, "hello", hello)
 	laptop := r.Prepare("laptop")
 	add := func(args ...string) *terminal {
-		c := r.terminal(laptop, append([]string{"schedule", "add", "--at", "+1s", "--label", "gpu"}, args...)...)
+		c := r.terminal(laptop, append([]string{"schedule", "add", "--at", "+4s", "--label", "gpu"}, args...)...)
 		c.ends(0)
 		return c
 	}
@@ -68,7 +68,7 @@ func TestSchedulesFireOnceThoughTheirNodeIsKilledOrFrozen(t *testing.T) {
 			r.Lease = 3 * time.Second
 			victim := r.add("victim", 4)
 			for i := range schedules {
-				body := object{"name": fmt.Sprint("s", i), "at": "+2s", "dir": r.Dir, "prompt": "pace 3 100"}
+				body := object{"name": fmt.Sprint("s", i), "at": "+4s", "dir": r.Dir, "prompt": "pace 3 100"}
 				if i%2 == 0 {
 					body["prompt"], body["flow"], body["inputs"] = "", "mark", object{"n": fmt.Sprint(i)}
 				}
