@@ -56,6 +56,7 @@ func TestAHomeCarriesOnInTheDatabaseThatItWasCopiedTo(t *testing.T) {
 
 func TestSafetyABackupOfADatabaseInUseIsPrivateAndCanBeRestored(t *testing.T) {
 	u := withGate(t)
+	u.configure(`limits.lease = "10s"`) // the processes in a backup count as alive until theirs ends
 	bin, err := pgtest.Bin()
 	must(t, err)
 	u.Setenv("REINS_DATABASE="+pgtest.URL(t)+"&pool_max_conns=6", "PATH="+u.Mkdir("empty"))
