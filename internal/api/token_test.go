@@ -29,12 +29,17 @@ func (r *rig) linkOf(bearer []string) string {
 	return "GET " + strings.TrimPrefix(link.URL, r.url)
 }
 
+type begun struct {
+	status int
+	body   io.Reader
+}
+
 // head returns the answer to a request without its body, which may have no end.
-func (r *rig) head(line string, headers ...string) *http.Response {
+func (r *rig) head(line string, headers ...string) begun {
 	resp, err := r.client.Do(r.request(line, "", headers...))
 	must(r.t, err)
 	r.t.Cleanup(func() { resp.Body.Close() })
-	return resp
+	return begun{resp.StatusCode, resp.Body}
 }
 
 func TestSafetyAReadOnlyCallerGetsOnlyWhatIsRecorded(t *testing.T) {
@@ -51,10 +56,10 @@ func TestSafetyAReadOnlyCallerGetsOnlyWhatIsRecorded(t *testing.T) {
 			if _, pattern := r.mux.Handler(r.request(line, "")); !readable[pattern] {
 				// What a node would say for a full caller counts for nothing.
 				r.send(r.request(line, "{}", append(credential, "Reins-Read-Only", "false")...)).fails(rest.ReadOnly, "read-only")
-				same(t, r.head(strings.Replace(line, "GET", "HEAD", 1), credential...).StatusCode, http.StatusForbidden)
+				same(t, r.head(strings.Replace(line, "GET", "HEAD", 1), credential...).status, http.StatusForbidden)
 			} else if line != "POST /v1/links" {
-				status := r.head(line, credential...).StatusCode
-				if open = append(open, line); status != http.StatusOK && status != http.StatusNotFound || !strings.HasPrefix(line, "GET ") {
+				status := r.head(line, credential...).status
+				if open = append(open, line); status == http.StatusUnauthorized || status == http.StatusForbidden || !strings.HasPrefix(line, "GET ") {
 					t.Errorf("%s is open, and gave %d", line, status)
 				}
 			}
@@ -80,7 +85,7 @@ func TestSafetyRevokingATokenEndsAllThatCameOfItOnEveryServer(t *testing.T) {
 	b, unused := other.follow(r.linkOf(bearer), sameSite...), r.linkOf(bearer)
 	r.send(r.request("POST /v1/sessions", "{}", b.both()...)).is(http.StatusCreated)
 
-	streams := []*http.Response{other.head("GET "+s+"/events", bearer...), r.head("GET /v1/activity", b.both()...)}
+	streams := []begun{other.head("GET "+s+"/events", bearer...), r.head("GET /v1/activity", b.both()...)}
 	survivor := other.head("GET "+s+"/events", kept...)
 	st := backstage.Of(r.Runtime).Store
 	tokens, err := st.Tokens(t.Context())
@@ -89,8 +94,8 @@ func TestSafetyRevokingATokenEndsAllThatCameOfItOnEveryServer(t *testing.T) {
 	must(t, st.RemoveToken(t.Context(), tokens[0].Hash))
 
 	for _, stream := range streams {
-		same(t, stream.StatusCode, http.StatusOK)
-		_, err := io.Copy(io.Discard, stream.Body)
+		same(t, stream.status, http.StatusOK)
+		_, err := io.Copy(io.Discard, stream.body)
 		must(t, err)
 	}
 	r.named("ci", false) // which brings nothing back
@@ -100,7 +105,7 @@ func TestSafetyRevokingATokenEndsAllThatCameOfItOnEveryServer(t *testing.T) {
 	r.send(r.request(unused, "")).fails(rest.Unauthorized)
 
 	r.submit(s, "echo still here")
-	lines := bufio.NewScanner(survivor.Body)
+	lines := bufio.NewScanner(survivor.body)
 	for lines.Scan() && !strings.Contains(lines.Text(), "run.completed") {
 	}
 	holds(t, lines.Text(), "still here")

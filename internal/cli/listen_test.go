@@ -35,8 +35,15 @@ func selfSigned(t *testing.T, names ...string) (cert, key string) {
 	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}))
 }
 
+type fetched struct {
+	status int
+	header http.Header
+	body   string
+}
+
 // reach sends a request to the server on loopback, whatever its URL names, and trusts only cert.
-func (s *server) reach(method, target, cert string) (*http.Response, string, error) {
+func (s *server) reach(method, target, cert string) fetched {
+	s.t.Helper()
 	own, err := url.Parse(cmp.Or(s.Direct, s.URL))
 	must(s.t, err)
 	roots := x509.NewCertPool()
@@ -49,19 +56,16 @@ func (s *server) reach(method, target, cert string) (*http.Response, string, err
 	must(s.t, err)
 	req.Header.Set("Authorization", "Bearer "+s.Token)
 	resp, err := transport.RoundTrip(req)
-	if err != nil {
-		return nil, "", err
-	}
+	must(s.t, err)
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
-	return resp, string(body), err
+	must(s.t, err)
+	return fetched{resp.StatusCode, resp.Header, string(body)}
 }
 
 func (s *server) statusOf(target, cert string) int {
 	s.t.Helper()
-	resp, _, err := s.reach(http.MethodGet, target, cert)
-	must(s.t, err)
-	return resp.StatusCode
+	return s.reach(http.MethodGet, target, cert).status
 }
 
 func TestSafetyServeSpeaksTLSOffLoopbackAndTakesUpARenewal(t *testing.T) {
@@ -75,11 +79,8 @@ func TestSafetyServeSpeaksTLSOffLoopbackAndTakesUpARenewal(t *testing.T) {
 	equal(t, s.statusOf(s.URL+"/v1/server", cert), http.StatusOK)
 	equal(t, s.statusOf(strings.Replace(s.URL, "https", "http", 1)+"/v1/server", ""), http.StatusBadRequest)
 
-	_, body, err := s.reach(http.MethodPost, s.URL+"/v1/links", cert)
-	must(t, err)
-	login, _, err := s.reach(http.MethodGet, testbed.Message(body).Text("url"), cert)
-	must(t, err)
-	holds(t, login.Header.Get("Set-Cookie"), "__Host-reins_", "Secure")
+	link := testbed.Message(s.reach(http.MethodPost, s.URL+"/v1/links", cert).body).Text("url")
+	holds(t, s.reach(http.MethodGet, link, cert).header.Get("Set-Cookie"), "__Host-reins_", "Secure")
 
 	renewed, renewedKey := selfSigned(t, "reins.test", "new.test")
 	u.WriteFile("cert.pem", renewed)

@@ -20,7 +20,7 @@ func (u *user) restore(text string, variables ...string) {
 	u.t.Helper()
 	page, err := os.ReadFile("../../docs/database.md")
 	must(u.t, err)
-	for _, block := range strings.Split(string(page), "```") {
+	for block := range strings.SplitSeq(string(page), "```") {
 		if script, ok := strings.CutPrefix(block, "sh\n"); ok && strings.Contains(script, text) {
 			shell := &command{Cmd: u.Command("sh", "-ec", script), t: u.t}
 			shell.Env, shell.Stderr = slices.Concat(shell.Env, variables), &shell.stderr

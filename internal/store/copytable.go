@@ -31,7 +31,7 @@ func copiedTables() []copiedTable {
 	const all = "TRUE"
 	const tokenHolds = "token IS NULL OR token IN (SELECT hash FROM tokens)"
 	tables := []copiedTable{{name: "sessions", key: "id", named: "change one's name with `reins sessions rename`"}}
-	for _, name := range strings.Fields("memos events blobs queue submits runs requests bindings commands origins unindexed checkpoints worktrees texts") {
+	for name := range strings.FieldsSeq("memos events blobs queue submits runs requests bindings commands origins unindexed checkpoints worktrees texts") {
 		tables = append(tables, copiedTable{name: name, key: "session"})
 	}
 	return append(tables,
