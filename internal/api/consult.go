@@ -40,7 +40,7 @@ func consult[T any](ctx context.Context, s *Server, n cluster.Node, path string)
 // consultAll asks one live node of each other home, all at once. It yields the answers
 // as they come, and passes over the nodes that give none.
 func consultAll[T any](ctx context.Context, s *Server, path string) (iter.Seq2[cluster.Node, T], error) {
-	nodes, err := cluster.List(ctx, s.Runtime)
+	nodes, err := cluster.Roster(ctx, s.Runtime)
 	return func(yield func(cluster.Node, T) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()

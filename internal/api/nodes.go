@@ -54,7 +54,7 @@ func (s *Server) getNode(ctx context.Context, in *struct {
 func nodeProblem(err error) error {
 	switch {
 	case errors.Is(err, cluster.ErrNoCluster):
-		return rest.Problemf(rest.Invalid, "this server is in no cluster, so there is no node to name; a cluster is several servers on one --database")
+		return rest.Problemf(rest.NotFound, "this server is in no cluster, so there is no node to name; a cluster is several servers on one --database")
 	case errors.Is(err, reins.ErrNotFound):
 		return rest.Problemf(rest.NotFound, "%v", err)
 	}

@@ -23,7 +23,7 @@ func TestWithNoClusterNoNodeCanBeNamed(t *testing.T) {
 		"POST /v1/sessions":             `{"node":"a"}`,
 		"POST " + r.session() + "/runs": `{"prompt":"echo x","node":"a"}`,
 	} {
-		r.call(line, body).fails(rest.Invalid, "in no cluster")
+		r.call(line, body).fails(rest.NotFound, "in no cluster")
 	}
 }
 

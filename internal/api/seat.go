@@ -76,7 +76,11 @@ func (s *Server) choose(ctx context.Context, at seat, w wish) (cluster.Node, err
 		}
 		return n, err
 	}
-	n, err := cluster.Find(ctx, s.Runtime, w.Node)
+	nodes, err := cluster.Roster(ctx, s.Runtime)
+	if err != nil {
+		return self, err
+	}
+	n, err := cluster.Pick(nodes, w.Node)
 	if err == nil && (!n.Alive || at.work && n.Draining) {
 		return n, rest.Problemf(rest.Unavailable, "node %s is %s; name another, or none", n.Name, n.State())
 	}
@@ -101,7 +105,7 @@ func (s *Server) follow(ctx context.Context, ref string) (t trail, err error) {
 	owner := t.session.Owner
 	if t.self.Open() && !t.session.Busy && t.session.Home == t.self.Home && (owner == "" || owner == t.self.Process) {
 		t.nodes = []cluster.Node{t.self}
-	} else if t.nodes, err = cluster.List(ctx, s.Runtime); err != nil {
+	} else if t.nodes, err = cluster.Roster(ctx, s.Runtime); err != nil {
 		return t, err
 	}
 	t.home = slices.DeleteFunc(slices.Clone(t.nodes), func(n cluster.Node) bool { return n.Home != t.session.Home })
@@ -157,13 +161,12 @@ func (s *Server) forRun(ctx context.Context, w wish) (cluster.Node, error) {
 	if err != nil {
 		return t.self, err
 	}
-	if heir, ok := s.heir(ctx, t.nodes, info.Dir, cmp.Or(w.Harness, info.Settings.Harness)); ok {
-		return heir, nil
-	} else if len(t.home) > 0 && !t.home[0].Open() {
+	heir, found, err := s.heir(ctx, info.Dir, cmp.Or(w.Harness, info.Settings.Harness))
+	if !found && err == nil && len(t.home) > 0 && !t.home[0].Open() {
 		return t.self, rest.Problemf(rest.Unavailable, "the session's node %s is %s, and no node that is up has its folder %s; bring that node back, or put the folder on another",
 			t.home[0].Name, t.home[0].State(), info.Dir)
 	}
-	return t.self, nil
+	return heir, err
 }
 
 // forSteer lets a draining node see to a run that it has, and to any that the message becomes.
@@ -184,18 +187,16 @@ func (s *Server) forNewWork(ctx context.Context, w wish) (cluster.Node, error) {
 	if !self.Draining {
 		return self, nil
 	}
-	nodes, err := cluster.List(ctx, s.Runtime)
-	if heir, ok := s.heir(ctx, nodes, w.Dir, w.Harness); ok {
-		return heir, nil
-	}
-	return self, err
+	heir, _, err := s.heir(ctx, w.Dir, w.Harness)
+	return heir, err
 }
 
-// heir finds a node that takes work and has a folder. Those with the harness ready
-// come first, and among them this node, and then the least loaded.
-func (s *Server) heir(ctx context.Context, nodes []cluster.Node, dir, harness string) (cluster.Node, bool) {
+// heir finds a node that takes work and has a folder, or else returns this one. Those with
+// the harness ready come first, and among them this node, and then the least loaded.
+func (s *Server) heir(ctx context.Context, dir, harness string) (_ cluster.Node, found bool, _ error) {
 	self := s.Node.Self().Name
-	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n cluster.Node) bool { return !n.Open() || n.Scripted != (s.Cast != nil) })
+	nodes, err := cluster.List(ctx, s.Runtime)
+	nodes = slices.DeleteFunc(nodes, func(n cluster.Node) bool { return !n.Open() || n.Scripted != (s.Cast != nil) })
 	slices.SortStableFunc(nodes, func(a, b cluster.Node) int {
 		return cmp.Or(before(slices.Contains(a.Harnesses, harness), slices.Contains(b.Harnesses, harness)),
 			before(a.Name == self, b.Name == self), cmp.Compare(a.Load, b.Load))
@@ -208,10 +209,10 @@ func (s *Server) heir(ctx context.Context, nodes []cluster.Node, dir, harness st
 			_, err = consult[rest.Folder](ctx, s, n, "/v1/folders?path="+url.QueryEscape(dir))
 		}
 		if err == nil {
-			return n, true
+			return n, true, nil
 		}
 	}
-	return cluster.Node{}, false
+	return s.Node.Self(), false, err
 }
 
 // onlyAtHome is for what needs a session's checkpoints or its native sessions.

@@ -34,9 +34,9 @@ func refuse(kind error, format string, args ...any) error {
 	return refusal{kind, fmt.Sprintf(format, args...)}
 }
 
-// List returns the nodes by name, those that are no longer alive among them.
-// Without a shared database there are none.
-func List(ctx context.Context, rt *reins.Runtime) ([]Node, error) {
+// Roster returns the nodes by name, those that are no longer alive among them, without
+// their loads. Without a shared database there are none.
+func Roster(ctx context.Context, rt *reins.Runtime) ([]Node, error) {
 	stage := backstage.Of(rt)
 	if stage.Process == nil {
 		return nil, nil
@@ -45,22 +45,30 @@ func List(ctx context.Context, rt *reins.Runtime) ([]Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	loads, err := stage.Store.Loads(ctx)
-	if err != nil {
-		return nil, err
-	}
 	nodes := make([]Node, len(records))
 	for i, r := range records {
 		if nodes[i], err = fromRecord(r); err != nil {
 			return nil, err
 		}
-		nodes[i].Load = loads[r.Process]
 	}
 	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
 	return nodes, nil
 }
 
-// Find returns the node of that name.
+// List is [Roster] with the loads, which take a look at every run that has not ended.
+func List(ctx context.Context, rt *reins.Runtime) ([]Node, error) {
+	nodes, err := Roster(ctx, rt)
+	if len(nodes) == 0 {
+		return nil, err
+	}
+	loads, err := backstage.Of(rt).Store.Loads(ctx)
+	for i, n := range nodes {
+		nodes[i].Load = loads[n.Process]
+	}
+	return nodes, err
+}
+
+// Find returns the node of that name, with its load.
 func Find(ctx context.Context, rt *reins.Runtime, name string) (Node, error) {
 	if backstage.Of(rt).Process == nil {
 		return Node{}, ErrNoCluster
@@ -69,6 +77,11 @@ func Find(ctx context.Context, rt *reins.Runtime, name string) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
+	return Pick(nodes, name)
+}
+
+// Pick returns the one of some nodes that has the name.
+func Pick(nodes []Node, name string) (Node, error) {
 	var names []string
 	for _, n := range nodes {
 		if n.Name == name {
@@ -76,7 +89,7 @@ func Find(ctx context.Context, rt *reins.Runtime, name string) (Node, error) {
 		}
 		names = append(names, n.Name)
 	}
-	return Node{}, refuse(reins.ErrNotFound, "there is no node %q; the cluster has %s", name, cmp.Or(strings.Join(names, ", "), "none"))
+	return Node{}, refuse(reins.ErrNotFound, "there is no node %.100q; the cluster has %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 // Drain asks a node to take no new work, or to take it again. That holds until it is restarted.

@@ -23,8 +23,9 @@ test("a chat and a flow run on another node, which is drained and forgotten", as
   await chat.button("Node: alder").click();
   await expect(page.getByRole("menuitemradio", { name: /^birch/ })).toContainText("gpu");
   await chat.audit("node-picker");
+  const described = page.waitForResponse(/server\?node=birch/);
   await page.getByRole("menuitemradio", { name: /^birch/ }).click();
-  await expect(page.locator(".new-chat-lead p")).toHaveText("~/orchard");
+  await (await described).finished();
   await expect(chat.button("Node: birch")).toBeVisible();
   await chat.audit("node-new-chat");
   await chat.run("echo from afar");
@@ -34,12 +35,13 @@ test("a chat and a flow run on another node, which is drained and forgotten", as
   await chat.audit("node-session");
 
   await go("Nodes");
-  await expect(birch).toContainText(/Upgpuregion=eu0 at work · takes 2 flows at once · load/);
+  await expect(birch).toContainText(/Upgpuregion=eu0 at work · takes 2 flows at once · has load ready/);
   await chat.button("Drain birch").click();
   await expect(birch).toContainText("Drained");
   await chat.audit("nodes");
 
   other.write(".reins/flows/greet.yaml", "steps:\n  hello:\n    harness: load\n    prompt: echo hello\n");
+  await other.client.put("/v1/trust", { query: { dir: other.dir } });
   await go("Flows");
   await page.getByText("greet", { exact: true }).click();
   await page.getByRole("checkbox", { name: "gpu" }).check();

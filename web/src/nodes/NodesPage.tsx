@@ -69,7 +69,7 @@ function Row({ node }: { node: Node }) {
             {facts(
               `${load} at work`,
               `takes ${capacity} ${capacity === 1 ? "flow" : "flows"} at once`,
-              harnesses.join(", ") || "no harness is ready",
+              `has ${harnesses.join(", ") || "no harness"} ready`,
               node.scripted && "scripted model",
             )}
           </p>
