@@ -110,6 +110,6 @@ func TestClaudeCodeGoesOnAfterItsNodeIsKilled(t *testing.T) {
 	model.Script(reinstest.Say("carried on"))
 	equal(t, "the answer", complete(t, b, "s", rest.NewRun{Prompt: "what was the word?"}, "b"), "carried on")
 	requests := model.Requests()
-	contains(t, fmt.Sprintf("%s", requests[len(requests)-1].Body), "the word is quince", "what was the word?")
+	contains(t, string(requests[len(requests)-1].Body), "the word is quince", "what was the word?")
 	equal(t, "whether the file was written", f.Exists("jam.txt"), false)
 }
