@@ -298,11 +298,12 @@ func (a *app) announceFlow(f flowRun, format string) error {
 }
 
 func (a *app) followFlow(ctx context.Context, found flowRun, f *flowFlags) error {
-	if found.state.Status == flow.Completed {
+	switch {
+	case found.state.Status == flow.Completed:
 		a.hint("The flow has completed, so nothing runs again. Start another: reins flow run " + console.Quote(found.state.Name))
-	} else if !f.detach && found.state.Status == flow.Queued {
+	case !f.detach && found.state.Status == flow.Queued:
 		a.hint("Following the flow, which is queued with its own settings. Ctrl-C leaves it so.")
-	} else if !f.detach {
+	case !f.detach:
 		a.hint("Following the flow, which another process is running with its own settings. Ctrl-C leaves it going.")
 	}
 	if f.detach {
