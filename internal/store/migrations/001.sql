@@ -1,4 +1,5 @@
--- Times are Unix microseconds.
+-- Times are Unix microseconds. A row with a home is about the files or the logins
+-- of that home alone.
 
 CREATE TABLE sessions (
 	id          TEXT PRIMARY KEY,
@@ -15,6 +16,10 @@ CREATE TABLE sessions (
 	-- A subagent's session has a parent, under which agent is its name.
 	parent      TEXT REFERENCES sessions ON DELETE CASCADE,
 	agent       TEXT NOT NULL DEFAULT '',
+	-- The process that has the session's lease, if it is still alive, and the home
+	-- that last began a run. Both are empty in a home's own database.
+	owner       TEXT NOT NULL DEFAULT '',
+	home        TEXT NOT NULL DEFAULT '',
 	UNIQUE (parent, agent)
 );
 CREATE INDEX sessions_by_update ON sessions (group_name, updated, id) WHERE agent = '';
@@ -97,7 +102,8 @@ CREATE TABLE bindings (
 	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
 	harness TEXT NOT NULL,
 	state   TEXT NOT NULL,
-	PRIMARY KEY (session, harness)
+	home    TEXT NOT NULL DEFAULT '',
+	PRIMARY KEY (session, home, harness)
 );
 
 -- The holder is a session's id or a project's folder.
@@ -126,7 +132,8 @@ CREATE TABLE cooldowns (
 	cause      TEXT NOT NULL,
 	ends       BIGINT NOT NULL,
 	told       BOOLEAN NOT NULL,
-	PRIMARY KEY (harness, definition)
+	home       TEXT NOT NULL DEFAULT '',
+	PRIMARY KEY (home, harness, definition)
 );
 
 -- Where a session's turns also are: each native session that it has begun or
@@ -137,6 +144,7 @@ CREATE TABLE origins (
 	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
 	-- How far it has been imported, as JSON.
 	place   TEXT NOT NULL DEFAULT '{}',
+	home    TEXT NOT NULL DEFAULT '',
 	PRIMARY KEY (session, harness, id)
 );
 
@@ -164,6 +172,7 @@ CREATE TABLE checkpoints (
 	changed_after  TEXT NOT NULL,
 	-- An undo's event.
 	restored TEXT NOT NULL,
+	home     TEXT NOT NULL DEFAULT '',
 	PRIMARY KEY (session, position)
 );
 CREATE INDEX checkpoints_by_repo ON checkpoints (repo, ended);
@@ -178,7 +187,8 @@ CREATE TABLE worktrees (
 	project   TEXT NOT NULL,
 	folder    TEXT NOT NULL,
 	discarded BOOLEAN NOT NULL,
-	renewed   BIGINT NOT NULL
+	renewed   BIGINT NOT NULL,
+	home      TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX worktrees_by_folder ON worktrees (folder);
 
@@ -209,7 +219,8 @@ CREATE TABLE quotas (
 	used    DOUBLE PRECISION,
 	resets  BIGINT,
 	told    BIGINT NOT NULL,
-	PRIMARY KEY (harness, name)
+	home    TEXT NOT NULL DEFAULT '',
+	PRIMARY KEY (home, harness, name)
 );
 
 -- The record is JSON, with the latest firings. It is replaced only if its version
@@ -223,3 +234,82 @@ CREATE TABLE schedules (
 	record  TEXT NOT NULL
 );
 CREATE INDEX schedules_by_due ON schedules (due);
+
+-- A process that uses a shared database. It is alive exactly while it has a row,
+-- which anyone may remove once it has expired, and an id never comes back.
+CREATE TABLE processes (
+	id      TEXT PRIMARY KEY,
+	home    TEXT NOT NULL,
+	-- Both are in microseconds, and expires is by the database's clock.
+	lease   BIGINT NOT NULL,
+	expires BIGINT NOT NULL
+);
+
+-- The ticket tells one taking of a lock from another by the same holder.
+CREATE TABLE locks (
+	name   TEXT PRIMARY KEY,
+	holder TEXT NOT NULL REFERENCES processes ON DELETE CASCADE,
+	ticket TEXT NOT NULL
+);
+
+-- A data folder that has used a shared database, and where it was last.
+CREATE TABLE homes (
+	id   TEXT PRIMARY KEY,
+	host TEXT NOT NULL,
+	dir  TEXT NOT NULL
+);
+
+-- What a home has yet to remove of a deleted session: its folder, and its
+-- checkpoints in repo unless that is empty.
+CREATE TABLE remains (
+	home    TEXT NOT NULL,
+	session TEXT NOT NULL,
+	repo    TEXT NOT NULL,
+	PRIMARY KEY (home, session, repo)
+);
+
+-- A server on a shared database. It is alive while its process is, and the row
+-- stays for a while after that.
+CREATE TABLE nodes (
+	name    TEXT PRIMARY KEY,
+	home    TEXT NOT NULL,
+	process TEXT NOT NULL,
+	-- The hash of the token that it shows to other nodes.
+	token   TEXT NOT NULL,
+	-- What it says of itself, as JSON.
+	about   TEXT NOT NULL,
+	-- Anyone may set drain. The node sets drained once it has no work left.
+	drain   BOOLEAN NOT NULL,
+	drained BOOLEAN NOT NULL,
+	stopped BOOLEAN NOT NULL,
+	started BIGINT NOT NULL,
+	seen    BIGINT NOT NULL
+);
+
+-- Who may use a server. Every secret is here only as its hash.
+CREATE TABLE tokens (
+	hash      TEXT PRIMARY KEY,
+	name      TEXT NOT NULL UNIQUE,
+	read_only BOOLEAN NOT NULL,
+	created   BIGINT NOT NULL,
+	used      BIGINT NOT NULL DEFAULT 0
+);
+
+-- A link that logs one browser in. It has no token if a server's own made it.
+CREATE TABLE links (
+	code      TEXT PRIMARY KEY,
+	token     TEXT REFERENCES tokens ON DELETE CASCADE,
+	read_only BOOLEAN NOT NULL,
+	expires   BIGINT NOT NULL,
+	exposed   BOOLEAN NOT NULL,
+	-- The cookie that it was traded for.
+	cookie    TEXT NOT NULL DEFAULT ''
+);
+
+CREATE TABLE logins (
+	cookie    TEXT PRIMARY KEY,
+	key       TEXT NOT NULL,
+	token     TEXT REFERENCES tokens ON DELETE CASCADE,
+	read_only BOOLEAN NOT NULL,
+	expires   BIGINT NOT NULL
+);
