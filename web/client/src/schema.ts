@@ -422,7 +422,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Check that the server is up */
+        /** Check that the server is up, and is not draining */
         get: operations["getHealth"];
         put?: never;
         post?: never;
@@ -511,6 +511,75 @@ export interface paths {
         get: operations["listImportable"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/nodes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the nodes of the cluster by name; there are none without a database */
+        get: operations["listNodes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/nodes/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a node */
+        get: operations["getNode"];
+        put?: never;
+        post?: never;
+        /** Take a node that is stopped or down off the list */
+        delete: operations["forgetNode"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/nodes/{name}/drain": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have a node finish its work, and take no more */
+        post: operations["drainNode"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/nodes/{name}/undrain": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have a node take work again */
+        post: operations["undrainNode"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1015,6 +1084,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{id}/tethers/{key}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Give a tethered run its time again */
+        put: operations["renewTether"];
+        post?: never;
+        /** Cancel a tethered run, even if its prompt has yet to arrive */
+        delete: operations["cutTether"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sessions/{id}/undo": {
         parameters: {
             query?: never;
@@ -1480,6 +1567,14 @@ export interface components {
         };
         /** @enum {string} */
         EvidenceSource: "shipped" | "probe" | "live";
+        Exact: {
+            /** @description Refuse a harness that edits or runs commands unasked. */
+            no_leaks?: boolean;
+            /** @description Lists of patterns. A tool of the kind other must be on each. */
+            only?: string[][];
+            /** @description Rules for the commands that only look, such as shell:ls *. */
+            safe?: string[];
+        };
         Expert: {
             deny?: string[];
             description?: string;
@@ -1662,10 +1757,12 @@ export interface components {
             state: components["schemas"]["FiringState"];
         };
         /** @enum {string} */
-        FiringState: "skipped" | "starting" | "not_started" | "running" | "waiting" | "completed" | "failed" | "cancelled" | "deleted";
+        FiringState: "skipped" | "starting" | "queued" | "not_started" | "running" | "waiting" | "completed" | "failed" | "cancelled" | "deleted";
         FlowFile: {
             description?: string;
             inputs: components["schemas"]["FlowInput"][];
+            /** @description Those that its node must have, in a cluster. */
+            labels?: string[];
             name: string;
             /** @description Set if it runs commands of a project that is not trusted. */
             needs_trust?: boolean;
@@ -1722,6 +1819,8 @@ export interface components {
             deny?: string[];
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description Keeps the server's config, and the project's trust and lasting approvals, from adding to these rights. */
+            exact?: components["schemas"]["Exact"];
             /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
             expert?: string;
             /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
@@ -1773,10 +1872,13 @@ export interface components {
             error?: string;
             id: string;
             inputs?: unknown;
+            labels?: string[];
             /** Format: int64 */
             last_seq: number;
             name: string;
+            node?: string;
             output?: unknown;
+            reason?: string;
             run?: string;
             status: components["schemas"]["FlowStatus"];
             steps: components["schemas"]["FlowStep"][];
@@ -1791,6 +1893,7 @@ export interface components {
             blob?: string;
             graph: components["schemas"]["FlowNode"][];
             name: string;
+            node?: string;
             resumed?: boolean;
         };
         FlowStartedEvent: {
@@ -1813,7 +1916,7 @@ export interface components {
             type: "flow.started";
         };
         /** @enum {string} */
-        FlowStatus: "pending" | "running" | "waiting" | "interrupted" | "completed" | "skipped" | "failed" | "cancelled";
+        FlowStatus: "pending" | "queued" | "running" | "waiting" | "interrupted" | "completed" | "skipped" | "failed" | "cancelled";
         FlowStep: {
             agent?: string;
             /** Format: int64 */
@@ -1857,9 +1960,12 @@ export interface components {
             dir: string;
             error?: string;
             id: string;
+            labels?: string[];
             /** Format: int64 */
             last_seq: number;
             name: string;
+            node?: string;
+            reason?: string;
             run?: string;
             status: components["schemas"]["FlowStatus"];
             /** Format: date-time */
@@ -2201,6 +2307,8 @@ export interface components {
             dir?: string;
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description Keeps the server's config, and the project's trust and lasting approvals, from adding to these rights. */
+            exact?: components["schemas"]["Exact"];
             /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
             expert?: string;
             /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
@@ -2213,6 +2321,8 @@ export interface components {
             };
             /** @description Added to the harness's own. */
             instructions?: string;
+            /** @description In a cluster, those that its node must have, beside those of its file. */
+            labels?: string[];
             /**
              * Format: double
              * @description Stop a run that has cost as much, with its subagents.
@@ -2281,6 +2391,8 @@ export interface components {
             deny?: string[];
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description Keeps the server's config, and the project's trust and lasting approvals, from adding to these rights. */
+            exact?: components["schemas"]["Exact"];
             /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
             expert?: string;
             /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
@@ -2305,6 +2417,8 @@ export interface components {
             native_tools?: boolean;
             /** @description Leave out the user's harness settings, but not their login. */
             no_user_config?: boolean;
+            /** @description In a cluster, the node that the session moves to, by handover. By default it stays on its own while that is up. */
+            node?: string;
             /**
              * @description Whether approvals, questions and plans wait for an answer, which is the default.
              * @enum {string}
@@ -2318,6 +2432,11 @@ export interface components {
             schema?: unknown;
             /** @description Like expert, for a team. */
             team?: string;
+            /**
+             * Format: double
+             * @description Cancel the run once its tether has not been renewed for so many seconds, or the session gets another. It needs an Idempotency-Key.
+             */
+            tether?: number;
             /**
              * Format: double
              * @description Seconds from its start after which the run fails.
@@ -2341,6 +2460,8 @@ export interface components {
             inputs?: {
                 [key: string]: unknown;
             };
+            /** @description In a cluster, those that a node must have to run it. */
+            labels?: string[];
             /** @description Unique, and usable in place of the id. The default is made from the prompt or the flow. */
             name?: string;
             /** @description Fire even while an earlier firing is going. */
@@ -2373,6 +2494,8 @@ export interface components {
             dir?: string;
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description Keeps the server's config, and the project's trust and lasting approvals, from adding to these rights. */
+            exact?: components["schemas"]["Exact"];
             /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
             expert?: string;
             /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
@@ -2403,6 +2526,8 @@ export interface components {
             native_tools?: boolean;
             /** @description Leave out the user's harness settings, but not their login. */
             no_user_config?: boolean;
+            /** @description In a cluster, the node that it is to run on. The default is the one that takes the request. */
+            node?: string;
             permission?: components["schemas"]["Permission"];
             /** @description Also log each of the harness's messages as it came. */
             raw?: boolean;
@@ -2414,6 +2539,44 @@ export interface components {
             wait_for_reset?: boolean;
             /** @description Work in a git worktree that is a copy of dir as it is now. */
             worktree?: boolean;
+        };
+        Node: {
+            /**
+             * Format: int64
+             * @description How many flows and scheduled prompts it takes at once. Chats do not count.
+             */
+            capacity: number;
+            /** @description Those that are installed and logged in. */
+            harnesses: string[];
+            labels: string[];
+            /**
+             * Format: int64
+             * @description How many sessions and flows have a run on it, without their subagents.
+             */
+            load: number;
+            name: string;
+            /** @description Whether the scripted model is behind them. */
+            scripted?: boolean;
+            /**
+             * Format: date-time
+             * @description When it last reported.
+             */
+            seen: string;
+            /** Format: date-time */
+            started: string;
+            /**
+             * @description Only one that is up takes new work. One that is down has died, frozen or lost the database.
+             * @enum {string}
+             */
+            state: "up" | "draining" | "drained" | "stopped" | "down";
+            /** @description Where the other nodes reach it. */
+            url: string;
+            version: string;
+        };
+        NodeList: {
+            items: components["schemas"]["Node"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
         };
         Notice: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
@@ -2498,7 +2661,7 @@ export interface components {
             title: string;
         };
         /** @enum {string} */
-        ProblemCode: "invalid" | "unauthorized" | "forbidden" | "not_found" | "name_taken" | "busy" | "answered" | "internal" | "stopping" | "conflict" | "unmerged" | "no_checkpoints" | "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "over_budget" | "error";
+        ProblemCode: "invalid" | "unauthorized" | "forbidden" | "not_found" | "name_taken" | "busy" | "answered" | "internal" | "stopping" | "conflict" | "unmerged" | "no_checkpoints" | "read_only" | "node_unavailable" | "not_installed" | "needs_login" | "rate_limited" | "overloaded" | "context_full" | "unsupported" | "crashed" | "timeout" | "interrupted" | "too_large" | "over_budget" | "error";
         Progress: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
             blob?: string;
@@ -2740,6 +2903,8 @@ export interface components {
             blob?: string;
             code: components["schemas"]["FailureCode"];
             message: string;
+            /** Format: date-time */
+            resets?: string;
             unsent?: boolean;
             usage?: components["schemas"]["Usage"];
         };
@@ -2811,6 +2976,8 @@ export interface components {
             inputs?: {
                 [key: string]: unknown;
             };
+            /** @description In a cluster, those that a node must have to run it. */
+            labels?: string[];
             name: string;
             /**
              * Format: date-time
@@ -2856,6 +3023,12 @@ export interface components {
             defaults: components["schemas"]["Settings"];
             /** @description The folder it was started in, which is the default workspace. */
             dir: string;
+            /** @description Its name, if it is a node of a cluster. */
+            node?: string;
+            /** @description Set if the token or login that asks can only read. */
+            read_only?: boolean;
+            /** @description Those of its harnesses that run under another server. */
+            remotes?: string[];
             /** @description Whether the scripted model is behind its harnesses. */
             scripted: boolean;
             /** @description What ~ stands for. */
@@ -2878,6 +3051,8 @@ export interface components {
             /** @description The names of its own MCP servers. */
             mcp?: string[];
             name?: string;
+            /** @description In a cluster, the node that last ran it, or else made it. */
+            node?: string;
             /** @description Set for the session of a subagent. */
             parent?: string;
             settings: components["schemas"]["Settings"];
@@ -2916,6 +3091,8 @@ export interface components {
             best_effort?: boolean;
             deny?: string[];
             effort?: string;
+            /** @description It can be replaced, but not cleared. */
+            exact?: components["schemas"]["Exact"];
             expert?: string;
             fallback?: string[];
             harness?: string;
@@ -2957,6 +3134,8 @@ export interface components {
             deny?: string[];
             /** @description In the harness's own words. */
             effort?: string;
+            /** @description Keeps the server's config, and the project's trust and lasting approvals, from adding to these rights. */
+            exact?: components["schemas"]["Exact"];
             /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
             expert?: string;
             /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
@@ -3066,6 +3245,8 @@ export interface components {
             rank: number;
         };
         Steer: {
+            /** @description Refuse with conflict a message that cannot join the run, and do not queue it. */
+            join_only?: boolean;
             text: string;
         };
         Steered: {
@@ -3472,7 +3653,10 @@ export type $defs = Record<string, never>;
 export interface operations {
     getMetrics: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -3563,7 +3747,10 @@ export interface operations {
     };
     startComparison: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -3596,7 +3783,10 @@ export interface operations {
     };
     getComparison: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -3628,6 +3818,8 @@ export interface operations {
     discardComparison: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description Remove work that is not applied, too. */
                 force?: boolean;
             };
@@ -3659,7 +3851,10 @@ export interface operations {
     };
     applyComparison: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -3694,7 +3889,10 @@ export interface operations {
     };
     getAttemptDiff: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -3726,7 +3924,10 @@ export interface operations {
     };
     cancelComparison: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -3756,6 +3957,8 @@ export interface operations {
     listExperts: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description The workspace. The default is the server's folder. */
                 dir?: string;
             };
@@ -3787,7 +3990,10 @@ export interface operations {
     };
     listFeatures: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -3817,6 +4023,8 @@ export interface operations {
     findFiles: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description The workspace. The default is the server's folder. */
                 dir?: string;
                 search?: string;
@@ -3885,7 +4093,10 @@ export interface operations {
     };
     startFlow: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: {
                 /** @description A second request with the same key gets the first one's flow. */
                 "Idempotency-Key"?: string;
@@ -4020,6 +4231,8 @@ export interface operations {
     listFlows: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description The workspace. The default is the server's folder. */
                 dir?: string;
             };
@@ -4052,6 +4265,8 @@ export interface operations {
     listFolders: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description The default is the server's folder, and ~ is the user's home. */
                 path?: string;
                 /** @description Include those whose names begin with a dot. */
@@ -4085,7 +4300,10 @@ export interface operations {
     };
     listHarnesses: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -4114,7 +4332,10 @@ export interface operations {
     };
     getHarness: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 name: string;
@@ -4145,7 +4366,10 @@ export interface operations {
     };
     getFeatures: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 name: string;
@@ -4176,7 +4400,10 @@ export interface operations {
     };
     installHarness: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 name: string;
@@ -4207,7 +4434,10 @@ export interface operations {
     };
     listModels: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 name: string;
@@ -4239,6 +4469,8 @@ export interface operations {
     probeHarness: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description Check only these features. */
                 only?: components["schemas"]["Feature"][];
             };
@@ -4273,6 +4505,8 @@ export interface operations {
     listNativeSessions: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description The workspace. The default is the server's folder. */
                 dir?: string;
                 limit?: number;
@@ -4310,6 +4544,8 @@ export interface operations {
     getNativeHistory: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description The workspace. The default is the server's folder. */
                 dir?: string;
             };
@@ -4373,7 +4609,10 @@ export interface operations {
     };
     importSession: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -4492,6 +4731,8 @@ export interface operations {
     listImportable: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description The workspace. The default is the server's folder. */
                 dir?: string;
                 /** @description The only harness to look in. */
@@ -4513,6 +4754,160 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Importables"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listNodes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NodeList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getNode: {
+        parameters: {
+            query?: {
+                /** @description Seconds to wait for a draining node to finish its work. */
+                wait?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Node"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    forgetNode: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    drainNode: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Node"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undrainNode: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Node"];
                 };
             };
             /** @description Error */
@@ -4557,7 +4952,10 @@ export interface operations {
     };
     listQuotas: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -4648,7 +5046,10 @@ export interface operations {
     };
     createSchedule: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -4839,7 +5240,10 @@ export interface operations {
     };
     getServer: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -4973,6 +5377,8 @@ export interface operations {
     deleteSession: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description Throw away unmerged work in worktrees. */
                 force?: boolean;
             };
@@ -5005,7 +5411,10 @@ export interface operations {
     };
     updateSession: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 /** @description The session's id or name. */
@@ -5109,7 +5518,10 @@ export interface operations {
     };
     compactSession: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 /** @description The session's id or name. */
@@ -5117,7 +5529,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Settings"];
+            };
+        };
         responses: {
             /** @description Accepted */
             202: {
@@ -5142,6 +5558,8 @@ export interface operations {
     diffSession: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description Only this run's changes. Without it, the whole session's, less what has been undone. */
                 run?: string;
             };
@@ -5249,7 +5667,10 @@ export interface operations {
     };
     forkSession: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 /** @description The session's id or name. */
@@ -5322,6 +5743,8 @@ export interface operations {
     getNativeCommand: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description The default is the one that had the last turn. */
                 harness?: string;
             };
@@ -5644,7 +6067,10 @@ export interface operations {
     };
     steerRun: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 /** @description The session's id or name. */
@@ -5679,9 +6105,82 @@ export interface operations {
             };
         };
     };
+    renewTether: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The session's id or name. */
+                id: string;
+                /** @description The Idempotency-Key of the prompt. */
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cutTether: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The session's id or name. */
+                id: string;
+                /** @description The Idempotency-Key of the prompt. */
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     undoSession: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 /** @description The session's id or name. */
@@ -5749,7 +6248,10 @@ export interface operations {
     };
     warmSession: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 /** @description The session's id or name. */
@@ -5780,6 +6282,8 @@ export interface operations {
     discardWorktree: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description Throw away unmerged work in worktrees. */
                 force?: boolean;
             };
@@ -5812,7 +6316,10 @@ export interface operations {
     };
     diffWorktree: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 /** @description The session's id or name. */
@@ -5844,7 +6351,10 @@ export interface operations {
     };
     mergeWorktree: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
+            };
             header?: never;
             path: {
                 /** @description The session's id or name. */
@@ -5877,6 +6387,8 @@ export interface operations {
     listSkills: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description The workspace. The default is the server's folder. */
                 dir?: string;
             };
@@ -5909,6 +6421,8 @@ export interface operations {
     getTrust: {
         parameters: {
             query: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description Any folder of the project. */
                 dir: string;
             };
@@ -5941,6 +6455,8 @@ export interface operations {
     trustProject: {
         parameters: {
             query: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description Any folder of the project. */
                 dir: string;
             };
@@ -5973,6 +6489,8 @@ export interface operations {
     distrustProject: {
         parameters: {
             query: {
+                /** @description In a cluster, the node that is to answer. */
+                node?: string;
                 /** @description Any folder of the project. */
                 dir: string;
             };
