@@ -119,7 +119,7 @@ func (k kin) adopt(ctx context.Context, record store.Session, order runner.Order
 	}
 	record.ID, record.Settings, record.Parent = store.NewID(sessionPrefix), string(text), k.id
 	if worktree && order.Permission != ReadOnly { // which promises that the repository gets no branch
-		if err := k.rt.isolate(ctx, &record, order.Trust); err != nil {
+		if err := k.rt.isolate(ctx, &record, order.Rights); err != nil {
 			return store.Session{}, err
 		}
 	}

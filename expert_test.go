@@ -108,6 +108,9 @@ func TestSafetyAProjectsServersWaitForTrust(t *testing.T) {
 	holds(t, r.Do(s, as("keen", "hi")).Notices("expert"), "without its MCP servers (docs)", "reins trust")
 	equal(t, "started before trust", bed.Exists("started"), false)
 	must(r.Trust(r.Ctx, bed.Path(".")))
+	exact := r.Begin(reins.Settings{Exact: &reins.Exact{}})
+	holds(t, r.Do(exact, as("keen", "hi")).Notices("expert"), "without its MCP servers (docs)")
+	equal(t, "started with exact rights", bed.Exists("started"), false)
 	equal(t, "notices after trust", r.Ask(s, "hi").Notices("expert"), "")
 	equal(t, "started after trust", bed.Exists("started"), true)
 }

@@ -90,7 +90,7 @@ func (s *Session) isolateFork(ctx context.Context, parent store.Session, fork *s
 		return err
 	}
 	if run == "" {
-		return s.rt.plant(ctx, fork, start, info.Settings.Trust)
+		return s.rt.plant(ctx, fork, start, info.Settings.trust())
 	}
 
 	files, err := s.filesAfter(ctx, s.rt.tree(*fork).Target(), run)
@@ -100,7 +100,7 @@ func (s *Session) isolateFork(ctx context.Context, parent store.Session, fork *s
 	if start, err = s.rewind(ctx, parent, *fork, start); err != nil {
 		return err
 	}
-	if err := s.rt.plant(ctx, fork, start, info.Settings.Trust); err != nil {
+	if err := s.rt.plant(ctx, fork, start, info.Settings.trust()); err != nil {
 		return err
 	}
 	if err = s.rt.restoreFiles(ctx, *fork, files); err == nil && start.Base == "" {

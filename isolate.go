@@ -12,6 +12,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/checkpoint"
+	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/workspace"
 	"github.com/reins/reins/internal/worktree"
@@ -33,12 +34,12 @@ func (rt *Runtime) tree(record store.Session) worktree.Tree {
 
 // isolate moves a record that is yet to be stored into a new worktree, with the
 // files of its workspace as they are now.
-func (rt *Runtime) isolate(ctx context.Context, record *store.Session, trust bool) error {
+func (rt *Runtime) isolate(ctx context.Context, record *store.Session, rights runner.Rights) error {
 	start, err := rt.capture(ctx, record)
 	if err != nil {
 		return err
 	}
-	return rt.plant(ctx, record, start, trust)
+	return rt.plant(ctx, record, start, rights)
 }
 
 // capture gives a record the place of a worktree, and returns the state of the
@@ -68,7 +69,7 @@ func (rt *Runtime) place(record *store.Session, like store.Worktree) {
 }
 
 // plant makes the worktree that a record has the place of.
-func (rt *Runtime) plant(ctx context.Context, record *store.Session, start worktree.Start, trust bool) error {
+func (rt *Runtime) plant(ctx context.Context, record *store.Session, start worktree.Start, rights runner.Rights) error {
 	t := rt.tree(*record)
 	trusted, err := rt.store.Trusted(ctx, t.Project)
 	if err == nil {
@@ -78,7 +79,7 @@ func (rt *Runtime) plant(ctx context.Context, record *store.Session, start workt
 		return fmt.Errorf("making a worktree of %s: %w", t.Target(), err)
 	}
 	record.Worktree.Branch, record.Worktree.Head = t.Branch, t.Head
-	if trusted || trust {
+	if rights.Trusts(trusted) {
 		if err = t.RunHook(ctx); err != nil {
 			err = fmt.Errorf("the repository's post-checkout hook failed in the new worktree: %w", err)
 		} else if start.Base == "" {
@@ -102,7 +103,7 @@ func (rt *Runtime) retract(ctx context.Context, record store.Session, err error)
 	return errors.Join(err, rt.uproot(context.WithoutCancel(ctx), record, false))
 }
 
-func (k kin) MendWorktree(ctx context.Context, trust bool) (news string, err error) {
+func (k kin) MendWorktree(ctx context.Context, rights runner.Rights) (news string, err error) {
 	record, err := k.rt.store.Session(ctx, k.id)
 	if err != nil || record.Worktree.Path == "" {
 		return "", err
@@ -118,7 +119,7 @@ func (k kin) MendWorktree(ctx context.Context, trust bool) (news string, err err
 	switch t := k.rt.tree(record); {
 	case record.Worktree.Discarded:
 		news = fmt.Sprintf("The worktree was discarded. This run has a new one, a copy of %s as it is now.", t.Target())
-		err = k.renew(ctx, record, trust)
+		err = k.renew(ctx, record, rights)
 	case t.Missing():
 		news, err = k.restore(ctx, record)
 	}
@@ -132,7 +133,7 @@ func (k kin) MendWorktree(ctx context.Context, trust bool) (news string, err err
 }
 
 // renew makes a worktree in the place of one that was discarded.
-func (s *Session) renew(ctx context.Context, record store.Session, trust bool) error {
+func (s *Session) renew(ctx context.Context, record store.Session, rights runner.Rights) error {
 	t := s.rt.tree(record)
 	start, err := t.Host.Capture(ctx, t.Target())
 	if err != nil {
@@ -148,7 +149,7 @@ func (s *Session) renew(ctx context.Context, record store.Session, trust bool) e
 		return err
 	}
 	record.LastSeq = last.LastSeq + 1
-	if err := s.rt.plant(ctx, &record, start, trust); err != nil {
+	if err := s.rt.plant(ctx, &record, start, rights); err != nil {
 		return err
 	}
 	record.Worktree.Discarded, record.Worktree.Renewed = false, time.Now().UnixMicro()

@@ -70,7 +70,7 @@ func (h hands) Isolate(ctx context.Context, session string, trust bool) error {
 	if err != nil {
 		return err
 	}
-	if err := h.rt.isolate(ctx, &record, trust); err != nil {
+	if err := h.rt.isolate(ctx, &record, Settings{Trust: trust}.trust()); err != nil {
 		return err
 	}
 	if err := h.rt.store.Relocate(ctx, record); err != nil {

@@ -105,7 +105,7 @@ func (rt *Runtime) impose(ctx context.Context, o *runner.Order, dir string) erro
 		return nil
 	}
 	_, trusted, err := rt.Trusted(ctx, dir)
-	o.Role.Imposed = !trusted
+	o.Role.Imposed = !o.Trusts(trusted)
 	return err
 }
 
@@ -194,7 +194,7 @@ func (rt *Runtime) equip(ctx context.Context, o *runner.Order, r role) error {
 	if err != nil {
 		return err
 	}
-	if r.Project && !trusted && !o.Trust {
+	if r.Project && !o.Trusts(trusted) {
 		r.notice(o, "runs without its MCP servers (%s) until you run `reins trust`, or pass --trust.",
 			strings.Join(slices.Sorted(maps.Keys(r.MCP)), ", "))
 		return nil

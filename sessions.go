@@ -69,7 +69,7 @@ func (rt *Runtime) NewSession(ctx context.Context, opts SessionOptions) (*Sessio
 	}
 	record := store.Session{ID: store.NewID(sessionPrefix), Name: opts.Name, Dir: dir, Settings: string(text), Group: opts.Group, Memo: opts.Memo}
 	if opts.Worktree {
-		if err := rt.isolate(ctx, &record, settings.Trust); err != nil {
+		if err := rt.isolate(ctx, &record, settings.trust()); err != nil {
 			return nil, err
 		}
 	}

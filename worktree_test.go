@@ -334,6 +334,7 @@ func TestSafetyAWorktreeBelongsToItsProject(t *testing.T) {
 	must(s.MergeWorktree(g.Ctx))
 	equal(t, "project", must(g.Trust(g.Ctx, g.dir(s))), g.Bed.Dir)
 	must(0, s.Delete(g.Ctx))
+	must(g.NewSession(g.Ctx, reins.SessionOptions{Dir: g.Bed.Dir, Worktree: true, Settings: reins.Settings{Exact: &reins.Exact{}}}))
 	equal(t, "a hook ran", g.Bed.Exists(g.Bed.Home+"/ran"), false)
 
 	s = g.begin()

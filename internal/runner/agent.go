@@ -27,7 +27,7 @@ type Kin interface {
 	// MoveIn fails if the session's files are with another home of a shared store.
 	MoveIn(context.Context) error
 	// MendWorktree brings back the session's worktree if it is gone, and says so.
-	MendWorktree(ctx context.Context, trust bool) (news string, err error)
+	MendWorktree(context.Context, Rights) (news string, err error)
 	// LeavePlan returns the session to agent mode.
 	LeavePlan(context.Context) error
 }

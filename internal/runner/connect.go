@@ -37,7 +37,7 @@ func (j *Job) connect(ctx context.Context, binding store.Binding) (*link, error)
 	}
 	cfg := driver.Config{
 		Dir: j.Dir, Policy: j.gate.policy.Load().Levers(),
-		Trusted: trusted && !j.order.Exact || j.order.Trust, NoUserConfig: j.order.NoUserConfig,
+		Trusted: j.order.Trusts(trusted), NoUserConfig: j.order.NoUserConfig,
 	}
 	// A harness cannot be told to go back to its default model, only restarted.
 	setup := fmt.Sprintf("%+v %s %s %t %t %t", cfg, j.order.Schema, j.tree.key.servers, j.order.NativeTools, j.order.Model == "", j.order.Effort == "")

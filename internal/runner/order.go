@@ -92,6 +92,9 @@ type Rights struct {
 	NoLeaks bool `json:"no_leaks,omitzero"`
 }
 
+// Trusts reports whether the project's hooks and commands may run, given whether it is trusted.
+func (r Rights) Trusts(project bool) bool { return r.Trust || project && !r.Exact }
+
 // Narrowed returns the rights of a read-only subagent. No person chose that mode
 // for it, so it gets no sandboxed shell where a command would have been asked about.
 func (r Rights) Narrowed() Rights {

@@ -17,7 +17,7 @@ func (j *Job) mendWorktree(ctx context.Context) error {
 	if j.ID == "" { // a warm-up is only a hint
 		return nil
 	}
-	news, err := j.Kin.MendWorktree(ctx, j.order.Trust)
+	news, err := j.Kin.MendWorktree(ctx, j.order.Rights)
 	if news == "" || err != nil {
 		return err
 	}
