@@ -7,7 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reins/reins"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/lease"
 )
 
 // noDatabase stands for the home's own store, whatever the environment and config say.
@@ -24,6 +27,14 @@ func checkDatabase(cmd *cobra.Command, _ []string) error {
 		return errors.New("--database is empty; give a postgres:// URL, or none for this home's own store")
 	}
 	return nil
+}
+
+const usedDatabase = "this home has used a PostgreSQL database"
+
+// forgotDatabase reports whether the home's own store is in use only because no
+// database is named, as under cron or sudo, though the home has used one.
+func (a *app) forgotDatabase(rt *reins.Runtime) bool {
+	return lease.HasHomeID(backstage.UpkeepOf(rt).DataDir) && cmp.Or(a.database, os.Getenv("REINS_DATABASE"), configuredDatabase()) == ""
 }
 
 // scriptedDatabase is only ever one that the flag names: on any other, the

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -138,6 +139,10 @@ unmerged work or whose flow is unfinished is kept, and so are the figures of usa
 		return nil
 	}
 	cmd.RunE = a.withRuntime(func(ctx context.Context, rt *reins.Runtime, _ []string) error {
+		if !p.Before.IsZero() && a.forgotDatabase(rt) {
+			return usagef("%s, where its sessions may have gone on, with the same files and worktrees; name that, "+
+				"or pass --database none to prune the home's own store", usedDatabase)
+		}
 		done, err := upkeep.Prune(ctx, rt, p)
 		if format == formatJSON {
 			return cmp.Or(err, a.printJSON(done))
@@ -157,6 +162,8 @@ func ageLimit(text string, now time.Time) (time.Time, error) {
 	switch {
 	case err != nil || limit.IsZero():
 		return limit, errors.New("use an age such as 90d, 12w or 36h, or a date such as 2026-01-31")
+	case regexp.MustCompile(`^\s*[\d.]+[mM]\s*$`).MatchString(text):
+		return limit, errors.New("that would be minutes, not months; use days, such as 180d, or hours, such as 0.5h")
 	case limit.After(now):
 		return limit, errors.New("that is in the future, and would take every session")
 	case strings.ContainsAny(text, "dDwW") && strings.ContainsAny(text, "0123456789"):

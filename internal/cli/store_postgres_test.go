@@ -84,7 +84,7 @@ func TestSafetyPruneKeepsWhatIsNeededInADatabase(t *testing.T) {
 	u.Setenv("REINS_DATABASE=" + pgtest.URL(t))
 	u.WriteFile(".reins/flows/gate.yaml", gateFlow)
 	u.do("trust")
-	checkPrune(u)
+	checkPrune(u, 2) // the folder and the checkpoints may be another database's
 }
 
 func TestSafetyTokensAndLoginsHoldOnEveryNode(t *testing.T) {

@@ -73,9 +73,21 @@ func TestSafetyABackupOfAStoreInUseIsPrivateAndCanBeRestored(t *testing.T) {
 	equal(t, u.ReadFile(filepath.Join(u.ReinsHome, "reins.db"))[18], walVersion)
 }
 
-func TestSafetyPruneKeepsWhatIsNeeded(t *testing.T) { checkPrune(withGate(t)) }
+func TestSafetyPruneKeepsWhatIsNeeded(t *testing.T) { checkPrune(withGate(t), 4) }
 
-func checkPrune(u *user) {
+func TestSafetyADatabaseThatIsNotNamedIsNotTakenForTheHomesOwnStore(t *testing.T) {
+	u := newUser(t)
+	u.do("run", "-s", "old", "hello")
+	lacks(t, u.reins("tokens", "create", "ci").exits(0).stderr.String(), "PostgreSQL")
+	u.WriteFile(filepath.Join(u.ReinsHome, "home-id"), "home_a\n")
+	u.reins("tokens", "revoke", "ci").exits(0, "has used a PostgreSQL database")
+	u.reins("store", "backup", u.Mkdir("backups")).exits(0, "has used a PostgreSQL database")
+	u.reins("store", "prune", "--older-than", "1ms").exits(exitUsage, "--database none")
+	holds(t, u.do("store", "prune", "--older-than", "1ms", "--database", "none"), "Deleted 1 session")
+}
+
+// checkPrune requires that the first so many of its leftovers go, and that the others stay.
+func checkPrune(u *user, removed int) {
 	t := u.t
 	u.do("run", "-s", "old", "big 3000000")
 	u.do("run", "--worktree", "-s", "clean", "hello")
@@ -110,12 +122,14 @@ func checkPrune(u *user) {
 		holds(t, fmt.Sprint(done.Deleted), ids...)
 		equal(t, len(done.Kept), 4)
 		holds(t, fmt.Sprint(done.Kept), "a run has not ended", "kept warm", "unmerged work", unfinished, "its flow is waiting")
-		equal(t, fmt.Sprint(done.Leftovers), fmt.Sprint(leftovers))
-		equal(t, slices.ContainsFunc(leftovers, u.Exists), dryRun)
+		equal(t, fmt.Sprint(done.Leftovers), fmt.Sprint(leftovers[:removed]))
+		equal(t, slices.ContainsFunc(leftovers[:removed], u.Exists), dryRun)
 		equal(t, strings.Contains(u.do("sessions"), "clean"), dryRun)
 		equal(t, done.Shrunk, false)
 	}
-	equal(t, u.Exists(fresh), true)
+	for _, path := range append(leftovers[removed:], fresh) {
+		equal(t, u.Exists(path), true)
+	}
 
 	u.do("answer", unfinished, "accept")
 	gate.exits(0)
@@ -135,7 +149,7 @@ func TestAnAgeIsNeverShorterThanItSays(t *testing.T) {
 	now := time.Date(2026, 3, 10, 9, 0, 0, 0, time.UTC)
 	for text, want := range map[string]string{
 		"1d": "03-09 00", "2W": "02-24 00", "36h": "03-08 21", "2026-01-31": "01-31 00", "today": "03-10 00",
-		"": "", "all": "", "0d": "", "-1h": "", "90": "", "2027-01-01": "",
+		"": "", "all": "", "0d": "", "-1h": "", "90": "", "6m": "", "6M": "", "2027-01-01": "",
 	} {
 		if got, err := ageLimit(text, now); (err != nil) != (want == "") || err == nil && got.Format("01-02 15") != want {
 			t.Errorf("ageLimit(%q) = %v, %v; want %q", text, got, err, want)

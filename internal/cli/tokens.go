@@ -54,6 +54,9 @@ one can read all sessions, and change nothing.`,
 // withStore is [app.withRuntime] for work on the store itself.
 func (a *app) withStore(work func(ctx context.Context, st *store.Store, args []string) error) runE {
 	return a.withRuntime(func(ctx context.Context, rt *reins.Runtime, args []string) error {
+		if a.forgotDatabase(rt) {
+			a.warn("This is for the home's own store, but " + usedDatabase + ". If your servers use that, name it with --database, and do this again.")
+		}
 		return work(ctx, backstage.Of(rt).Store, args)
 	})
 }

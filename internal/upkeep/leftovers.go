@@ -3,10 +3,8 @@ package upkeep
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -39,34 +37,24 @@ func leftovers(ctx context.Context, rt *reins.Runtime) (found []leftover, err er
 		}
 	}
 
-	// The home's files serve its own store and a shared one alike.
-	stores := []*store.Store{backstage.Of(rt).Store}
-	if !stores[0].Shared() {
-		if lease.HasHomeID(home.DataDir) {
-			return found, nil // what the shared one needs is not known here
-		}
-	} else if own, err := store.Peek(ctx, home.OwnStore); err == nil {
-		defer own.Close()
-		stores = append(stores, own)
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	// The home's files serve every store that it has used, and what another of them
+	// needs is not known here. A shared one has a record of what a deletion has left.
+	if lease.HasHomeID(home.DataDir) {
+		return found, nil
 	}
-	// A store that cannot be asked counts as needing it.
-	needed := func(has func(*store.Store) bool) bool { return slices.ContainsFunc(stores, has) }
+	st := backstage.Of(rt).Store
 	for _, path := range settledIn(home.SessionsDir) {
-		if id := filepath.Base(path); strings.HasPrefix(id, "ses_") && !held(filepath.Join(path, "owner.lock")) && !needed(func(s *store.Store) bool {
-			_, err := s.Session(ctx, id)
-			return !errors.Is(err, store.ErrNotFound)
-		}) {
-			add(path)
+		if id := filepath.Base(path); strings.HasPrefix(id, "ses_") && !held(filepath.Join(path, "owner.lock")) {
+			if _, err := st.Session(ctx, id); errors.Is(err, store.ErrNotFound) {
+				add(path)
+			}
 		}
 	}
 	for _, path := range settledIn(filepath.Join(home.DataDir, "checkpoints")) {
-		if repo := filepath.Base(path); filepath.Ext(repo) == "" && !needed(func(s *store.Store) bool {
-			states, err := s.States(ctx, repo)
-			return err != nil || len(states) > 0
-		}) {
-			found = append(found, leftover{path, func() error { return home.PruneCheckpoints(ctx, repo) }})
+		if repo := filepath.Base(path); filepath.Ext(repo) == "" {
+			if states, err := st.States(ctx, repo); err == nil && len(states) == 0 {
+				found = append(found, leftover{path, func() error { return home.PruneCheckpoints(ctx, repo) }})
+			}
 		}
 	}
 	return found, ctx.Err()
