@@ -3,8 +3,10 @@
 package cli
 
 import (
+	"crypto/rand"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -29,6 +31,14 @@ func TestDatabaseComesFromTheFlagTheEnvironmentOrConfig(t *testing.T) {
 	holds(t, u.do("sessions", "show", "--follow", "a", "--database", "none"), "hello")
 	u.reins("acp", "--scripted").exits(0, "--scripted uses this home's own store")
 	refused(`"db"`, "acp", "--scripted", "--database", u.nowhere())
+}
+
+func TestATokenInPlaceOfItsVariableIsRefusedAndNotShown(t *testing.T) {
+	u := newUser(t)
+	for _, token := range []string{"reins_nt_" + rand.Text(), rand.Text(), strings.Repeat("a1", 16)} {
+		u.WriteFile(filepath.Join(u.ReinsHome, "config.toml"), `harness.box = { driver = "remote", token_env = "`+token+`" }`)
+		lacks(t, u.reins("sessions").exits(exitUsage, "the token itself").stderr.String(), token)
+	}
 }
 
 func TestMistakeInConfigDoesNotShowThePassword(t *testing.T) {

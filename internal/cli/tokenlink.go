@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -93,7 +95,9 @@ func askForLink(ctx context.Context, base *url.URL) (link rest.Link, _ error) {
 	}
 	req.Header.Set("Authorization", "Bearer "+token)
 	resp, err := http.DefaultTransport.RoundTrip(req) // which takes the token to no other place
-	if err != nil {
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return link, fmt.Errorf("asking %s: %w; have this machine trust its CA, on Linux with SSL_CERT_FILE", base, err)
+	} else if err != nil {
 		return link, fmt.Errorf("asking %s: %w", base, err)
 	}
 	defer resp.Body.Close()

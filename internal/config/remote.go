@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"maps"
+	"regexp"
 
 	"github.com/reins/reins/driver"
 )
@@ -11,7 +12,7 @@ import (
 func withRemote(r *driver.Remote, known keys) keys {
 	maps.Copy(known, keys{
 		"url":        text(&r.URL, RemoteURL),
-		"token_env":  text(&r.TokenEnv, variable),
+		"token_env":  text(&r.TokenEnv, tokenVariable),
 		"harness":    text(&r.Harness, asWritten),
 		"dir":        text(&r.Dir, asWritten),
 		"ca_file":    text(&r.CAFile, absolutePath),
@@ -19,6 +20,15 @@ func withRemote(r *driver.Remote, known keys) keys {
 		"patience":   text(&r.Patience, duration),
 	})
 	return known
+}
+
+// tokenVariable refuses a server's token, named, made up or in hex. Each would pass
+// for a name, and so be shown and logged as a variable that is not set.
+func tokenVariable(name string) (string, error) {
+	if regexp.MustCompile(`^(reins_nt_.*|[A-Z2-7]{26}|[[:xdigit:]]{32,})$`).MatchString(name) {
+		return "", errors.New(`this looks like the token itself: put that in a variable, and give its name, such as "BOX_TOKEN"`)
+	}
+	return variable(name)
 }
 
 // RemoteURL is [BaseURL] for another Reins.
