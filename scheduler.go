@@ -25,7 +25,7 @@ func (k kin) CreateSchedule(ctx context.Context, from runner.Caller, args hub.Sc
 		if k.rt.process == nil {
 			s.Settings.Allow = slices.DeleteFunc(slices.Clone(s.Settings.Allow), func(rule string) bool { return slices.Contains(k.rt.config.Allow, rule) })
 		}
-		ctx = backstage.WithRules(ctx, backstage.Rules{Permission: s.Settings.Permission, Safe: from.Rights.Safe})
+		ctx = backstage.WithRules(ctx, backstage.Rules{Permission: s.Settings.Permission, Safe: from.Safe})
 		s, err = k.rt.draftSchedule(ctx, s)
 	}
 	if err != nil {
