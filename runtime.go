@@ -178,6 +178,9 @@ func (rt *Runtime) Close() (err error) {
 		rt.mu.Lock()
 		rt.shut()
 		rt.mu.Unlock()
+		if rt.process != nil {
+			rt.process.WindDown()
+		}
 		rt.working.Wait()
 
 		// Other owners must find this client gone when they hear it hang up.

@@ -138,6 +138,20 @@ func TestSharedCloseDoesNotWaitForADatabaseThatIsGone(t *testing.T) {
 	is(t, err, reins.ErrClosed)
 }
 
+func TestSharedCloseDoesNotWaitForAWriteThatGetsNoAnswer(t *testing.T) {
+	t.Parallel()
+	cable := pgtest.NewCable(t, pgtest.URL(t))
+	r := tenant(t, cable.URL, brief, &puppet{})
+	s := r.Begin(reins.Settings{})
+	rig.Await[event.MessageDelta](r, r.Submit(s, reins.Prompt{Text: "wait"}))
+	cable.Pull()
+	renamed, closed := make(chan error, 1), make(chan error, 1)
+	go func() { renamed <- s.Rename(context.Background(), "unheard") }()
+	go func() { closed <- r.Close() }()
+	testbed.Await(t, "the close and the write", func() bool { return len(closed) > 0 && len(renamed) > 0 })
+	equal(t, "the write failed", <-renamed != nil, true)
+}
+
 func TestSharedLeaseMustBeLongEnough(t *testing.T) {
 	_, err := reins.Open(t.Context(), reins.Options{
 		Home: t.TempDir(), Database: pgtest.URL(t), Drivers: []driver.Driver{&puppet{}}, Limits: reins.Limits{Lease: time.Millisecond},

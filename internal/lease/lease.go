@@ -87,6 +87,16 @@ func (p *Process) Close() {
 	p.running.Wait()
 }
 
+// WindDown is for a process that has begun to stop. It waits for the database only
+// until its lease runs out, since others then see to all that it has left.
+func (p *Process) WindDown() {
+	context.AfterFunc(p.Latest().Context(), func() {
+		if p.open.Err() == nil {
+			p.store.HangUp()
+		}
+	})
+}
+
 // Home returns the id of the process's home.
 func (p *Process) Home() string { return p.self.Home }
 

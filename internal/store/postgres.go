@@ -30,6 +30,8 @@ type postgres struct {
 
 	open context.Context
 	shut context.CancelFunc
+	// cut closes every connection.
+	cut context.CancelFunc
 }
 
 // OpenPostgres opens the database at a postgres:// URL, creating or migrating the
@@ -39,11 +41,14 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	wired, cut := context.WithCancel(context.Background())
+	config.ConnConfig.DialFunc = dialWhile(wired, config.ConnConfig.DialFunc)
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
+		cut()
 		return nil, err
 	}
-	db := &postgres{pool: pool, url: url, id: NewID("store"), outage: outage{patience: patience}}
+	db := &postgres{pool: pool, url: url, id: NewID("store"), outage: outage{patience: patience}, cut: cut}
 	db.writers = make(chan *committer, max(1, config.MaxConns*2/3))
 	db.groups = make(chan struct{}, max(1, config.MaxConns/2))
 	for i := range cap(db.writers) {
@@ -117,6 +122,7 @@ func migratePostgres(ctx context.Context, conn *pgx.Conn) error {
 
 func (db *postgres) Close() error {
 	db.shut()
+	defer time.AfterFunc(2*time.Second, db.cut).Stop() // the pool waits for the connections in use
 	if db.wrote.Swap(false) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
