@@ -10,7 +10,6 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/checkpoint"
-	"github.com/reins/reins/internal/lease"
 	"github.com/reins/reins/internal/store"
 )
 
@@ -80,29 +79,34 @@ func (h history) checkHere(ctx context.Context, c store.Checkpoint) error {
 // pruneCheckpoints removes those of a repository that no session holds. A home
 // may have sessions both in its own store and in a shared one.
 func (rt *Runtime) pruneCheckpoints(ctx context.Context, repo string) error {
-	stores := []*store.Store{rt.store}
-	if !rt.store.Shared() {
-		if lease.HasHomeID(rt.dataDir) {
-			return nil // what the shared one holds is not known here
+	own := rt.store
+	if rt.store.Shared() {
+		if err := rt.pinCheckpoints(ctx, repo); err != nil {
+			return err
 		}
-	} else if _, err := os.Stat(rt.ownStore()); !errors.Is(err, fs.ErrNotExist) {
-		own, err := store.Open(ctx, rt.ownStore())
-		if err != nil {
+		_, err := os.Stat(rt.ownStore())
+		if errors.Is(err, fs.ErrNotExist) {
+			return rt.checkpoints().Prune(ctx, repo, func() ([]checkpoint.State, error) { return nil, nil })
+		}
+		if own, err = store.Open(ctx, rt.ownStore()); err != nil {
 			return err
 		}
 		defer own.Close()
-		stores = append(stores, own)
 	}
-	return rt.checkpoints().Prune(ctx, repo, func() (held []checkpoint.State, _ error) {
-		for _, s := range stores {
-			states, err := s.States(ctx, repo)
-			if err != nil {
-				return nil, err
-			}
-			held = append(held, states...)
-		}
-		return held, nil
-	})
+	return rt.checkpoints().Prune(ctx, repo, func() ([]checkpoint.State, error) { return own.States(ctx, repo) })
+}
+
+// pinCheckpoints notes in the home which of a repository's the shared store holds.
+func (rt *Runtime) pinCheckpoints(ctx context.Context, repo string) error {
+	return rt.checkpoints().Pin(ctx, repo, func() ([]checkpoint.State, error) { return rt.store.States(ctx, repo) })
+}
+
+func (rt *Runtime) pinAllCheckpoints(ctx context.Context) error {
+	repos, err := rt.checkpoints().Names()
+	for _, repo := range repos {
+		err = errors.Join(err, rt.pinCheckpoints(ctx, repo))
+	}
+	return err
 }
 
 // clearRemains removes what this home has of the sessions that others have deleted.

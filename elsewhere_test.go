@@ -104,6 +104,23 @@ func TestSharedDeleteSparesTheCheckpointsOfTheHomesOtherStore(t *testing.T) {
 	}
 }
 
+func TestSharedHomeStillPrunesTheCheckpointsOfItsOwnStore(t *testing.T) {
+	t.Parallel()
+	bed, drivers := testbed.New(t), []driver.Driver{scripting()}
+	both := []*rig.Rig{
+		rig.Open(t, bed, reins.Options{Drivers: drivers, Database: pgtest.URL(t)}),
+		rig.Open(t, bed, reins.Options{Drivers: drivers, Database: "none"}),
+	}
+	for i, r := range both {
+		s := r.Begin(reins.Settings{})
+		r.Ask(s, fmt.Sprint("echo doomed >doomed", i))
+		objects := filepath.Join(backstage.UpkeepOf(r.Runtime).DataDir, "checkpoints", "*", "objects")
+		equal(t, "repositories with checkpoints", len(must(filepath.Glob(objects))), 1)
+		is(t, s.Delete(r.Ctx), nil)
+		equal(t, "repositories after the delete", len(must(filepath.Glob(objects))), 0)
+	}
+}
+
 func TestSharedWorktreeOfAnotherMachineIsLeftAlone(t *testing.T) {
 	a, b := twoHomes(t, scripting(), scripting())
 	s := must(a.NewSession(a.Ctx, reins.SessionOptions{Dir: a.Bed.Dir, Worktree: true}))

@@ -27,8 +27,9 @@ func (rt *Runtime) newCommons(opts Options) (*runner.Commons, error) {
 	}
 	return &runner.Commons{
 		Tools: slices.Clone(opts.Tools), MCP: rt.config.MCP, Subagents: rt.config.Subagents, Env: rt.harnesses.Environ(), Skills: rt.findSkills,
-		Experts:     rt.findExperts,
-		Checkpoints: checkpoint.Store{Data: rt.dataDir, Env: rt.harnesses.Environ()}, NoCheckpoints: !rt.config.Checkpoints,
+		Experts:       rt.findExperts,
+		Checkpoints:   checkpoint.Store{Data: rt.dataDir, Env: rt.harnesses.Environ(), Shared: opts.Database != noDatabase},
+		NoCheckpoints: !rt.config.Checkpoints,
 	}, nil
 }
 

@@ -16,7 +16,7 @@ func init() {
 		rt := runtime.(*Runtime)
 		return backstage.Upkeep{
 			DataDir: rt.dataDir, OwnStore: rt.ownStore(), RunDir: rt.runDir(), SessionsDir: rt.sessionHome(""),
-			CheckUnused: rt.checkUnused, PruneCheckpoints: rt.pruneCheckpoints,
+			CheckUnused: rt.checkUnused, PruneCheckpoints: rt.pruneCheckpoints, PinCheckpoints: rt.pinAllCheckpoints,
 		}
 	}
 }

@@ -15,4 +15,6 @@ type Upkeep struct {
 	CheckUnused func(ctx context.Context, session string) error
 	// PruneCheckpoints removes those of a repository that no session holds.
 	PruneCheckpoints func(ctx context.Context, repo string) error
+	// PinCheckpoints keeps those that a shared store holds now from a prune on the home's own.
+	PinCheckpoints func(context.Context) error
 }

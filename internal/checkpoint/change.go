@@ -138,7 +138,10 @@ func (r *Repo) Keep(ctx context.Context, changes Changes) (from, to State, err e
 		if err == nil {
 			from, to, err = r.sides(changes)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return r.pin(from, to)
 	})
 	return from, to, err
 }

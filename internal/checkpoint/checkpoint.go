@@ -33,6 +33,8 @@ type Store struct {
 	Data string
 	// Env is the user's environment, as KEY=VALUE.
 	Env []string
+	// Shared pins each new state, which is for a shared database; see [Store.Pin].
+	Shared bool
 }
 
 // A State names a set of files. A commit of the user's is one too.

@@ -8,7 +8,7 @@ import (
 )
 
 // Prune removes all of a repository's checkpoints but the states that keep
-// returns. The repository itself may be gone.
+// returns, and those that are pinned. The repository itself may be gone.
 func (s Store) Prune(ctx context.Context, name string, keep func() ([]State, error)) error {
 	home := s.home(name)
 	return hold(ctx, home, func() error {
@@ -16,7 +16,11 @@ func (s Store) Prune(ctx context.Context, name string, keep func() ([]State, err
 		if err != nil {
 			return err
 		}
-		if len(states) == 0 {
+		pins, err := pinned(home)
+		if err != nil {
+			return err
+		}
+		if states = append(states, pins...); len(states) == 0 {
 			return os.RemoveAll(home)
 		}
 		o, live := objects{dir: filepath.Join(home, "objects")}, map[string]bool{}

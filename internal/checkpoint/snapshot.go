@@ -104,7 +104,10 @@ func (r *Repo) Snapshot(ctx context.Context) (state State, err error) {
 			// A file went while it was read, or our index was left in a bad way.
 			state, err = r.snapshot(ctx, stamp, true)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return r.pin(state)
 	})
 	return state, err
 }

@@ -44,6 +44,7 @@ func TestAHomeCarriesOnInTheDatabaseThatItWasCopiedTo(t *testing.T) {
 	lacks(t, u.do("run", "-s", "chat", "-f", "quiet", "again"), "marmalade")
 	u.do("worktree", "merge", "fix")
 	equal(t, u.ReadFile("a"), "two\n")
+	u.do("sessions", "delete", "edit", "--database", "none") // its copy still needs the checkpoints
 	u.do("undo", "edit")
 	equal(t, u.Exists("made"), false)
 

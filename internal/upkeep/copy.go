@@ -55,6 +55,9 @@ func Copy(ctx context.Context, rt *reins.Runtime) (store.Copied, error) {
 	if err != nil {
 		return copied, err
 	}
+	if err := home.PinCheckpoints(context.WithoutCancel(ctx)); err != nil {
+		return copied, fmt.Errorf("all is copied, but deleting a session with --database none could take its copy's checkpoints; copy again: %w", err)
+	}
 	if err := adopt(ctx, rt, flowSessions); err != nil {
 		return copied, fmt.Errorf("all is copied, but not every interrupted flow is queued; copy again for that: %w", err)
 	}
