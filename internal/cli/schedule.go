@@ -166,7 +166,7 @@ that needs a label is queued for a node, and followed.`,
 			f, err = clock.Await(ctx, which.ID, f)
 		}
 		if errors.Is(err, reins.ErrBusy) {
-			return fmt.Errorf("%w. `reins schedule show %s` names its session", err, which.Name)
+			return fmt.Errorf("%w. `reins schedule show %s` says more", err, which.Name)
 		} else if err != nil {
 			return err
 		}

@@ -46,6 +46,9 @@ func TestAScheduleWaitsForItsLabelAndKeepsItsRights(t *testing.T) {
 	}
 	r.awaitFiring(plain, "prompt", reins.FiringQueued, "plain lacks the label gpu")
 	r.awaitFiring(plain, "flow", reins.FiringQueued, "plain lacks the label gpu")
+	again := r.terminal(laptop, "schedule", "run", "prompt")
+	again.ends(1)
+	again.says("start a node that fits it")
 
 	r.Config += "allow = ['edit']\n"
 	r.add("gpu", 1, "--label", "gpu")

@@ -88,7 +88,9 @@ func (c *Clock) Resume(ctx context.Context, ref string) (reins.Schedule, error) 
 func (c *Clock) Fire(ctx context.Context, ref string) (reins.Firing, error) {
 	var f *reins.Firing
 	s, err := c.rt.UpdateSchedule(ctx, ref, func(s *reins.Schedule) error {
-		if blocked(*s) {
+		if blocked(*s) && slices.ContainsFunc(s.Firings, queuedAlone) {
+			return fmt.Errorf("schedule %q: %w, and is still queued; start a node that fits it, or remove the schedule", s.Name, reins.ErrBusy)
+		} else if blocked(*s) {
 			return fmt.Errorf("schedule %q: %w; wait for it, or cancel it", s.Name, reins.ErrBusy)
 		}
 		now := time.Now()

@@ -69,6 +69,9 @@ func index(s reins.Schedule, firing string) int {
 
 func unstarted(f reins.Firing) bool { return f.Going() && f.Session == "" }
 
+// queuedAlone reports whether a firing waits for a node, and has no session that could be cancelled.
+func queuedAlone(f reins.Firing) bool { return f.State == reins.FiringQueued && f.Session == "" }
+
 // unqueued returns the firings that a clock has claimed and not yet queued. Nobody
 // need wait for such a claim to run out.
 func unqueued(s reins.Schedule) []reins.Firing {
