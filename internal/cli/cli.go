@@ -13,6 +13,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/cli/console"
 )
 
@@ -174,6 +175,9 @@ func (a *app) openWith(ctx context.Context, opts reins.Options, work func(*reins
 	rt, err := reins.Open(ctx, opts)
 	if err != nil {
 		return err
+	}
+	if process := backstage.Of(rt).Process; process != nil { // or a silent database would outlast Ctrl-C
+		defer context.AfterFunc(ctx, process.WindDown)()
 	}
 	err = work(rt)
 	_ = a.Flush() // a harness may be slow to stop; Main has the error

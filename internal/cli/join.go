@@ -124,7 +124,6 @@ func (j joining) join(ctx context.Context, opts *api.Options, direct string) (_ 
 
 	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(member.Context(), cancel)
-	context.AfterFunc(ctx, backstage.Of(opts.Runtime).Process.WindDown)
 	return ctx, func(err *error) {
 		member.Leave()
 		if lost := context.Cause(member.Context()); errors.Is(lost, reins.ErrNameTaken) {
