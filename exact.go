@@ -50,9 +50,8 @@ func (e *Exact) bind(r runner.Rights) runner.Rights {
 // trust returns as much of a session's rights as says whether its project's hooks may run.
 func (s Settings) trust() runner.Rights { return s.Exact.bind(runner.Rights{Trust: s.Trust}) }
 
-// Join is [Run.Steer] for a message that must not become a run of its own. It
-// reports whether the harness took it in mid-turn.
-func (r *Run) Join(ctx context.Context, text string) (joined bool, err error) {
+func (hands) Join(ctx context.Context, run any, text string) (joined bool, err error) {
+	r := run.(*Run)
 	s := r.session
 	if err := s.rt.Check(Prompt{Text: text}); err != nil {
 		return false, err

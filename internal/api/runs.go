@@ -10,6 +10,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/backstage"
 )
 
 const runPath = sessionPath + "/runs/{run}"
@@ -164,7 +165,7 @@ func (s *Server) steerRun(ctx context.Context, session *reins.Session, in *struc
 		return steered, err
 	}
 	if in.Body.JoinOnly {
-		joined, err := session.Run(in.Run).Join(ctx, in.Body.Text)
+		joined, err := backstage.HandsOf(s.Runtime).Join(ctx, session.Run(in.Run), in.Body.Text)
 		if err == nil && !joined {
 			err = rest.Problemf(rest.Conflict, "the run has ended, or its harness takes no message in mid-turn; send it as a prompt")
 		}

@@ -29,7 +29,7 @@ func RulesIn(ctx context.Context) (Rules, bool) {
 	return rules, ok
 }
 
-// Hands do for placed work what the public face of a runtime cannot.
+// Hands do for placed and remote work what the public face of a runtime cannot.
 type Hands interface {
 	// Rules returns those of the context, or else those of the config.
 	Rules(context.Context) Rules
@@ -43,6 +43,9 @@ type Hands interface {
 	// Conclude logs a run that does nothing but fail, or that is cancelled if failure
 	// is nil. It needs none of the session's harnesses or folders.
 	Conclude(ctx context.Context, session, text string, failure error) error
+	// Join steers a *reins.Run with a message that must not become a run of its own.
+	// It reports whether the harness took it in mid-turn.
+	Join(ctx context.Context, run any, text string) (joined bool, _ error)
 }
 
 // HandsOf returns those of a *reins.Runtime. Package reins sets it.
