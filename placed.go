@@ -31,9 +31,13 @@ func (h hands) Rules(ctx context.Context) backstage.Rules {
 
 // carryRules gives an order the rules that came with its work from another process, if any did.
 func carryRules(ctx context.Context, order *runner.Order, given Settings) {
-	if rules, ok := backstage.RulesIn(ctx); ok {
+	rules, ok := backstage.RulesIn(ctx)
+	if !ok {
+		return
+	}
+	if order.Deny = slices.Concat(order.Deny, rules.Deny); !order.Exact {
 		order.Permission = cmp.Or(given.Permission, rules.Permission)
-		order.Allow, order.Deny, order.Safe = slices.Concat(rules.Allow, given.Allow), slices.Concat(order.Deny, rules.Deny), rules.Safe
+		order.Allow, order.Safe = slices.Concat(rules.Allow, given.Allow), rules.Safe
 	}
 }
 
