@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/reins/reins/internal/backstage"
+	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/runner"
 )
 
@@ -15,5 +16,13 @@ func TestSafetyRulesThatTravelWithWorkOnlyNarrowExactRights(t *testing.T) {
 	carryRules(ctx, &order, given)
 	if want := (runner.Rights{Permission: Ask, Deny: []string{"fetch"}, Exact: true}); !reflect.DeepEqual(order.Rights, want) {
 		t.Errorf("got %+v, want %+v", order.Rights, want)
+	}
+}
+
+func TestSafetyAScheduleWithExactRightsDoesNotTakeConfigsPermission(t *testing.T) {
+	rt := &Runtime{config: &config.File{Permission: Auto}}
+	pinned, err := rt.pinSettings(t.Context(), Schedule{Settings: Settings{Harness: "a", Exact: &Exact{}}})
+	if err != nil || pinned.Permission != Ask {
+		t.Errorf("got %q and %v, want %q", pinned.Permission, err, Ask)
 	}
 }

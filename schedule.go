@@ -176,7 +176,7 @@ func (rt *Runtime) checkWork(s Schedule) error {
 // pinSettings keeps a later change of config from changing who runs a schedule, or in what mode.
 func (rt *Runtime) pinSettings(ctx context.Context, s Schedule) (_ Settings, err error) {
 	pinned := s.Settings
-	pinned.Permission = cmp.Or(pinned.Permission, rt.Defaults().Permission)
+	pinned.Permission = cmp.Or(pinned.Permission, pinned.Exact.narrow(rt.Defaults()).Permission)
 	if s.Flow+pinned.Harness+pinned.Expert+pinned.Team == "" {
 		pinned.Harness, err = rt.defaultHarness(ctx)
 	}
