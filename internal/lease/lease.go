@@ -93,6 +93,7 @@ func (p *Process) WindDown() {
 	context.AfterFunc(p.Latest().Context(), func() {
 		if p.open.Err() == nil {
 			p.store.HangUp()
+			p.RouseAll() // those who wait for a ring find the store closed
 		}
 	})
 }
