@@ -102,7 +102,7 @@ func TestEveryTypeKeepsItsJSONForm(t *testing.T) {
 		{"quota.updated", QuotaUpdated{[]QuotaWindow{{Name: "weekly", Used: new(0.5), Resets: time.Date(2026, 1, 9, 0, 0, 0, 0, time.UTC)}, {Name: "daily"}}},
 			`{"windows":[{"name":"weekly","used":0.5,"resets":"2026-01-09T00:00:00Z"},{"name":"daily"}]}`},
 		{"flow.started", FlowStarted{"f", true, "n", []FlowNode{{Node: "a/b", ID: "b", Kind: "turn", Needs: []string{"c"}, Repeats: "for_each"}}},
-			`{"name":"f","resumed":true,"node":"n","graph":[{"node":"a/b","id":"b","kind":"turn","needs":["c"],"repeats":"for_each"}]}`},
+			`{"name":"f","resumed":true,"server":"n","graph":[{"node":"a/b","id":"b","kind":"turn","needs":["c"],"repeats":"for_each"}]}`},
 		{"step.started", StepStarted{StepPlace{"a[0]", "a", "a", "command", "x"}, 2, "", []string{"ls"}},
 			`{"path":"a[0]","parent":"a","node":"a","kind":"command","label":"x","attempt":2,"command":["ls"]}`},
 		{"step.finished", StepFinished{StepPlace: StepPlace{Path: "a", Node: "a", Kind: "command"}, Outcome: "failed", Error: "no", ExitCode: new(1)},

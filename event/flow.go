@@ -7,8 +7,8 @@ import "encoding/json"
 type FlowStarted struct {
 	Name    string `json:"name"`
 	Resumed bool   `json:"resumed,omitzero"`
-	// Node is the server of a cluster that runs it, if one does.
-	Node string `json:"node,omitzero"`
+	// Server is the name of the cluster's node that runs it, if one does.
+	Server string `json:"server,omitzero"`
 	// Graph has each step after its parent and after those it needs.
 	Graph []FlowNode `json:"graph"`
 }

@@ -159,6 +159,7 @@ func TestSafetyNamedTokensFromCreationToRevocation(t *testing.T) {
 	equal(t, status(http.MethodGet, s.URL+"/v1/server", full), http.StatusUnauthorized)
 	equal(t, status(http.MethodGet, unused, ""), http.StatusUnauthorized)
 	u.reins("tokens", "link", s.URL, "--ask").exits(exitFailed, "revoked")
+	u.reins("tokens", "link", strings.Replace(s.URL, "127.0.0.1", "0.0.0.0", 1), "--ask").exits(exitUsage, "unencrypted")
 	u.reins("tokens", "logout").exits(0, "Ended 2 logins")
 
 	// Nor does a server that finds a named token in its environment take it for its own.

@@ -45,6 +45,8 @@ home or database. From anywhere else, --ask gets it from the server with REINS_T
 			return errIntoJournal()
 		case ask && as != "":
 			return usagef("with --ask, the login is that of REINS_TOKEN; drop --as")
+		case ask && base.Scheme == "http" && !access.Loopback(base.Hostname()):
+			return usagef("--ask would send the token to %s unencrypted; use https, or a tunnel to loopback", base.Host)
 		case ask:
 			return a.printLink(askForLink(cmd.Context(), base))
 		}

@@ -174,6 +174,7 @@ func TestABadPlanLeavesNothing(t *testing.T) {
 		"two tasks are named": func(p *Plan) { p.Tasks = append(p.Tasks, Task{Name: "task 1", Prompt: "x"}) },
 		"over the limit":      func(p *Plan) { p.Repeat = 1 << 62 },
 		"negative":            func(p *Plan) { p.Parallel = -1 },
+		"exact rights":        func(p *Plan) { p.Settings.Exact = &reins.Exact{} },
 		"nonsense":            func(p *Plan) { p.Settings.Allow = []string{"nonsense"} },
 		"not in a git":        func(p *Plan) { p.Dir = g.Bed.Mkdir("plain") },
 	} {

@@ -57,6 +57,9 @@ func (p Plan) complete(rt *reins.Runtime) (_ Plan, err error) {
 	if p.Repeat < 0 || p.Parallel < 0 || p.CheckTimeout < 0 {
 		return p, invalid("a count or a time is negative; leave it out for the default")
 	}
+	if p.Settings.Exact != nil {
+		return p, invalid("a comparison takes its permission from config, so it cannot have exact rights; leave exact out")
+	}
 	p.Repeat, p.Parallel = cmp.Or(p.Repeat, 1), cmp.Or(p.Parallel, DefaultParallel)
 	p.CheckTimeout = cmp.Or(p.CheckTimeout, DefaultCheckTimeout)
 

@@ -85,6 +85,10 @@ func TestSafetyCommandsNeedTrustAndAShell(t *testing.T) {
 	_, err := r.rt.Trust(t.Context(), r.dir)
 	must(t, err)
 	must(t, r.Check(t.Context(), Options{Name: "main", Dir: r.dir}))
+	err = r.Check(t.Context(), Options{Name: "main", Dir: r.dir, Settings: reins.Settings{Exact: &reins.Exact{}}})
+	if !errors.Is(err, reins.ErrInvalid) {
+		t.Errorf("with exact rights, which the project's trust must not add to: %v", err)
+	}
 }
 
 func TestSafetyAStepCannotRaiseThePermission(t *testing.T) {

@@ -80,7 +80,7 @@ func (h *history) add(e event.Event) {
 		}
 
 	case event.FlowStarted:
-		h.graph, h.walked, h.begun, h.node = d.Graph, true, e.Seq, d.Node
+		h.graph, h.walked, h.begun, h.node = d.Graph, true, e.Seq, d.Server
 	case event.StepStarted:
 		s := h.step(e, d.StepPlace)
 		*s = Step{

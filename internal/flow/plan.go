@@ -117,6 +117,9 @@ func (e *Engine) admit(ctx context.Context, f *spec.Flow, dir string, s reins.Se
 	if err := cmp.Or(e.unknown(ctx, s.Harness), e.rt.Check(reins.Prompt{Text: f.Name, Settings: rest})); err != nil {
 		return err
 	}
+	if s.Exact != nil {
+		return invalid("a flow takes its trust from the project, so it cannot have exact rights; leave exact out")
+	}
 	if s.Expert+s.Team != "" {
 		return invalid("a flow's steps name their own experts and teams; start it without one")
 	}

@@ -282,7 +282,7 @@ func overlay(s, over reins.Settings) reins.Settings {
 	}
 	s.Model, s.Effort = cmp.Or(over.Model, s.Model), cmp.Or(over.Effort, s.Effort)
 	s.Expert, s.Team, s.Instructions = over.Expert, over.Team, cmp.Or(over.Instructions, s.Instructions)
-	s.Permission, s.Mode = cmp.Or(over.Permission, s.Permission), cmp.Or(over.Mode, s.Mode)
+	s.Permission, s.Mode, s.Exact = cmp.Or(over.Permission, s.Permission), cmp.Or(over.Mode, s.Mode), over.Exact
 	s.MaxCost, s.MaxTokens = cmp.Or(over.MaxCost, s.MaxCost), cmp.Or(over.MaxTokens, s.MaxTokens)
 	s.Allow, s.Deny, s.AddDirs = append(s.Allow, over.Allow...), append(s.Deny, over.Deny...), append(s.AddDirs, over.AddDirs...)
 	s.Trust, s.BestEffort, s.WaitForReset = s.Trust || over.Trust, s.BestEffort || over.BestEffort, s.WaitForReset || over.WaitForReset

@@ -1893,8 +1893,8 @@ export interface components {
             blob?: string;
             graph: components["schemas"]["FlowNode"][];
             name: string;
-            node?: string;
             resumed?: boolean;
+            server?: string;
         };
         FlowStartedEvent: {
             data: components["schemas"]["FlowStarted"];
