@@ -10,7 +10,6 @@ import (
 	"github.com/reins/reins/internal/calendar"
 	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
-	"github.com/reins/reins/internal/wire"
 	"github.com/reins/reins/internal/workspace"
 )
 
@@ -39,18 +38,6 @@ func carryRules(ctx context.Context, order *runner.Order, given Settings) {
 		order.Permission = cmp.Or(given.Permission, rules.Permission)
 		order.Allow, order.Safe = slices.Concat(rules.Allow, given.Allow), rules.Safe
 	}
-}
-
-// keepRules stores this config's rules with a schedule, which any node may fire.
-func (rt *Runtime) keepRules(ctx context.Context, schedule string) error {
-	if rt.process == nil {
-		return nil
-	}
-	text, err := wire.Marshal(hands{rt}.Rules(ctx))
-	if err != nil {
-		return err
-	}
-	return rt.store.SetScheduleRules(context.WithoutCancel(ctx), schedule, string(text))
 }
 
 func (h hands) KeepsTime(ctx context.Context) bool {

@@ -104,11 +104,12 @@ func (rt *Runtime) AddSchedule(ctx context.Context, s Schedule) (Schedule, error
 
 func (rt *Runtime) storeSchedule(ctx context.Context, s Schedule) error {
 	row, err := s.row()
-	if err == nil {
-		err = rt.store.AddSchedule(ctx, row)
+	if err != nil {
+		return aboutSchedule(s.Name, err)
 	}
+	rules, err := wire.Marshal(hands{rt}.Rules(ctx))
 	if err == nil {
-		err = rt.keepRules(ctx, s.ID)
+		err = rt.store.AddSchedule(ctx, row, string(rules))
 	}
 	return aboutSchedule(s.Name, err)
 }

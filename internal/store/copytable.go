@@ -49,8 +49,7 @@ func copiedTables() []copiedTable {
 
 // unknownTables returns those of a home's own store that a copy would leave behind.
 func unknownTables(ctx context.Context, q querier) ([]string, error) {
-	// Only a shared store has rows in these.
-	known := []string{"processes", "locks", "homes", "remains", "nodes"}
+	var known []string
 	for _, t := range copiedTables() {
 		known = append(known, t.name)
 	}

@@ -132,14 +132,7 @@ func (s *Store) Absences(ctx context.Context) (map[string][]string, error) {
 	return absent, err
 }
 
-// SetScheduleRules keeps the rules that a schedule was added under.
-func (s *Store) SetScheduleRules(ctx context.Context, schedule, rules string) error {
-	return s.write(ctx, func(tx *batch) {
-		tx.exec(`INSERT INTO schedule_rules SELECT id, $2 FROM schedules WHERE id = $1 ON CONFLICT DO NOTHING`, schedule, rules)
-	})
-}
-
-// ScheduleRules returns those of a schedule, if it has any.
+// ScheduleRules returns those that a schedule was added under, if it has any.
 func (s *Store) ScheduleRules(ctx context.Context, schedule string) (string, error) {
 	return optional(one[string](ctx, s.db, `SELECT rules FROM schedule_rules WHERE schedule = $1`, schedule))
 }

@@ -10,7 +10,7 @@ import (
 func (s *Store) Unused(ctx context.Context, since time.Time) ([]Session, error) {
 	return all(ctx, s.db, (*Session).fields, `WITH RECURSIVE used (id, parent) AS (
 			SELECT id, parent FROM sessions WHERE updated >= $1 UNION SELECT p.id, p.parent FROM sessions p JOIN used ON used.parent = p.id
-		) `+selectSessions+`WHERE parent IS NULL AND NOT EXISTS (SELECT 1 FROM used WHERE used.id = s.id) ORDER BY updated`, since.UnixMicro())
+		) `+s.selectSessions()+`WHERE parent IS NULL AND NOT EXISTS (SELECT 1 FROM used WHERE used.id = s.id) ORDER BY updated`, since.UnixMicro())
 }
 
 // Queued returns the sessions that have a run which has not ended.

@@ -14,11 +14,15 @@ const selectSchedules = `SELECT id, name, record, version, COALESCE(due, 0) FROM
 
 func (s *Schedule) fields() []any { return []any{&s.ID, &s.Name, &s.Record, &s.Version, &s.Due} }
 
-// AddSchedule fails with [ErrNameTaken] if another has the name.
-func (s *Store) AddSchedule(ctx context.Context, row Schedule) error {
+// AddSchedule fails with [ErrNameTaken] if another has the name. A shared store keeps
+// the rules with it, since a node with other rules may fire it.
+func (s *Store) AddSchedule(ctx context.Context, row Schedule, rules string) error {
 	return s.write(ctx, func(tx *batch) {
 		tx.execOr(ErrNameTaken, `INSERT INTO schedules VALUES ($1, $2, 0, NULLIF(CAST($3 AS BIGINT), 0), $4) ON CONFLICT DO NOTHING`,
 			row.ID, row.Name, row.Due, row.Record)
+		if s.Shared() {
+			tx.exec(`INSERT INTO schedule_rules VALUES ($1, $2)`, row.ID, rules)
+		}
 	})
 }
 

@@ -44,12 +44,18 @@ type Session struct {
 	Node string
 }
 
-const selectSessions = `SELECT id, COALESCE(name, ''), dir, title, settings, forked_from, created, updated, last_seq,
-	COALESCE(parent, ''), agent, group_name, s.home, COALESCE((SELECT id FROM processes p WHERE p.id = s.owner), ''),
-	` + nodeOfSession + `,
-	EXISTS (SELECT 1 FROM queue WHERE session = s.id),
-	EXISTS (SELECT 1 FROM requests WHERE session = s.id AND decision = ''),
-	` + worktreeColumns + ` FROM sessions s LEFT JOIN worktrees w ON w.session = s.id `
+func (s *Store) selectSessions() string {
+	const before = `SELECT id, COALESCE(name, ''), dir, title, settings, forked_from, created, updated, last_seq,
+		COALESCE(parent, ''), agent, group_name, s.home, `
+	const after = `,
+		EXISTS (SELECT 1 FROM queue WHERE session = s.id),
+		EXISTS (SELECT 1 FROM requests WHERE session = s.id AND decision = ''),
+		` + worktreeColumns + ` FROM sessions s LEFT JOIN worktrees w ON w.session = s.id `
+	if s.Shared() {
+		return before + `COALESCE((SELECT id FROM processes p WHERE p.id = s.owner), ''), ` + nodeOfSession + after
+	}
+	return before + `'', ''` + after
+}
 
 func (s *Session) fields() []any {
 	return append([]any{
@@ -119,7 +125,7 @@ func (s *Store) Fork(ctx context.Context, fork Session) error {
 
 // Session returns the session with that id or name.
 func (s *Store) Session(ctx context.Context, ref string) (Session, error) {
-	return first(all(ctx, s.db, (*Session).fields, selectSessions+`WHERE id = $1 OR name = $1`, ref))
+	return first(all(ctx, s.db, (*Session).fields, s.selectSessions()+`WHERE id = $1 OR name = $1`, ref))
 }
 
 // Memo returns a session's memo, which may be empty.
@@ -129,12 +135,12 @@ func (s *Store) Memo(ctx context.Context, session string) ([]byte, error) {
 
 // Child returns the session of one of a session's own subagents.
 func (s *Store) Child(ctx context.Context, parent, agent string) (Session, error) {
-	return first(all(ctx, s.db, (*Session).fields, selectSessions+`WHERE parent = $1 AND agent = $2`, parent, agent))
+	return first(all(ctx, s.db, (*Session).fields, s.selectSessions()+`WHERE parent = $1 AND agent = $2`, parent, agent))
 }
 
 // Children returns the sessions of a session's own subagents, oldest first.
 func (s *Store) Children(ctx context.Context, parent string) ([]Session, error) {
-	return all(ctx, s.db, (*Session).fields, selectSessions+`WHERE parent = $1 ORDER BY created`, parent)
+	return all(ctx, s.db, (*Session).fields, s.selectSessions()+`WHERE parent = $1 ORDER BY created`, parent)
 }
 
 // A Filter narrows a list of sessions by each field that is not zero.
@@ -157,9 +163,9 @@ type Filter struct {
 
 // Sessions lists sessions but those of subagents, the latest first.
 func (s *Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
-	query := selectSessions + `WHERE agent = ''`
+	query := s.selectSessions() + `WHERE agent = ''`
 	if f.Worktrees {
-		query = selectSessions + `WHERE NOT w.discarded`
+		query = s.selectSessions() + `WHERE NOT w.discarded`
 	}
 	var args []any
 	add := func(clause string, arg any) {

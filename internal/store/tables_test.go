@@ -339,8 +339,8 @@ func TestSchedules(t *testing.T) {
 	ctx := t.Context()
 	due := time.Now().UnixMicro()
 	rows := []Schedule{{ID: "1", Name: "Z", Record: "{}"}, {ID: "2", Name: "a", Due: due}}
-	must(0, errors.Join(s.AddSchedule(ctx, rows[1]), s.AddSchedule(ctx, rows[0])))
-	fails(t, s.AddSchedule(ctx, Schedule{ID: "3", Name: "a"}), ErrNameTaken)
+	must(0, errors.Join(s.AddSchedule(ctx, rows[1], "{}"), s.AddSchedule(ctx, rows[0], "{}")))
+	fails(t, s.AddSchedule(ctx, Schedule{ID: "3", Name: "a"}, "{}"), ErrNameTaken)
 	same(t, must(s.Schedules(ctx)), rows)
 	same(t, must(s.DueSchedules(ctx, due)), []string{"2"})
 	same(t, []bool{must(s.SwapSchedule(ctx, rows[0])), must(s.SwapSchedule(ctx, rows[0]))}, []bool{true, false})

@@ -235,57 +235,6 @@ CREATE TABLE schedules (
 );
 CREATE INDEX schedules_by_due ON schedules (due);
 
--- A process that uses a shared database. It is alive exactly while it has a row,
--- which anyone may remove once it has expired, and an id never comes back.
-CREATE TABLE processes (
-	id      TEXT PRIMARY KEY,
-	home    TEXT NOT NULL,
-	-- Both are in microseconds, and expires is by the database's clock.
-	lease   BIGINT NOT NULL,
-	expires BIGINT NOT NULL
-);
-
--- The ticket tells one taking of a lock from another by the same holder.
-CREATE TABLE locks (
-	name   TEXT PRIMARY KEY,
-	holder TEXT NOT NULL REFERENCES processes ON DELETE CASCADE,
-	ticket TEXT NOT NULL
-);
-
--- A data folder that has used a shared database, and where it was last.
-CREATE TABLE homes (
-	id   TEXT PRIMARY KEY,
-	host TEXT NOT NULL,
-	dir  TEXT NOT NULL
-);
-
--- What a home has yet to remove of a deleted session: its folder, and its
--- checkpoints in repo unless that is empty.
-CREATE TABLE remains (
-	home    TEXT NOT NULL,
-	session TEXT NOT NULL,
-	repo    TEXT NOT NULL,
-	PRIMARY KEY (home, session, repo)
-);
-
--- A server on a shared database. It is alive while its process is, and the row
--- stays for a while after that.
-CREATE TABLE nodes (
-	name    TEXT PRIMARY KEY,
-	home    TEXT NOT NULL,
-	process TEXT NOT NULL,
-	-- The hash of the token that it shows to other nodes.
-	token   TEXT NOT NULL,
-	-- What it says of itself, as JSON.
-	about   TEXT NOT NULL,
-	-- Anyone may set drain. The node sets drained once it has no work left.
-	drain   BOOLEAN NOT NULL,
-	drained BOOLEAN NOT NULL,
-	stopped BOOLEAN NOT NULL,
-	started BIGINT NOT NULL,
-	seen    BIGINT NOT NULL
-);
-
 -- Who may use a server. Every secret is here only as its hash.
 CREATE TABLE tokens (
 	hash      TEXT PRIMARY KEY,
