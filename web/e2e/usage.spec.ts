@@ -17,7 +17,7 @@ function addHistory(server: Server) {
     spend.run(`a${day}`, began, "work", "<b>large</b>", 10_000 * (day % 7), 500, 1.5, 1);
     if (day % 2) spend.run(`b${day}`, began, "home", "small", 5000 * (day % 5), null, null, 0);
   }
-  const tell = db.prepare("INSERT INTO quotas VALUES ('work', ?, ?, ?, ?)");
+  const tell = db.prepare("INSERT INTO quotas (harness, name, used, resets, told) VALUES ('work', ?, ?, ?, ?)");
   tell.run("5-hour", 1, micros(-1), micros(-3));
   tell.run("weekly", 0.82, micros(50.5), micros(-3));
   db.close();
