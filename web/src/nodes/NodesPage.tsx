@@ -28,7 +28,7 @@ export default function NodesPage() {
           </p>
           <Failure error={error} retry={refetch} />
           {nodes && (
-            <ul className="node-list" aria-label="Nodes">
+            <ul className="page-list" aria-label="Nodes">
               {nodes.map((node) => (
                 <Row key={node.name} node={node} />
               ))}
@@ -53,7 +53,7 @@ function Row({ node }: { node: Node }) {
   const alive = isAlive(node);
   const since = age(alive ? node.started : node.seen, useNow());
   return (
-    <li className="node-row">
+    <li className="page-row">
       <div>
         <p className="node-name">
           <strong>{name}</strong>

@@ -81,9 +81,9 @@ function History({ schedule: { firings, flow } }: { schedule: Schedule }) {
       {firings.length === 0 ? (
         <p className="muted">It has not fired yet.</p>
       ) : (
-        <ul className="schedule-list">
+        <ul className="page-list">
           {firings.map((firing) => (
-            <li key={firing.id} className="schedule-row">
+            <li key={firing.id} className="page-row">
               <div>
                 <p className="schedule-name">
                   <Moment time={firing.due} />

@@ -42,7 +42,7 @@ function List() {
   const { data, error, refetch } = useSchedules();
   if (!data?.length) return <Failure error={error} retry={refetch} />;
   return (
-    <ul className="schedule-list" aria-label="Schedules">
+    <ul className="page-list" aria-label="Schedules">
       {data.map((schedule) => (
         <Row key={schedule.id} schedule={schedule} />
       ))}
@@ -53,7 +53,7 @@ function List() {
 function Row({ schedule }: { schedule: Schedule }) {
   const { id, name, cron = "Once", zone, dir, firings } = schedule;
   return (
-    <li className="schedule-row">
+    <li className="page-row">
       <div>
         <p className="schedule-name">
           <Link to={schedulePath(id)}>{name}</Link>
