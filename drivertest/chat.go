@@ -9,6 +9,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/wellformed"
 	"github.com/reins/reins/reinstest"
 )
 
@@ -143,7 +144,7 @@ func (t *trial) finish(x *exchange) *exchange {
 		t.stage = driver.Discovered
 	}
 	t.observeRun(x)
-	if err := wellFormed(x.events); err != nil {
+	if err := wellformed.Run(x.events); err != nil {
 		t.must(fmt.Errorf("malformed run: %w", err))
 	}
 	return x

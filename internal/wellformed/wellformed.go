@@ -1,4 +1,5 @@
-package drivertest
+// Package wellformed checks events against the guarantees of the log.
+package wellformed
 
 import (
 	"errors"
@@ -10,9 +11,9 @@ import (
 	"github.com/reins/reins/event"
 )
 
-// wellFormed holds the events of a run that has ended against what every reader
+// Run holds the events of a run that has ended against what every reader
 // of a log may rely on.
-func wellFormed(events []event.Event) error {
+func Run(events []event.Event) error {
 	if len(events) == 0 {
 		return errors.New("no events")
 	}
