@@ -27,17 +27,20 @@ const (
 	initFlag = "-testbed.init"
 	// refusalFD is where that process says why it cannot isolate.
 	refusalFD = 3
+	// diskOptions make a disk that is quick to fill.
+	diskOptions = "size=24m,nr_inodes=600,mode=1777"
 )
 
 type initPlan struct {
 	Mounts map[string]string
+	Disk   string
 	User   *syscall.Credential
 }
 
 // run runs cmd in new network, mount and process namespaces, which end with it.
 // If it returns a [refusal], cmd has not run.
 func (j jail) run(root string, cmd *exec.Cmd) error {
-	plan := initPlan{Mounts: j.Mounts}
+	plan := initPlan{Mounts: j.Mounts, Disk: j.Disk}
 	if j.User != "" {
 		var err error
 		if plan.User, err = handOver(root, j.User); err != nil {
@@ -135,6 +138,11 @@ func (p initPlan) arrange() error {
 	for target, source := range p.Mounts {
 		if err := unix.Mount(source, target, "", unix.MS_BIND, ""); err != nil {
 			return fmt.Errorf("mount %s on %s: %w", source, target, err)
+		}
+	}
+	if p.Disk != "" {
+		if err := unix.Mount("tmpfs", p.Disk, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, diskOptions); err != nil {
+			return fmt.Errorf("mount a tmpfs: %w", err)
 		}
 	}
 	if err := raiseLoopback(); err != nil {

@@ -42,6 +42,8 @@ type jail struct {
 	User string
 	// Mounts maps a path to what is mounted there.
 	Mounts map[string]string
+	// Disk is the folder on which to mount a small tmpfs.
+	Disk string
 }
 
 // A refusal says why this machine does not isolate.
@@ -100,14 +102,14 @@ func newLauncher() (*launcher, error) {
 	return &launcher{
 		site:  site{Root: root, Unavailable: map[string]string{}},
 		cache: filepath.Join(cache, "reins-test"),
-		jail:  jail{User: os.Getenv("REINS_TEST_USER"), Mounts: map[string]string{}},
+		jail:  jail{User: os.Getenv("REINS_TEST_USER"), Mounts: map[string]string{}, Disk: filepath.Join(root, diskFolder)},
 	}, err
 }
 
 // prepare fills the site's folder, and returns the test binary to run.
 func (l *launcher) prepare(ctx context.Context) (self string, err error) {
 	packages := filepath.Join(l.cache, "npm")
-	for _, dir := range []string{packages, l.in("home"), l.in("tmp"), l.in("bin"), l.in("built")} {
+	for _, dir := range []string{packages, l.in("home"), l.in("tmp"), l.in("bin"), l.in("built"), l.jail.Disk} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return "", err
 		}
