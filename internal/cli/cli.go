@@ -45,7 +45,10 @@ func (a *app) main(args []string) int {
 	a.Console, a.insisted = console.Standard(), insisted
 	root := a.rootCommand()
 	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := missingDash(root, args)
+	if err == nil {
+		cmd, err = root.ExecuteContextC(ctx)
+	}
 	if err != nil && !a.parsed {
 		err = misuse(cmd, err)
 	}
@@ -76,6 +79,7 @@ and in one log.`,
 	root.SetErr(a.Err)
 	root.SetVersionTemplate("reins {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
+	root.SetUsageFunc(tidyUsage(root.UsageFunc()))
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})

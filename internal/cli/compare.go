@@ -72,7 +72,7 @@ If none passed: 5 with requests denied, or 3, 4 or 6 if every run failed that wa
 	flags.StringVar(&f.tasks, "tasks", "", "take the tasks from a TOML `file` of [[task]] tables")
 	flags.StringVar(&f.check, "check", "", "a shell `command` that must succeed in an attempt's worktree")
 	flags.Var(&f.checkTimeout, "check-timeout", "fail a check after this long")
-	flags.Uint16VarP(&f.repeat, "repeat", "n", 1, "the `number` of times that each entrant does each task")
+	flags.Uint16Var(&f.repeat, "repeat", 1, "the `number` of times that each entrant does each task")
 	flags.Uint16VarP(&f.parallel, "parallel", "j", compare.DefaultParallel, "the `number` of attempts at once")
 	flags.BoolVar(&f.apply, "apply", false, "bring the winner's work into your checkout")
 	flags.StringVarP(&f.dir, "dir", "C", "", "the `folder` to work in, instead of this one")

@@ -13,7 +13,6 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/cli/console"
-	"github.com/reins/reins/internal/cli/render"
 	"github.com/reins/reins/internal/compare"
 )
 
@@ -21,6 +20,7 @@ import (
 func (a *app) comparisonCommands() []*cobra.Command {
 	var format string
 	var force bool
+	var view diffView
 	command := func(use, short string, work func(ctx context.Context, arena *compare.Arena, args []string) error) *cobra.Command {
 		cmd := &cobra.Command{Use: use, Short: short, Args: arguments, ValidArgsFunction: cobra.NoFileCompletions}
 		if strings.Contains(use, "COMPARISON") {
@@ -49,7 +49,7 @@ func (a *app) comparisonCommands() []*cobra.Command {
 		return a.showComparison(c, format)
 	})
 	diff := command("diff COMPARISON ATTEMPT", "Print what an attempt changed", func(_ context.Context, arena *compare.Arena, args []string) error {
-		return a.printAttemptDiff(arena, args[0], args[1], format)
+		return a.printAttemptDiff(arena, args[0], args[1], &view)
 	})
 	cancel := command("cancel COMPARISON", "Stop a comparison that is running elsewhere", func(_ context.Context, arena *compare.Arena, args []string) error {
 		return arena.Cancel(args[0])
@@ -67,9 +67,9 @@ func (a *app) comparisonCommands() []*cobra.Command {
 			return arena.Discard(ctx, args[0], force)
 		})
 
-	for _, cmd := range []*cobra.Command{list, show, diff} {
-		formatFlag(cmd, &format, formatText, formatJSON)
-	}
+	formatFlag(list, &format, formatText, formatJSON)
+	formatFlag(show, &format, formatText, formatJSON)
+	view.flags(diff)
 	apply.Flags().BoolVar(&force, "force", false, "even if it did not pass, has changed since, or is a second for its task")
 	discard.Flags().BoolVar(&force, "force", false, "remove work that is not applied, too")
 	return []*cobra.Command{list, show, diff, apply, cancel, discard}
@@ -133,22 +133,16 @@ func (a *app) listComparisons(arena *compare.Arena, format string) error {
 	return nil
 }
 
-func (a *app) printAttemptDiff(arena *compare.Arena, id, attempt, format string) error {
+func (a *app) printAttemptDiff(arena *compare.Arena, id, attempt string, view *diffView) error {
 	number, err := strconv.Atoi(attempt)
 	if err != nil {
 		return usagef("%q is not the number of an attempt; `reins compare show %s` has them", attempt, id)
 	}
 	diff, err := arena.Diff(id, number)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case format == formatJSON:
-		return a.printJSON(diff)
-	case len(diff.Files) == 0:
-		a.hint("It changed nothing.")
 	}
-	render.Patch(a.Out, diff.Patch)
-	return nil
+	return view.print(a, diff, "It changed nothing.")
 }
 
 func (a *app) tellApplied(applied []compare.Attempt) {

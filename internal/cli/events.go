@@ -53,6 +53,7 @@ func (a *app) eventsCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&follow, "follow", false, "go on printing new events until interrupted")
 	cmd.Flags().BoolVar(&tree, "tree", false, "print the events of subagents too")
 	cmd.Flags().BoolVar(&full, "full", false, "print large payloads whole, instead of their previews")
+	formatFlag(cmd, new(string), formatJSON) // so that a script can pass it to every listing
 	return cmd
 }
 

@@ -91,14 +91,56 @@ func explainFlag(cmd *cobra.Command, err error) error {
 		}
 		return fmt.Errorf("--%s cannot be %q; %w", bad.GetFlag().Name, bad.GetValue(), cause)
 	}
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	switch name := unknown.GetSpecifiedName(); {
+	case name == formatJSON && cmd.Flags().Lookup("format") != nil:
+		return fmt.Errorf("%w; use --format json", err)
+	case (name == "session" || name == "s") && strings.Contains(cmd.Use, "SESSION"):
+		return fmt.Errorf("%w; the session is an argument here: %s", err, cmd.UseLine())
+	case unknown.GetSpecifiedShortnames() == "":
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-		if nearest := config.Nearest(unknown.GetSpecifiedName(), names); nearest != "" {
+		if nearest := config.Nearest(name, names); nearest != "" {
 			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
 		}
 	}
 	return err
+}
+
+// missingDash refuses a long flag that has one dash, as Go's own tools take them.
+// The parser would read -model as -m odel, and -harness as -h.
+func missingDash(root *cobra.Command, args []string) (*cobra.Command, error) {
+	for _, arg := range args {
+		if arg == "--" || arg == cobra.ShellCompRequestCmd || arg == cobra.ShellCompNoDescRequestCmd {
+			break
+		}
+		word, dashed := strings.CutPrefix(arg, "-")
+		if name, _, _ := strings.Cut(word, "="); dashed && len(name) > 1 && name[0] != '-' {
+			if cmd, _, err := root.Find(args); err == nil && cmd.Flag(name) != nil {
+				return cmd, fmt.Errorf("-%s has one dash; write --%[1]s", name)
+			}
+		}
+	}
+	return root, nil
+}
+
+// tidyUsage rewords the flags that cobra adds, and drops the [=true|false] that
+// pflag prints after a switch.
+func tidyUsage(usage func(*cobra.Command) error) func(*cobra.Command) error {
+	return func(cmd *cobra.Command) error {
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if f.Value.Type() == "bool" {
+				f.Value = struct{ pflag.Value }{f.Value} // hides IsBoolFlag
+			}
+			if f.Annotations[cobra.FlagSetByCobraAnnotation] != nil {
+				f.Usage = "show the " + f.Name
+			}
+		})
+		return usage(cmd)
+	}
 }
 
 // misuse adds where to find help to an error in the command line.
@@ -133,14 +175,28 @@ func subcommands(parent *cobra.Command) (known []string) {
 func unknownCommand(parent *cobra.Command, args []string) error {
 	known := subcommands(parent)
 	otherwise := "use " + oneOf(known)
-	switch {
-	case parent.HasParent():
-	case args[0] == "version":
-		return errors.New(`unknown command "version"; use reins --version`)
-	default:
+	if !parent.HasParent() {
+		if advice := insteadOf(args[0]); advice != "" {
+			return fmt.Errorf("unknown command %q; %s", args[0], advice)
+		}
 		otherwise = "to send it as a prompt: reins run " + console.Quote(strings.Join(args, " "))
 	}
 	return fmt.Errorf("unknown command %q%s", args[0], suggest(args[0], known, otherwise))
+}
+
+// insteadOf says what takes the place of a command that other tools have.
+func insteadOf(command string) string {
+	switch command {
+	case "version":
+		return "use reins --version"
+	case "login", "auth":
+		return "each agent has its own login, and `reins harnesses` gives the command"
+	case "list", "ls", "ps", "status":
+		return "`reins sessions` lists conversations, and `reins harnesses` agents"
+	case "resume":
+		return "go on with this folder's latest session: reins chat --continue"
+	}
+	return ""
 }
 
 // suggest returns the end of an error about a word that is not among those known.

@@ -19,7 +19,7 @@ import (
 const reasonAgain = 500 * time.Millisecond
 
 func labelFlag(cmd *cobra.Command, labels *[]string) {
-	cmd.Flags().StringSliceVar(labels, "label", nil, "in a cluster, run on a node with this `label`; may be repeated")
+	cmd.Flags().StringSliceVar(labels, "label", nil, "in a cluster, run on a node with this `label` (repeatable)")
 }
 
 // takeWork has a node run its share of the cluster's flows and firings, until stop is called.

@@ -242,6 +242,6 @@ func TestSkillsAreListedAndChecked(t *testing.T) {
 	holds(t, u.do("skills", "check"), "bare/SKILL.md: warning: ")
 	u.WriteFile(".agents/skills/broken/SKILL.md", "---\nname: broken\n")
 	equal(t, len(get[[]reins.Skill](u, "skills", "list")), 2)
-	holds(t, u.reins("skills", "check").exits(exitFailed, "1 skill cannot be used").stdout.String(), "broken/SKILL.md: skipped: ")
-	holds(t, u.reins("skills", "check", "-f", "json").exits(exitFailed).stdout.String(), `"skipped":true`)
+	holds(t, u.reins("skills", "check").exits(exitUsage, "1 skill cannot be used").stdout.String(), "broken/SKILL.md: error: ")
+	holds(t, u.reins("skills", "check", "-f", "json").exits(exitUsage).stdout.String(), `"skipped":true`)
 }

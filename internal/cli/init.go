@@ -37,7 +37,7 @@ folder of the project that holds FOLDER, or this one. No file is overwritten.
 			return a.writeExamples(ctx, rt, dir, harnesses)
 		}),
 	}
-	cmd.Flags().StringSliceVar(&harnesses, "harness", nil, "who implements and who reviews, as `NAME,NAME`; by default, two that are ready")
+	cmd.Flags().StringSliceVarP(&harnesses, "harness", "H", nil, "who implements and who reviews, as `NAME,NAME`; by default, two that are ready")
 	completeFlag(cmd, "harness", a.completeHarnesses)
 	return cmd
 }

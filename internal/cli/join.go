@@ -39,7 +39,7 @@ func (j *joining) flags(cmd *cobra.Command) {
 	f.StringVar(&j.name, "node", "", "in a cluster, this node's `name` (default: the host's)")
 	f.StringVar(&j.advertise, "advertise", "", "the `URL` at which the other nodes reach this one (default: where it listens)")
 	f.StringVar(&j.ca, "node-ca", "", "also trust the other nodes' certificates by the authorities in this PEM `file`")
-	f.StringSliceVar(&j.labels, "label", nil, "a `word` that flows can ask of a node, such as gpu or region=eu; may be repeated")
+	f.StringSliceVar(&j.labels, "label", nil, "a `word` that flows can ask of a node, such as gpu or region=eu (repeatable)")
 	f.Uint16Var(&j.capacity, "capacity", defaultCapacity, "take this `number` of flows and scheduled prompts at once")
 	f.BoolVar(&j.drained, "drained", false, "take no work until reins nodes undrain")
 	completeFlag(cmd, "node-ca", completeFiles)

@@ -51,7 +51,7 @@ servers are never copied. Running it again adds only what is new.`,
 			return a.importServers(names, dryRun, format)
 		}),
 	}
-	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "show what would be copied, and change nothing")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be copied, and change nothing")
 	formatFlag(cmd, &format, formatText, formatJSON)
 	return cmd
 }

@@ -31,7 +31,7 @@ database. By itself, this lists them. It needs the database, and no server.`,
   reins nodes undrain worker-2`,
 	})
 	cmd.AddCommand(
-		a.nodeListing(&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the nodes"}),
+		a.nodeListing(&cobra.Command{Use: "list", Short: "List the nodes"}),
 		a.drainCommand(),
 		a.withNodes(&cobra.Command{Use: "undrain [NODE...]", Short: "Have nodes take work again; by default, this home's"},
 			func(ctx context.Context, rt *reins.Runtime, names []string) error {
@@ -119,7 +119,7 @@ whose home is this one, as for systemd's ExecStop.`,
 		Example: "  reins nodes drain worker-2\n  reins nodes drain --wait --timeout 10m",
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "return only once they have no work left")
-	cmd.Flags().Var(&timeout, "timeout", "wait, but exit with 3 after this `duration`")
+	cmd.Flags().VarP(&timeout, "timeout", "t", "wait, but exit with 3 after this `duration`")
 	return a.withNodes(cmd, func(ctx context.Context, rt *reins.Runtime, names []string) error {
 		nodes, err := drainAll(ctx, rt, names, true)
 		if err != nil || !wait && timeout == 0 {

@@ -29,7 +29,7 @@ lists the schedules. They fire while reins serve or reins web is running.`,
 	})
 	cmd.AddCommand(
 		a.scheduleAddCommand(),
-		a.scheduleListing(&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the schedules"}),
+		a.scheduleListing(&cobra.Command{Use: "list", Short: "List the schedules"}),
 		a.scheduleAction("show", "Show a schedule, its next times and its history", a.showSchedule,
 			func(_ context.Context, _ *reins.Runtime, s reins.Schedule) (reins.Schedule, error) { return s, nil }),
 		a.scheduleAction("pause", "Keep a schedule from firing",

@@ -54,7 +54,7 @@ skipped while an earlier firing is still going.`,
 	flags.StringVar(&f.Flow, "flow", "", "run the flow with this `name`, instead of a prompt")
 	f.inputs.add(cmd)
 	flags.StringVarP(&s.Harness, "harness", "H", "", "the agent's `name`")
-	flags.StringVar(&s.Expert, "expert", "", "give the prompt to the expert with this `name`")
+	flags.StringVarP(&s.Expert, "expert", "e", "", "give the prompt to the expert with this `name`")
 	flags.StringVar(&s.Team, "team", "", "give the prompt to the team with this `name`")
 	flags.StringVarP(&s.Model, "model", "m", "", "the model's `name`, as reins models lists it")
 	flags.StringVar(&s.Effort, "effort", "", "the reasoning `level`, in the harness's own words")

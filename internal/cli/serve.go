@@ -52,7 +52,7 @@ Several servers on one --database are a cluster; see reins nodes.`,
 func (a *app) serviceFlags(cmd *cobra.Command, s *service) {
 	s.listening.flags(cmd)
 	s.joining.flags(cmd)
-	enumFlag(cmd, &s.logLevel, "log-level", "", "the least that is logged", "debug", "info", "warn", "error")
+	enumFlag(cmd, &s.logLevel, "log-level", "", "the lowest `level` that is logged", "debug", "info", "warn", "error")
 	a.scriptedFlag(cmd)
 }
 

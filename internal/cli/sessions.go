@@ -36,6 +36,9 @@ func (a *app) renameCommand() *cobra.Command {
 		Args:              arguments,
 		ValidArgsFunction: byPosition(a.completeSessions),
 		RunE: a.withSession(func(ctx context.Context, s *session, args []string) error {
+			if args[0] == "" { // as from a variable that is not set
+				return usagef("NAME is empty; give the session a name")
+			}
 			return explainName(s.Rename(ctx, args[0]), args[0])
 		}),
 	}

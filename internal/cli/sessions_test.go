@@ -36,6 +36,7 @@ func TestSessionsCommands(t *testing.T) {
 	equal(t, u.info(fork).ForkedFrom, u.info("fruit").ID)
 	u.reins("sessions", "fork", "fruit", "salad").exits(exitUsage, "choose another name")
 	u.reins("sessions", "rename", "trees", "salad").exits(exitUsage, "choose another name")
+	u.reins("sessions", "rename", "trees", "").exits(exitUsage, "NAME is empty")
 	u.do("sessions", "rename", "trees", "forest")
 	equal(t, names("search", "forest"), "forest")
 	u.do("sessions", "rename", "forest", "trees")

@@ -19,7 +19,7 @@ func (a *app) skillsCommand() *cobra.Command {
 	}, a.listSkills)
 	cmd.AddCommand(
 		a.withSkills(&cobra.Command{Use: "list", Short: "List the skills"}, a.listSkills),
-		a.withSkills(&cobra.Command{Use: "check", Short: "Show what is wrong with any skill; exit with 1 if one cannot be used"}, a.checkSkills),
+		a.withSkills(&cobra.Command{Use: "check", Short: "Show what is wrong with any skill; exit with 2 if one cannot be used"}, a.checkSkills),
 	)
 	return cmd
 }
@@ -70,7 +70,7 @@ func (a *app) checkSkills(skills []reins.Skill, problems []reins.SkillProblem, f
 	for _, p := range problems {
 		grade := console.Yellow("warning: ")
 		if p.Skipped {
-			grade, skipped = console.Red("skipped: "), skipped+1
+			grade, skipped = console.Red("error: "), skipped+1
 		}
 		if format == formatText {
 			a.Out.Line(console.Bold(console.OneLine(p.Path)+": "), grade, console.Plain(console.OneLine(p.Text)))
@@ -82,7 +82,7 @@ func (a *app) checkSkills(skills []reins.Skill, problems []reins.SkillProblem, f
 		return err
 	}
 	if skipped > 0 {
-		return fmt.Errorf("%s cannot be used", console.Count(skipped, "skill"))
+		return usagef("%s cannot be used", console.Count(skipped, "skill"))
 	}
 	return nil
 }

@@ -15,9 +15,8 @@ import (
 
 func (a *app) worktreeCommand() *cobra.Command {
 	cmd := a.worktreeListing(&cobra.Command{
-		Use:     "worktree",
-		Aliases: []string{"worktrees"},
-		Short:   "List, diff, merge or discard the worktrees of sessions",
+		Use:   "worktree",
+		Short: "List, diff, merge or discard the worktrees of sessions",
 		Long: `A session that is begun or forked with --worktree works in its own copy of the
 repository, on its own branch. With no command, list those worktrees.`,
 		Example: `  reins run --worktree -s fix "fix the test"
@@ -97,9 +96,12 @@ func (a *app) withWorktree(work func(context.Context, *session) error) runE {
 	return a.withRuntime(func(ctx context.Context, rt *reins.Runtime, args []string) error {
 		if len(args) == 0 {
 			infos, err := rt.Sessions(ctx, reins.Query{Dir: ".", Worktrees: true})
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if len(infos) != 1 {
+			case len(infos) == 0:
+				return usagef("this folder has no worktree; `reins worktree list` shows those of all folders")
+			case len(infos) > 1:
 				return usagef("this folder has %d worktrees; name the session, as `reins worktree list` shows it", len(infos))
 			}
 			args = []string{infos[0].ID}

@@ -65,7 +65,7 @@ test("comparisons of the terminal are watched and stopped, and one that died say
 }) => {
   server.addLoadagent();
   const begin = (task: string) =>
-    server.spawn("compare", "-H", "load", "-n", "2", "-j", "1", "--check", "sleep 300", task);
+    server.spawn("compare", "-H", "load", "--repeat", "2", "-j", "1", "--check", "sleep 300", task);
   const [stopped, killed] = [begin("echo first"), begin("echo second")];
   await chat.home();
   await page.getByRole("link", { name: "Compare" }).click();
