@@ -14,7 +14,7 @@ TAGS := -tags '$(if $(POSTGRES),postgres) $(if $(REINS_TEST_ALL),exhaustive)'
 # The race detector needs a C compiler on Linux and Windows.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build web fresh test lint lint-js format-js cross bench evidence features
+.PHONY: build web fresh test lint lint-js format-js cross fuzz bench evidence features
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/reins
@@ -56,6 +56,21 @@ cross:
 	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build -o /dev/null ./cmd/reins
 	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go vet ./...
 	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build -o /dev/null ./cmd/reins
+
+# Runs each fuzzer, or those that FUZZ matches, for FUZZTIME: a time, or a count
+# such as 5000x. Only our packages count coverage. With go test -fuzz, SQLite would
+# too, and most of the time would go to its paths.
+FUZZ ?= .
+FUZZTIME ?= 20s
+fuzz:
+	@bin=$$(mktemp -d) && trap 'rm -rf "$$bin"' EXIT && module=$$(go list -m) && \
+	for dir in $$(go list -f '{{.Dir}}' $(PACKAGES)); do \
+		for name in $$(cat "$$dir"/*_test.go 2>/dev/null | sed -n 's/^func \(Fuzz[A-Za-z]*\)(.*/\1/p' | grep -E '$(FUZZ)'); do \
+			echo "$$name in $$dir" && go test -c -o "$$bin/test" -gcflags="$$module/...=-d=libfuzzer" "$$dir" && \
+			(cd "$$dir" && "$$bin/test" -test.short -test.run '^$$' -test.fuzz "^$$name\$$" -test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 20x \
+				-test.fuzzcachedir "$$(go env GOCACHE)/fuzz/$$(go list .)" $(TESTFLAGS)) || failed=1; \
+		done; \
+	done; test -z "$$failed"
 
 bench: $(WEB_MODULES)
 	go test $(TAGS) -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PACKAGES)

@@ -23,7 +23,7 @@ import (
 const plantedID = "00000001-0000-4000-8000-000000000000"
 
 // offline opens a runtime in which no harness is installed.
-func offline(t *testing.T, opts reins.Options) *rig.Rig {
+func offline(t testing.TB, opts reins.Options) *rig.Rig {
 	bed := testbed.New(t)
 	bed.Setenv("PATH=" + bed.Mkdir("empty"))
 	opts.Drivers = drivers(append([]string{"cursor"}, readOffline...)...)
@@ -31,7 +31,7 @@ func offline(t *testing.T, opts reins.Options) *rig.Rig {
 }
 
 // plant returns the file of a new session.
-func plant(t *testing.T, r *rig.Rig, name string, turns int) (path string) {
+func plant(t testing.TB, r *rig.Rig, name string, turns int) (path string) {
 	r.Bed.PlantSessions(name, 1, turns)
 	for path := range contents(t, r.Bed.Home) {
 		if strings.Contains(path, name) && filepath.Base(path) != ".project_root" {
@@ -102,14 +102,14 @@ func TestAFileCutAnywhereGivesTheStartOfItsHistory(t *testing.T) {
 	}
 }
 
-func TestHistoryIsWhatWasKeptAndNoMore(t *testing.T) {
-	for _, c := range []struct {
-		name, harness, text, title string
-		want                       []string
-	}{
-		{
-			"what is said in the user's name", "claude",
-			`{"type":"user","uuid":"1","cwd":DIR,"message":{"content":"<command-name>/model</command-name>"}}
+// keptHistories are transcripts as [lines] takes them.
+var keptHistories = []struct {
+	name, harness, text, title string
+	want                       []string
+}{
+	{
+		"what is said in the user's name", "claude",
+		`{"type":"user","uuid":"1","cwd":DIR,"message":{"content":"<command-name>/model</command-name>"}}
 		{"type":"user","uuid":"2","parentUuid":"1","message":{"content":"<local-command-stdout>Set</local-command-stdout>"}}
 		{"type":"user","uuid":"3","parentUuid":"2","message":{"content":"<command-message>fix</command-message>\n<command-name>/fix</command-name>\n<command-args>it</command-args>"}}
 		{"type":"user","uuid":"4","parentUuid":"3","isMeta":true,"message":{"content":"the command's text"}}
@@ -124,11 +124,11 @@ func TestHistoryIsWhatWasKeptAndNoMore(t *testing.T) {
 		{"type":"user","uuid":"7","parentUuid":"11","message":{"content":"go on"}}
 		{"type":"custom-title","customTitle":"Named"}
 		{"type":"ai-title","aiTitle":"Made up"}`, "Named",
-			[]string{"> /fix it", "failed shell sleep 9: The session has no result for this call.", "> go on", "shell pwd: /w", "context.compacted"},
-		},
-		{
-			"a legacy rollout", "codex",
-			`{"type":"session_meta","payload":{"id":"$ID","cwd":DIR,"source":"cli"}}
+		[]string{"> /fix it", "failed shell sleep 9: The session has no result for this call.", "> go on", "shell pwd: /w", "context.compacted"},
+	},
+	{
+		"a legacy rollout", "codex",
+		`{"type":"session_meta","payload":{"id":"$ID","cwd":DIR,"source":"cli"}}
 		{"type":"response_item","payload":{"type":"message","role":"user","content":[{"type":"input_text","text":"<environment_context>"}]}}
 		{"type":"event_msg","payload":{"type":"user_message","message":"one"}}
 		{"type":"response_item","payload":{"type":"function_call","name":"exec_command","arguments":"{\"cmd\":\"make\"}","call_id":"a"}}
@@ -146,22 +146,22 @@ func TestHistoryIsWhatWasKeptAndNoMore(t *testing.T) {
 		{"type":"event_msg","payload":{"type":"user_message","message":"two","images":["data:"]}}
 		{"type":"compacted","payload":{"message":"summary"}}
 		{"type":"event_msg","payload":{"type":"agent_message","message":"said"}}`, "one",
-			[]string{"> one", "failed shell make (2): no rule", "shell ls: f", "edit f: +x", "edit g: +y", "> two\n[image]", "context.compacted", "said"},
-		},
-		{
-			"a command that outlives its call", "codex",
-			`{"type":"session_meta","payload":{"id":"$ID","cwd":DIR,"source":"cli","history_mode":"paginated"}}
+		[]string{"> one", "failed shell make (2): no rule", "shell ls: f", "edit f: +x", "edit g: +y", "> two\n[image]", "context.compacted", "said"},
+	},
+	{
+		"a command that outlives its call", "codex",
+		`{"type":"session_meta","payload":{"id":"$ID","cwd":DIR,"source":"cli","history_mode":"paginated"}}
 		{"type":"event_msg","payload":{"type":"item_completed","item":{"type":"UserMessage","id":"1","content":[{"type":"text","text":"one"}]}}}
 		{"type":"response_item","payload":{"type":"function_call","name":"exec_command","arguments":"{\"cmd\":\"make\"}","call_id":"a"}}
 		{"type":"response_item","payload":{"type":"function_call_output","call_id":"a","output":"Wall time: 10 seconds\nProcess running with session ID 1\nOutput:\nso far"}}
 		{"type":"event_msg","payload":{"type":"item_completed","item":{"type":"CommandExecution","id":"a","command":["sh","-c","make"],"aggregated_output":"all","exit_code":0}}}
 		{"type":"response_item","payload":{"type":"function_call","name":"update_plan","arguments":"{}","call_id":"b"}}
 		{"type":"response_item","payload":{"type":"function_call_output","call_id":"b","output":"Plan updated"}}`, "one",
-			[]string{"> one", "shell make: all", "other update_plan: Plan updated"},
-		},
-		{
-			"a compaction, and a rewind to a copy", "gemini",
-			`{"sessionId":"$ID"}
+		[]string{"> one", "shell make: all", "other update_plan: Plan updated"},
+	},
+	{
+		"a compaction, and a rewind to a copy", "gemini",
+		`{"sessionId":"$ID"}
 		{"id":"1","type":"user","content":[{"text":"see @f"},{"text":"all of f"}],"displayContent":[{"text":"see @f"}]}
 		{"id":"2","type":"gemini","content":"seen"}
 		{"id":"3","type":"user","content":[{"text":"taken back"}]}
@@ -177,18 +177,21 @@ func TestHistoryIsWhatWasKeptAndNoMore(t *testing.T) {
 		{"id":"11","type":"user","content":[{"text":"interrupted"}]}
 		{"$patch":{"removeIds":["9","11"]}}
 		{"$set":{"summary":"Named"}}`, "Named",
-			[]string{"> see @f", "seen", "> /tmp is full", "so it is"},
-		},
-		{
-			"a compaction that replaces all messages", "gemini",
-			`{"sessionId":"$ID"}
+		[]string{"> see @f", "seen", "> /tmp is full", "so it is"},
+	},
+	{
+		"a compaction that replaces all messages", "gemini",
+		`{"sessionId":"$ID"}
 		{"$set":{"messages":[{"id":"1","type":"user","content":"one"},{"id":"2","type":"gemini","content":"said"},{"id":"x","type":"user","content":"failed"}]}}
 		{"$set":{"messages":[{"id":"1","type":"user","content":"one"},{"id":"2","type":"gemini","content":"said"}]}}
 		{"$set":{"messages":[{"id":"3","type":"user","content":"summary"},{"id":"4","type":"gemini","content":"Got it. Thanks for the additional context!"},{"id":"5","type":"gemini","content":"said"}]}}
 		{"id":"6","type":"user","content":"two"}`, "one",
-			[]string{"> one", "said", "context.compacted", "> two"},
-		},
-	} {
+		[]string{"> one", "said", "context.compacted", "> two"},
+	},
+}
+
+func TestHistoryIsWhatWasKeptAndNoMore(t *testing.T) {
+	for _, c := range keptHistories {
 		t.Run(c.harness+"/"+c.name, func(t *testing.T) {
 			r := offline(t, reins.Options{})
 			r.Bed.WriteFile(plant(t, r, c.harness, 0), lines(r, c.text))
