@@ -112,7 +112,10 @@ func (p *page) counts(sheets []Sheet) {
 				from = e.Evidence.Version + " on " + e.Evidence.Platform
 			}
 		}
-		cells := []string{fmt.Sprintf("[%s](#%[1]s)", s.Harness)}
+		cells := []string{s.Harness}
+		if s.Count(MarkSupported) < len(s.Features) { // or it has no reasons to link to
+			cells[0] = fmt.Sprintf("[%s](#%[1]s)", s.Harness)
+		}
 		for _, n := range []int{
 			s.Count(MarkSupported), native, s.Count(MarkDegraded), s.Count(MarkPending),
 			s.Count(MarkUnsupported) + s.Count(MarkViolated), s.Count(MarkNotApplicable),
