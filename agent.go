@@ -18,8 +18,8 @@ type kin struct{ *Session }
 
 func (k kin) LeavePlan(ctx context.Context) error {
 	_, err := k.save(ctx, func(v *saved) error {
-		if v.Mode == Plan {
-			v.Mode = Agent
+		if v.Mode == ModePlan {
+			v.Mode = ModeAgent
 		}
 		return nil
 	})

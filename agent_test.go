@@ -75,7 +75,7 @@ func TestATreeOfSubagentsOnOtherHarnesses(t *testing.T) {
 	started := rig.All[event.AgentStarted](o)[0]
 	child := r.Find(started.Session)
 	equal(t, "the call that started it", rig.Await[event.RunStarted](r, child.Run(started.Run)).Call, rig.All[event.ToolStarted](o)[0].ID)
-	equal(t, "sessions listed", len(must(r.Sessions(r.Ctx, reins.Query{}))), 1)
+	equal(t, "sessions listed", len(must(r.Sessions(r.Ctx, reins.SessionQuery{}))), 1)
 
 	s = r.Restart(s)
 	holds(t, r.Ask(s, "again").Text, "re: and now?")
@@ -105,7 +105,7 @@ func TestSafetyAChildHasNoMoreRightsThanItsParent(t *testing.T) {
 		{"start", reins.Settings{Permission: reins.Auto}, "true true", 0},
 		{"again", reins.Settings{}, "false false", 2},
 		{"again", reins.Settings{Permission: reins.Auto, Deny: []string{"shell:rm *"}}, "false true", 0},
-		{"again", reins.Settings{Permission: reins.Auto, Mode: reins.Plan}, "false true", 0},
+		{"again", reins.Settings{Permission: reins.Auto, Mode: reins.ModePlan}, "false true", 0},
 		{"careful", reins.Settings{Permission: reins.NoShell}, "false false", 0},
 		{"recheck", reins.Settings{Permission: reins.Auto}, "false true", 0},
 		{"recheck", reins.Settings{Permission: reins.Ask}, "false false", 0},
@@ -200,7 +200,7 @@ func TestClosingEndsATreeWithARequestOpen(t *testing.T) {
 	is(t, o.Err, reins.ErrCancelled)
 	equal(t, "request", rig.All[event.RequestResolved](o)[0].Decision, event.Expired)
 	finished := rig.All[event.AgentFinished](o)[0]
-	equal(t, "the child's state", must(r.Find(finished.Session).Info(r.Ctx)).State, reins.Idle)
+	equal(t, "the child's state", must(r.Find(finished.Session).Info(r.Ctx)).State, reins.SessionIdle)
 }
 
 type steeredConn struct{ *hubConn }

@@ -28,7 +28,7 @@ func (s *Session) takeIdle(ctx context.Context) (*owner, error) {
 		switch info, err := s.Info(ctx); {
 		case err != nil:
 			return nil, err
-		case info.State != Idle:
+		case info.State != SessionIdle:
 			return nil, fmt.Errorf("%w; import again once it has", s.wrap(ErrBusy))
 		}
 		if o, err := s.take(ctx); err != nil {

@@ -46,7 +46,7 @@ func TestAConductedRunDelegatesAndAsks(t *testing.T) {
 	holds(t, o.Notices("mine"), "noted")
 	equal(t, "memo", string(must(s.Memo(r.Ctx))), "\x00kept")
 	for group, want := range map[string]bool{"": false, "mine": true} {
-		listed := must(r.Sessions(r.Ctx, reins.Query{Group: group}))
+		listed := must(r.Sessions(r.Ctx, reins.SessionQuery{Group: group}))
 		equal(t, "listed in group "+group, len(listed) == 1 && listed[0].ID == s.ID(), want)
 	}
 }
@@ -109,9 +109,9 @@ func TestWaitingSessionsAreListedInEveryGroup(t *testing.T) {
 	}))
 	request := rig.Await[event.RequestOpened](r, run)
 	other := r.Another()
-	waiting := must(other.Sessions(r.Ctx, reins.Query{Waiting: true}))
+	waiting := must(other.Sessions(r.Ctx, reins.SessionQuery{Waiting: true}))
 	equal(t, "waiting", []any{len(waiting), waiting[0].ID}, []any{1, s.ID()})
 	must(0, other.Find(s.ID()).Answer(r.Ctx, request.ID, reins.Reply{Decision: event.Accept}))
 	equal(t, "answer", r.Finish(run).Text, "accept")
-	equal(t, "still waiting", len(must(r.Sessions(r.Ctx, reins.Query{Waiting: true}))), 0)
+	equal(t, "still waiting", len(must(r.Sessions(r.Ctx, reins.SessionQuery{Waiting: true}))), 0)
 }

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/reins/reins/event"
-	"github.com/reins/reins/internal/expert"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
@@ -43,16 +43,10 @@ type Task struct {
 	// Dir is the workspace of a new subagent, if not the session's. Worktree gives it a copy of that.
 	Dir      string
 	Worktree bool
-	// Experts and Teams are pinned: for this agent and those below it, they come before any file.
-	Experts []Expert
-	Teams   []Team
-	// Project is set if a file of the project named the harness, and not the user. Until the
-	// project is trusted, a harness that edits or runs commands unasked is then refused.
-	Project bool
 }
 
-// An Outcome is what came of a [Task]. All but the Result is set for a turn that failed too.
-type Outcome struct {
+// A TaskResult is what came of a [Task]. All but the Result is set for a turn that failed too.
+type TaskResult struct {
 	Result
 	Session, Run string
 	// Dir is the subagent's workspace.
@@ -60,17 +54,17 @@ type Outcome struct {
 }
 
 // Delegate does a task, and fails as [Run.Result] does. If ctx ends, the turn is cancelled.
-func (c *Conductor) Delegate(ctx context.Context, t Task) (Outcome, error) {
+func (c *Conductor) Delegate(ctx context.Context, t Task) (TaskResult, error) {
 	if t.Agent == "" || strings.Contains(t.Agent, "/") || len(t.Attachments) > 0 {
-		return Outcome{}, invalid("a task needs an agent whose name has no slash, and takes no attachments")
+		return TaskResult{}, invalid("a task needs an agent whose name has no slash, and takes no attachments")
 	}
 	order, err := c.order(ctx, t)
 	if err != nil {
-		return Outcome{}, err
+		return TaskResult{}, err
 	}
 	s, err := c.hire(ctx, t, order)
 	if err != nil {
-		return Outcome{}, err
+		return TaskResult{}, err
 	}
 	run, parcel, err := s.reattach(ctx, t.Key, &order)
 	if err == nil && run == nil {
@@ -80,10 +74,10 @@ func (c *Conductor) Delegate(ctx context.Context, t Task) (Outcome, error) {
 		}
 	}
 	if err != nil {
-		return Outcome{Session: s.id, Dir: s.dir}, err
+		return TaskResult{Session: s.id, Dir: s.dir}, err
 	}
 	result, err := run.Result(c.podium.Term())
-	return Outcome{result, s.id, run.id, s.dir}, err
+	return TaskResult{result, s.id, run.id, s.dir}, err
 }
 
 func (c *Conductor) order(ctx context.Context, t Task) (order runner.Order, err error) {
@@ -99,7 +93,8 @@ func (c *Conductor) order(ctx context.Context, t Task) (order runner.Order, err 
 	order.TimeoutNS = int64(t.Timeout)
 	order.MaxCost, order.MaxTokens = cmp.Or(s.MaxCost, order.MaxCost), cmp.Or(s.MaxTokens, order.MaxTokens)
 	order.Instructions = strings.TrimSpace(order.Instructions + "\n\n" + s.Instructions)
-	order.Pinned = expert.Set{Experts: t.Experts, Teams: t.Teams}
+	casting := backstage.CastingIn(ctx)
+	order.Pinned = casting.Pinned
 	if s.Fallback != nil {
 		if order.Fallback, err = rt.standbys(s.Fallback, saved{}); err != nil {
 			return order, err
@@ -108,7 +103,7 @@ func (c *Conductor) order(ctx context.Context, t Task) (order runner.Order, err 
 	if err := rt.dress(ctx, &order, c.session.dir, s); err != nil {
 		return order, err
 	}
-	if t.Project && s.Harness != "" {
+	if casting.Project && s.Harness != "" {
 		if err := rt.impose(ctx, &order, c.session.dir); err != nil {
 			return order, err
 		}

@@ -30,7 +30,7 @@ func TestSafetyPlanModeIsConfinedUntilThePlanIsAccepted(t *testing.T) {
 	r, _ := stage(t, reins.Options{Ask: func(context.Context, event.RequestOpened) reins.Reply {
 		return reins.Reply{Decision: event.Accept}
 	}}, p)
-	o := r.Ask(r.Begin(reins.Settings{Mode: reins.Plan, Permission: reins.Auto}), "plan")
+	o := r.Ask(r.Begin(reins.Settings{Mode: reins.ModePlan, Permission: reins.Auto}), "plan")
 
 	equal(t, "first answer", rig.All[event.MessageCompleted](o)[0].Text, "readonly true")
 	equal(t, "answer", o.Text, "auto false")

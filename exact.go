@@ -9,11 +9,11 @@ import (
 	"github.com/reins/reins/internal/runner"
 )
 
-// Exact gives a run only the rights that its settings name, for a caller who has
+// ExactRights give a run only the rights that its settings name, for a caller who has
 // worked them out already. Config's permission, allow rules, safe commands and
 // fallbacks do not count, nor do the project's trust and lasting approvals, and
 // the run can make no schedule. Config's deny rules still hold.
-type Exact struct {
+type ExactRights struct {
 	// Safe are the commands that only look, as rules such as "shell:ls *".
 	Safe []string `json:"safe,omitzero"`
 	// Only are lists of patterns. A tool of the kind other must be on each.
@@ -22,7 +22,7 @@ type Exact struct {
 	NoLeaks bool `json:"no_leaks,omitzero"`
 }
 
-func (e *Exact) check() error {
+func (e *ExactRights) check() error {
 	if e == nil {
 		return nil
 	}
@@ -33,14 +33,14 @@ func (e *Exact) check() error {
 }
 
 // narrow returns those of config's defaults that count.
-func (e *Exact) narrow(defaults Settings) Settings {
+func (e *ExactRights) narrow(defaults Settings) Settings {
 	if e == nil {
 		return defaults
 	}
-	return Settings{Harness: defaults.Harness, Permission: Ask, Mode: Agent, Deny: defaults.Deny}
+	return Settings{Harness: defaults.Harness, Permission: Ask, Mode: ModeAgent, Deny: defaults.Deny}
 }
 
-func (e *Exact) bind(r runner.Rights) runner.Rights {
+func (e *ExactRights) bind(r runner.Rights) runner.Rights {
 	if e != nil {
 		r.Exact, r.Safe, r.Only, r.NoLeaks = true, slices.Clone(e.Safe), slices.Clone(e.Only), e.NoLeaks
 	}

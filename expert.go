@@ -9,33 +9,16 @@ import (
 	"github.com/reins/reins/internal/workspace"
 )
 
-// An Expert is a role, as a file in .reins/experts or in the home's experts folder
-// defines it. It has a field for each key of the file, and survives JSON whole.
-type Expert = expert.Expert
-
-// A Team is a Lead, which names an [Expert], and Members, each of which keeps a
-// session of its own. It survives JSON whole.
-type Team = expert.Team
-
-// A TeamMember has the Name that its lead knows it by, and names an Expert or a Team.
-type TeamMember = expert.Member
-
-// An ExpertProblem is something wrong at a Path and Line of the file of an expert
-// or a team, which cannot be used if Skipped is set.
-type ExpertProblem = expert.Problem
-
-// Experts returns the experts and teams that a session in dir can use, by name,
-// and what is wrong with any file.
-func (rt *Runtime) Experts(ctx context.Context, dir string) (experts []Expert, teams []Team, problems []ExpertProblem, err error) {
-	if dir, err = folder(dir); err != nil {
-		return nil, nil, nil, err
-	}
-	project, err := rt.project(ctx, dir)
+func (h hands) Experts(ctx context.Context, dir string) (expert.Set, error) {
+	dir, err := folder(dir)
 	if err != nil {
-		return nil, nil, nil, err
+		return expert.Set{}, err
 	}
-	set := rt.findExperts(dir, project)
-	return set.Experts, set.Teams, set.Problems, nil
+	project, err := h.rt.project(ctx, dir)
+	if err != nil {
+		return expert.Set{}, err
+	}
+	return h.rt.findExperts(dir, project), nil
 }
 
 func (rt *Runtime) findExperts(dir, project string) expert.Set {

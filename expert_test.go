@@ -9,6 +9,8 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/backstage"
+	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/rig"
 	"github.com/reins/reins/tool"
@@ -108,7 +110,7 @@ func TestSafetyAProjectsServersWaitForTrust(t *testing.T) {
 	holds(t, r.Do(s, as("keen", "hi")).Notices("expert"), "without its MCP servers (docs)", "reins trust")
 	equal(t, "started before trust", bed.Exists("started"), false)
 	must(r.Trust(r.Ctx, bed.Path(".")))
-	exact := r.Begin(reins.Settings{Exact: &reins.Exact{}})
+	exact := r.Begin(reins.Settings{Exact: &reins.ExactRights{}})
 	holds(t, r.Do(exact, as("keen", "hi")).Notices("expert"), "without its MCP servers (docs)")
 	equal(t, "started with exact rights", bed.Exists("started"), false)
 	equal(t, "notices after trust", r.Ask(s, "hi").Notices("expert"), "")
@@ -194,11 +196,15 @@ func TestATaskPinsExpertsForAllBelowIt(t *testing.T) {
 	s := r.Begin(reins.Settings{Permission: reins.Auto})
 	task := reins.Task{
 		Agent: "step", Prompt: reins.Prompt{Text: "lead", Settings: reins.Settings{Team: "crew", Permission: reins.NoShell}},
-		Experts: []reins.Expert{{Name: "boss"}, {Name: "coder", Harness: "b", Instructions: "As pinned."}},
-		Teams:   []reins.Team{{Name: "crew", Lead: "boss", Members: []reins.TeamMember{{Name: "coder", Expert: "coder"}}}},
 	}
+	casting := backstage.Casting{Pinned: expert.Set{
+		Experts: []expert.Expert{{Name: "boss"}, {Name: "coder", Harness: "b", Instructions: "As pinned."}},
+		Teams:   []expert.Team{{Name: "crew", Lead: "boss", Members: []expert.Member{{Name: "coder", Expert: "coder"}}}},
+	}}
 	conduct := func() rig.Outcome {
-		return r.Finish(must(s.Conduct(r.Ctx, reins.Prompt{Text: "go"}, delegating(task))))
+		return r.Finish(must(s.Conduct(r.Ctx, reins.Prompt{Text: "go"}, func(ctx context.Context, c *reins.Conductor) (reins.Result, error) {
+			return delegating(task)(backstage.WithCasting(ctx, casting), c)
+		})))
 	}
 	holds(t, conduct().Text, "may: false")
 	holds(t, b.lastStanding(), "As pinned.")
@@ -222,7 +228,7 @@ func TestSafetyAProjectCannotChooseAHarnessThatDoesNotAsk(t *testing.T) {
 	do := func(p reins.Prompt) rig.Outcome { return r.Do(r.Begin(reins.Settings{}), p) }
 	step := func() error {
 		run := must(r.Begin(reins.Settings{}).Conduct(r.Ctx, reins.Prompt{Text: "flow"}, func(ctx context.Context, c *reins.Conductor) (reins.Result, error) {
-			done, err := c.Delegate(ctx, reins.Task{Agent: "step", Prompt: on("loose", "hi"), Project: true})
+			done, err := c.Delegate(backstage.WithCasting(ctx, backstage.Casting{Project: true}), reins.Task{Agent: "step", Prompt: on("loose", "hi")})
 			return done.Result, err
 		}))
 		_, err := run.Result(r.Ctx)

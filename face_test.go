@@ -100,7 +100,7 @@ func TestRenameAndFindByName(t *testing.T) {
 	equal(t, "error", errors.Join(s.Rename(r.Ctx, "Parser work"), s.Rename(r.Ctx, "Parser work")), nil)
 	equal(t, "taken", errors.Is(other.Rename(r.Ctx, "Parser work"), reins.ErrNameTaken), true)
 	equal(t, "invalid", errors.Is(other.Rename(r.Ctx, "two\nlines"), reins.ErrInvalid), true)
-	found := must(r.Sessions(r.Ctx, reins.Query{Search: "parser"}))
+	found := must(r.Sessions(r.Ctx, reins.SessionQuery{Search: "parser"}))
 	if len(found) != 1 || found[0].ID != s.ID() {
 		t.Errorf("found %+v", found)
 	}
@@ -114,14 +114,14 @@ func TestSessionsComeInPages(t *testing.T) {
 		r.Begin(reins.Settings{})
 	}
 	var paged []reins.SessionInfo
-	for q := (reins.Query{Limit: 3}); ; q.After = &paged[len(paged)-1] {
+	for q := (reins.SessionQuery{Limit: 3}); ; q.After = &paged[len(paged)-1] {
 		page := must(r.Sessions(r.Ctx, q))
 		if paged = append(paged, page...); len(page) < q.Limit {
 			break
 		}
 	}
 	equal(t, "sessions", len(paged), 7)
-	equal(t, "pages", paged, must(r.Sessions(r.Ctx, reins.Query{})))
+	equal(t, "pages", paged, must(r.Sessions(r.Ctx, reins.SessionQuery{})))
 }
 
 func TestARuntimeForgetsSessionsThatNobodyHolds(t *testing.T) {

@@ -309,7 +309,7 @@ func TestSafetyAFallbackMustKeepThePermissions(t *testing.T) {
 	}{
 		"ask":         {reins.Settings{}, "cannot keep the permission mode ask"},
 		"no-shell":    {reins.Settings{Permission: reins.NoShell}, "cannot keep the permission mode no-shell"},
-		"plan mode":   {reins.Settings{Permission: reins.Auto, Mode: reins.Plan}, "cannot keep the permission mode readonly"},
+		"plan mode":   {reins.Settings{Permission: reins.Auto, Mode: reins.ModePlan}, "cannot keep the permission mode readonly"},
 		"a deny rule": {reins.Settings{Permission: reins.Auto, Deny: []string{"shell:rm *"}}, "cannot keep the deny rules"},
 		"best effort": {reins.Settings{Permission: reins.ReadOnly, BestEffort: true}, "cannot keep the permission mode readonly"},
 		"auto":        {reins.Settings{Permission: reins.Auto}, ""},
@@ -390,7 +390,7 @@ func TestAnAcceptedPlanIsCarriedOutByTheFallback(t *testing.T) {
 			}}
 			accept := func(context.Context, event.RequestOpened) reins.Reply { return reins.Reply{Decision: event.Accept} }
 			r, _ := stage(t, reins.Options{Ask: accept}, &puppet{prompt: a}, b)
-			o := r.Ask(r.Begin(reins.Settings{Mode: reins.Plan, Permission: reins.Auto, Fallback: []string{"b"}}), "apple")
+			o := r.Ask(r.Begin(reins.Settings{Mode: reins.ModePlan, Permission: reins.Auto, Fallback: []string{"b"}}), "apple")
 			equal(t, "answer", o.Text, "built under auto")
 			equal(t, "plans", len(rig.All[event.RequestOpened](o)), 1)
 			holds(t, whole(b.sent()[0]), ">apple<")

@@ -53,7 +53,7 @@ func TestSafetyPlanModeAndModelOutlastACrashAndALostSession(t *testing.T) {
 		return nil
 	}}
 	r, _ := stage(t, reins.Options{}, p)
-	s := r.Begin(reins.Settings{Mode: reins.Plan, Permission: reins.Auto, Model: "m"})
+	s := r.Begin(reins.Settings{Mode: reins.ModePlan, Permission: reins.Auto, Model: "m"})
 	equal(t, "code", r.Do(s, reins.Prompt{Text: "crash"}).Code(), event.CodeCrashed)
 	o := r.Ask(s, "write")
 	holds(t, o.Notices("session_lost"), "anew")

@@ -82,15 +82,15 @@ func (rt *Runtime) trace(ctx context.Context, f *Firing) error {
 	} else if err != nil {
 		return err
 	}
-	if rt.process != nil && f.Run == "" && info.State == Idle {
+	if rt.process != nil && f.Run == "" && info.State == SessionIdle {
 		if _, err := rt.store.Placement(ctx, f.Session); !errors.Is(err, ErrNotFound) {
 			f.State, f.Reason = FiringQueued, ""
 			return err
 		}
 	}
 	end, err := rt.store.Ending(ctx, f.Session, f.Run)
-	if resuming := f.Run == "" && info.State != Idle; err != nil || end == 0 || resuming {
-		if f.State, f.Reason = FiringRunning, ""; info.State == Waiting {
+	if resuming := f.Run == "" && info.State != SessionIdle; err != nil || end == 0 || resuming {
+		if f.State, f.Reason = FiringRunning, ""; info.State == SessionWaiting {
 			f.State = FiringWaiting
 		}
 		return err

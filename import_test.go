@@ -186,7 +186,7 @@ func TestAnImportedSessionIsLikeAnyOther(t *testing.T) {
 	equal(t, "time", calls[0].Time.UnixMicro(), r.a.kept["n1"][1].Time.UnixMicro())
 	equal(t, "usage", must(s.Usage(r.Ctx)), nil)
 
-	found := must(r.Sessions(r.Ctx, reins.Query{Search: "MENDED parser"}))
+	found := must(r.Sessions(r.Ctx, reins.SessionQuery{Search: "MENDED parser"}))
 	equal(t, "found", len(found), 1)
 	equal(t, "title", found[0].Title, "fix the parser")
 	equal(t, "listed", must(r.Importable(r.Ctx, "", r.Bed.Dir))[0].Session, s.ID())
@@ -336,7 +336,7 @@ func TestRacingImportsMakeOneSession(t *testing.T) {
 		runs += done.Runs
 	}
 	equal(t, "runs", runs, 2)
-	equal(t, "sessions", len(must(r.Sessions(r.Ctx, reins.Query{}))), 1)
+	equal(t, "sessions", len(must(r.Sessions(r.Ctx, reins.SessionQuery{}))), 1)
 	equal(t, "conversation", said(t, outcomes[0].Session), []string{"one", "=1", "two", "=2"})
 }
 
@@ -359,8 +359,8 @@ func TestALargeImportGoesOnWhereItStoppedAndIsSearchedWhole(t *testing.T) {
 
 	r.a.file("n2", want...)
 	must(must(r.Import(r.Ctx, reins.ImportOptions{Dir: r.Bed.Dir, ID: "n2"})).Session.Fork(r.Ctx, reins.ForkOptions{}))
-	equal(t, "found, with the fork", len(must(r.Sessions(r.Ctx, reins.Query{Search: "word0. word29."}))), 3)
-	equal(t, "found", len(must(r.Sessions(r.Ctx, reins.Query{Search: "word30"}))), 0)
+	equal(t, "found, with the fork", len(must(r.Sessions(r.Ctx, reins.SessionQuery{Search: "word0. word29."}))), 3)
+	equal(t, "found", len(must(r.Sessions(r.Ctx, reins.SessionQuery{Search: "word30"}))), 0)
 }
 
 func TestAnImportWaitsForNoRunAndEvictsAWarmHarness(t *testing.T) {
@@ -430,5 +430,5 @@ func TestImportNamesWhatIsWrong(t *testing.T) {
 	try(reins.ImportOptions{Dir: r.Bed.Path("absent")}, "is not a folder")
 	try(reins.ImportOptions{Name: "two\nlines"}, "one line")
 	try(reins.ImportOptions{ID: "n2", Export: strings.NewReader("{}")}, "not both")
-	equal(t, "sessions", len(must(r.Sessions(r.Ctx, reins.Query{}))), 0)
+	equal(t, "sessions", len(must(r.Sessions(r.Ctx, reins.SessionQuery{}))), 0)
 }

@@ -67,7 +67,7 @@ func TestABadExportIsRefusedByItsCause(t *testing.T) {
 		is(t, err, reins.ErrInvalid)
 		holds(t, fmt.Sprint(err), want)
 	}
-	equal(t, "sessions", len(must(r.Sessions(r.Ctx, reins.Query{}))), 0)
+	equal(t, "sessions", len(must(r.Sessions(r.Ctx, reins.SessionQuery{}))), 0)
 }
 
 func TestAnExportBringsNothingToActOn(t *testing.T) {
@@ -97,7 +97,7 @@ func TestAnExportBringsNothingToActOn(t *testing.T) {
 	equal(t, "it is a session of its own", info.ID != own.ID() && info.Parent == "", true)
 	equal(t, "settings", info.Settings, reins.Settings{Harness: "a"})
 	equal(t, "folder", info.Dir, must(own.Info(r.Ctx)).Dir)
-	equal(t, "state", info.State, reins.Idle)
+	equal(t, "state", info.State, reins.SessionIdle)
 	equal(t, "log", logTypes(t, done.Session), "run.started message.user request.opened request.resolved run.failed")
 	holds(t, strings.Join(done.Notices, "\n"), `"lost"`)
 	for e := range done.Session.Events(r.Ctx, 0) {

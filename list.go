@@ -11,8 +11,8 @@ import (
 	"github.com/reins/reins/internal/wire"
 )
 
-// A Query narrows a list of sessions. The zero value keeps them all.
-type Query struct {
+// A SessionQuery narrows a list of sessions. The zero value keeps them all.
+type SessionQuery struct {
 	// Dir keeps the sessions of that workspace, and of its copies in worktrees.
 	Dir string
 	// Group keeps those of that group, in place of those that are in none.
@@ -29,14 +29,14 @@ type Query struct {
 	Limit int
 }
 
-// A State says what a session is doing.
-type State string
+// A SessionState says what a session is doing.
+type SessionState string
 
 // The states of a session.
 const (
-	Idle    State = "idle"
-	Running State = "running"
-	Waiting State = "waiting" // for the answer to a request
+	SessionIdle    SessionState = "idle"
+	SessionRunning SessionState = "running"
+	SessionWaiting SessionState = "waiting" // for the answer to a request
 )
 
 // SessionInfo describes a session at one moment.
@@ -44,10 +44,10 @@ type SessionInfo struct {
 	ID   string `json:"id"`
 	Name string `json:"name,omitzero"`
 	// Title is the start of the first prompt.
-	Title    string   `json:"title,omitzero"`
-	Dir      string   `json:"dir"`
-	State    State    `json:"state"`
-	Settings Settings `json:"settings"`
+	Title    string       `json:"title,omitzero"`
+	Dir      string       `json:"dir"`
+	State    SessionState `json:"state"`
+	Settings Settings     `json:"settings"`
 	// Worktree is set if the session has its own, and Dir is then inside it.
 	Worktree *Worktree `json:"worktree,omitzero"`
 	// MCP names the session's own servers.
@@ -65,7 +65,7 @@ type SessionInfo struct {
 }
 
 // Sessions lists sessions but those of subagents, the most recently used first.
-func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err error) {
+func (rt *Runtime) Sessions(ctx context.Context, q SessionQuery) (_ []SessionInfo, err error) {
 	filter := store.Filter{Search: q.Search, Limit: q.Limit, Worktrees: q.Worktrees, Group: q.Group, Waiting: q.Waiting}
 	if q.After != nil {
 		filter.AfterUpdated, filter.AfterID = q.After.Updated.UnixMicro(), q.After.ID
@@ -99,16 +99,16 @@ func (rt *Runtime) Sessions(ctx context.Context, q Query) (_ []SessionInfo, err 
 
 func describe(record store.Session) (SessionInfo, error) {
 	info := SessionInfo{
-		ID: record.ID, Name: record.Name, Title: record.Title, Dir: record.Dir, State: Idle,
+		ID: record.ID, Name: record.Name, Title: record.Title, Dir: record.Dir, State: SessionIdle,
 		ForkedFrom: record.ForkedFrom, Group: record.Group, Parent: record.Parent, LastSeq: record.LastSeq,
 		Worktree: describeWorktree(record.Worktree), Node: record.Node,
 		Created: time.UnixMicro(record.Created).UTC(), Updated: time.UnixMicro(record.Updated).UTC(),
 	}
 	switch {
 	case record.Asking:
-		info.State = Waiting
+		info.State = SessionWaiting
 	case record.Busy:
-		info.State = Running
+		info.State = SessionRunning
 	}
 	var v saved
 	err := wire.Unmarshal([]byte(record.Settings), &v)

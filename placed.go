@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/reins/reins/internal/backstage"
@@ -18,7 +19,16 @@ type hands struct{ rt *Runtime }
 
 func init() {
 	backstage.HandsOf = func(runtime any) backstage.Hands { return hands{runtime.(*Runtime)} }
+	backstage.UpdateSchedule = func(ctx context.Context, rt *Runtime, ref string, change func(*Schedule) error) (Schedule, error) {
+		return rt.updateSchedule(ctx, ref, change)
+	}
 }
+
+func (h hands) ConfigDir() string { return filepath.Dir(h.rt.config.Path) }
+
+func (h hands) SessionDir(session string) string { return h.rt.sessionHome(session) }
+
+func (h hands) Environ() []string { return slices.Clone(h.rt.commons.Env) }
 
 func (h hands) Rules(ctx context.Context) backstage.Rules {
 	if rules, ok := backstage.RulesIn(ctx); ok {
@@ -76,7 +86,7 @@ func (h hands) Conclude(ctx context.Context, session, text string, failure error
 		return err
 	}
 	// No owner starts a conducted run without its score, so one that has none waits for the cancel.
-	order := runner.Order{Text: text, Rights: runner.Rights{Permission: ReadOnly}, Mode: string(Agent), Score: store.NewID("score")}
+	order := runner.Order{Text: text, Rights: runner.Rights{Permission: ReadOnly}, Mode: string(ModeAgent), Score: store.NewID("score")}
 	if failure != nil {
 		s.scores.Store(order.Score, runner.Score(func(context.Context, runner.Podium) (Result, error) { return Result{}, failure }))
 		defer s.scores.Delete(order.Score)

@@ -77,22 +77,22 @@ func TestSafetyOnlyAnAcceptedPlanLeavesPlanMode(t *testing.T) {
 	})
 	reply := reins.Reply{Decision: event.Deny, Reason: "Too vague."}
 	r, _ := stageHub(t, reins.Options{Ask: func(context.Context, event.RequestOpened) reins.Reply { return reply }}, nil, m)
-	s := r.Begin(reins.Settings{Mode: reins.Plan, Permission: reins.Auto})
+	s := r.Begin(reins.Settings{Mode: reins.ModePlan, Permission: reins.Auto})
 
 	rejected := r.Ask(s, "plan")
 	holds(t, m.lastTurn().Context, "plan_propose")
 	equal(t, "answer", rejected.Text, "The plan is not accepted. Too vague. false")
 	equal(t, "steps", rig.All[event.PlanUpdated](rejected)[0].Steps, []event.PlanStep{{Text: "look", Status: "completed"}, {Text: "edit", Status: "pending"}})
-	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.Plan)
+	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.ModePlan)
 
 	reply = reins.Reply{Decision: event.Accept}
-	holds(t, r.Do(s, reins.Prompt{Text: "plan", Settings: reins.Settings{Mode: reins.Answer}}).Text, "accepted. false")
+	holds(t, r.Do(s, reins.Prompt{Text: "plan", Settings: reins.Settings{Mode: reins.ModeAnswer}}).Text, "accepted. false")
 
 	accepted := r.Ask(s, "plan")
 	holds(t, rig.All[event.MessageCompleted](accepted)[0].Text, "End your turn now", "false")
 	equal(t, "answer", accepted.Text, "auto true")
 	equal(t, "context", m.lastTurn().Context, "")
-	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.Agent)
+	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.ModeAgent)
 	equal(t, "harness", m.history(), []string{"open new", "release", "open a1"})
 }
 
@@ -108,10 +108,10 @@ func TestSafetyTheLastWordOnAHarnessesOwnPlanCounts(t *testing.T) {
 	r, _ := stage(t, reins.Options{Ask: func(_ context.Context, request event.RequestOpened) reins.Reply {
 		return reins.Reply{Decision: event.Decision(request.Plan)}
 	}}, p)
-	s := r.Begin(reins.Settings{Mode: reins.Plan})
+	s := r.Begin(reins.Settings{Mode: reins.ModePlan})
 
 	lacks(t, r.Ask(s, "accept deny").Text, "Carry it out")
-	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.Plan)
+	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.ModePlan)
 	holds(t, r.Ask(s, "deny accept").Text, "Carry it out")
-	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.Agent)
+	equal(t, "mode", must(s.Info(r.Ctx)).Settings.Mode, reins.ModeAgent)
 }

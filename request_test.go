@@ -44,7 +44,7 @@ func TestSafetyASubmitCarriesItsOwnPermissions(t *testing.T) {
 		{reins.Settings{}, false},
 		{reins.Settings{Permission: reins.Auto, Deny: []string{"shell:make*"}}, false},
 		{reins.Settings{Permission: reins.NoShell, Allow: []string{"shell"}}, false},
-		{reins.Settings{Permission: reins.Auto, Mode: reins.Plan}, false},
+		{reins.Settings{Permission: reins.Auto, Mode: reins.ModePlan}, false},
 	} {
 		o := r.Do(s, reins.Prompt{Text: "make", Settings: tt.settings})
 		equal(t, fmt.Sprintf("allowed under %+v", tt.settings), o.Text == "true", tt.want)
@@ -85,7 +85,7 @@ func TestFirstAnswerWinsFromAnyProcess(t *testing.T) {
 	request := rig.Await[event.RequestOpened](r, run)
 	elsewhere := r.Another().Find(s.ID())
 	equal(t, "requests", must(elsewhere.Requests(r.Ctx)), []event.RequestOpened{request})
-	equal(t, "state", must(elsewhere.Info(r.Ctx)).State, reins.Waiting)
+	equal(t, "state", must(elsewhere.Info(r.Ctx)).State, reins.SessionWaiting)
 	is(t, elsewhere.Answer(r.Ctx, request.ID, reins.Reply{Decision: "maybe"}), reins.ErrInvalid)
 	is(t, elsewhere.Answer(r.Ctx, "req_none", reins.Reply{Decision: event.Deny}), reins.ErrNotFound)
 

@@ -19,8 +19,8 @@ import (
 
 // A role is an expert, who may lead a team.
 type role struct {
-	Expert
-	team Team
+	expert.Expert
+	team expert.Team
 	// set is what it was found in, from a folder of project.
 	set     expert.Set
 	project string

@@ -225,18 +225,12 @@ func (rt *Runtime) Schedules(ctx context.Context) ([]Schedule, error) {
 
 // Schedule returns the schedule with that name or id.
 func (rt *Runtime) Schedule(ctx context.Context, nameOrID string) (Schedule, error) {
-	return rt.UpdateSchedule(ctx, nameOrID, nil)
+	return rt.updateSchedule(ctx, nameOrID, nil)
 }
 
-// DueSchedules returns the ids of the schedules that are not paused and whose Next
-// has come by then, and of those with a firing that has yet to start.
-func (rt *Runtime) DueSchedules(ctx context.Context, by time.Time) ([]string, error) {
-	return rt.store.DueSchedules(ctx, by.UnixMicro())
-}
-
-// UpdateSchedule stores what change does to a schedule's Paused, Next and Firings.
+// updateSchedule stores what change does to a schedule's Paused, Next and Firings.
 // If any process has changed it meanwhile, change is called again, on the new state.
-func (rt *Runtime) UpdateSchedule(ctx context.Context, nameOrID string, change func(*Schedule) error) (Schedule, error) {
+func (rt *Runtime) updateSchedule(ctx context.Context, nameOrID string, change func(*Schedule) error) (Schedule, error) {
 	for {
 		old, err := rt.store.Schedule(ctx, nameOrID)
 		if err != nil {

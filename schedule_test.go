@@ -83,7 +83,7 @@ func TestAModelSchedulesOnlyWithApprovalAndItsOwnRights(t *testing.T) {
 	do("look", reins.Settings{}, 1)
 	equal(t, "narrowed", must(r.Schedule(r.Ctx, "look")).Settings, reins.Settings{Harness: "a", Permission: reins.ReadOnly, Deny: []string{"shell"}})
 	holds(t, do("create", reins.Settings{Permission: reins.ReadOnly}, 0).Text, "read-only")
-	holds(t, do("create", reins.Settings{Mode: reins.Plan}, 0).Text, "read-only")
+	holds(t, do("create", reins.Settings{Mode: reins.ModePlan}, 0).Text, "read-only")
 	holds(t, do("create", reins.Settings{Deny: []string{"other:schedule_*"}}, 0).Text, "error: ")
 	holds(t, do("slash", free, 0).Text, "slash command")
 	holds(t, rig.All[event.RequestOpened](do("flow", reins.Settings{}, 1))[0].Tool.Title, "commands are not asked about")

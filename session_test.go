@@ -63,14 +63,14 @@ func TestSessionsAreNamedListedAndSearched(t *testing.T) {
 
 	r.Ask(r.Find("fix it"), "Mend the\n\"parser\" 解析器")
 	r.Ask(first, "Test the lexer")
-	titles := func(q reins.Query) (titles []string) {
+	titles := func(q reins.SessionQuery) (titles []string) {
 		for _, info := range must(r.Sessions(r.Ctx, q)) {
 			titles = append(titles, info.Title)
 		}
 		return titles
 	}
 	both := []string{"Test the lexer", `Mend the "parser" 解析器`}
-	for q, want := range map[reins.Query][]string{
+	for q, want := range map[reins.SessionQuery][]string{
 		{}:                       both,
 		{Limit: 1}:               both[:1],
 		{Dir: elsewhere}:         both[1:],
@@ -84,7 +84,7 @@ func TestSessionsAreNamedListedAndSearched(t *testing.T) {
 		equal(t, fmt.Sprintf("%+v", q), titles(q), want)
 	}
 	is(t, named.Delete(r.Ctx), nil)
-	equal(t, "after the delete", titles(reins.Query{Search: "the"}), both[:1])
+	equal(t, "after the delete", titles(reins.SessionQuery{Search: "the"}), both[:1])
 }
 
 func TestMessagesFoldTheLog(t *testing.T) {

@@ -33,7 +33,7 @@ type SessionOptions struct {
 	// MCP are the session's own servers, by name; see [Session.Mount].
 	MCP map[string]MCPServer
 	// Group keeps a session that a program works in out of the person's lists; see
-	// [Query.Group]. No harness is looked for on its behalf.
+	// [SessionQuery.Group]. No harness is looked for on its behalf.
 	Group string
 	// Memo is kept with the session as it is, for [Session.Memo].
 	Memo []byte

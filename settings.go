@@ -25,16 +25,16 @@ const (
 // A Mode is the kind of work that is asked for.
 type Mode string
 
-// The modes. Plan and Answer are read-only, whatever the permission.
+// The modes. ModePlan and ModeAnswer are read-only, whatever the permission.
 const (
-	Agent  Mode = "agent"
-	Plan   Mode = "plan"
-	Answer Mode = "answer"
+	ModeAgent  Mode = "agent"
+	ModePlan   Mode = "plan"
+	ModeAnswer Mode = "answer"
 )
 
 // Settings say how runs are done. What is left empty comes from config.
 type Settings struct {
-	// Expert or Team names the [Expert] or the [Team] that does the work, and stays
+	// Expert or Team names the file, in .reins or the home, of who does the work. It stays
 	// chosen until another is, or "none". The settings here beat its file.
 	Expert string `json:"expert,omitzero"`
 	Team   string `json:"team,omitzero"`
@@ -68,7 +68,7 @@ type Settings struct {
 	// or a limit on cost or tokens.
 	BestEffort bool `json:"best_effort,omitzero"`
 	// Exact, if set, keeps config and the project from adding to these rights.
-	Exact *Exact `json:"exact,omitzero"`
+	Exact *ExactRights `json:"exact,omitzero"`
 
 	// Instructions are added to the harness's own.
 	Instructions string `json:"instructions,omitzero"`
@@ -86,7 +86,7 @@ type Settings struct {
 func (rt *Runtime) Defaults() Settings {
 	file := rt.config
 	return Settings{
-		Harness: file.DefaultHarness, Permission: cmp.Or(file.Permission, Ask), Mode: Agent,
+		Harness: file.DefaultHarness, Permission: cmp.Or(file.Permission, Ask), Mode: ModeAgent,
 		Fallback: slices.Clone(file.Fallback), WaitForReset: file.WaitForReset,
 		Allow: slices.Clone(file.Allow), Deny: slices.Clone(file.Deny),
 	}
@@ -149,8 +149,8 @@ func (rt *Runtime) check(s Settings) (_ Settings, err error) {
 			return s, invalidError{err}
 		}
 	}
-	if !slices.Contains([]Mode{"", Agent, Plan, Answer}, s.Mode) {
-		return s, invalid("unknown mode %q; use %s, %s or %s", s.Mode, Agent, Plan, Answer)
+	if !slices.Contains([]Mode{"", ModeAgent, ModePlan, ModeAnswer}, s.Mode) {
+		return s, invalid("unknown mode %q; use %s, %s or %s", s.Mode, ModeAgent, ModePlan, ModeAnswer)
 	}
 	if _, err := policy.ParseRules(slices.Concat(s.Allow, s.Deny)...); err != nil {
 		return s, invalidError{err}

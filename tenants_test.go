@@ -209,7 +209,7 @@ func TestSharedLockAdmitsOneAtATime(t *testing.T) {
 					return
 				}
 				defer inside.Unlock()
-				must(r.Sessions(r.Ctx, reins.Query{}))
+				must(r.Sessions(r.Ctx, reins.SessionQuery{}))
 			})
 		}
 	}

@@ -160,7 +160,7 @@ func TestAPlanHasACheckpointOnlyOnceAccepted(t *testing.T) {
 	r, _ := stage(t, reins.Options{Ask: func(_ context.Context, request event.RequestOpened) reins.Reply {
 		return reins.Reply{Decision: event.Decision(request.Plan)}
 	}}, p)
-	s := r.Begin(reins.Settings{Mode: reins.Plan})
+	s := r.Begin(reins.Settings{Mode: reins.ModePlan})
 	r.Ask(s, "deny")
 	equal(t, "our folder", r.Bed.Exists(filepath.Join(r.Bed.ReinsHome, "checkpoints")), false)
 	equal(t, "the changes", changedBy(r.Ask(s, "accept")), "added a")

@@ -40,7 +40,7 @@ func TestARunTakesOverAHarnessThatIsWarming(t *testing.T) {
 	warmOn(t, r, s, "a")
 	awaitHistory(t, p, "open new")
 	info := must(s.Info(r.Ctx))
-	equal(t, "state", info.State, reins.Idle)
+	equal(t, "state", info.State, reins.SessionIdle)
 	equal(t, "events", info.LastSeq, 0)
 
 	run := r.Submit(s, reins.Prompt{Text: "one"})

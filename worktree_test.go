@@ -282,7 +282,7 @@ func TestASessionOutlivesItsWorktree(t *testing.T) {
 	s := must(g.NewSession(g.Ctx, reins.SessionOptions{Dir: g.Bed.Path("sub"), Worktree: true}))
 	w := must(s.Info(g.Ctx)).Worktree
 	equal(t, "workspace", g.dir(s), w.Path+"/sub")
-	equal(t, "found by the user's folder", must(g.Sessions(g.Ctx, reins.Query{Dir: g.Bed.Path("sub")}))[0].ID, s.ID())
+	equal(t, "found by the user's folder", must(g.Sessions(g.Ctx, reins.SessionQuery{Dir: g.Bed.Path("sub")}))[0].ID, s.ID())
 
 	run := g.Submit(s, reins.Prompt{Text: "wait"})
 	rig.Await[event.MessageDelta](g.Rig, run)
@@ -334,7 +334,7 @@ func TestSafetyAWorktreeBelongsToItsProject(t *testing.T) {
 	must(s.MergeWorktree(g.Ctx))
 	equal(t, "project", must(g.Trust(g.Ctx, g.dir(s))), g.Bed.Dir)
 	must(0, s.Delete(g.Ctx))
-	must(g.NewSession(g.Ctx, reins.SessionOptions{Dir: g.Bed.Dir, Worktree: true, Settings: reins.Settings{Exact: &reins.Exact{}}}))
+	must(g.NewSession(g.Ctx, reins.SessionOptions{Dir: g.Bed.Dir, Worktree: true, Settings: reins.Settings{Exact: &reins.ExactRights{}}}))
 	equal(t, "a hook ran", g.Bed.Exists(g.Bed.Home+"/ran"), false)
 
 	s = g.begin()
@@ -358,7 +358,7 @@ func TestSafetyASubagentsWorkComesThroughTheGate(t *testing.T) {
 	g.agent.plays["merge"] = saying("agent_merge", `{"name":"x"}`)
 	g.agent.plays["more"] = saying("agent_message", `{"name":"x","message":"$cp c d"}`)
 	s := g.begin()
-	worktrees := func() int { return len(must(g.Sessions(g.Ctx, reins.Query{Dir: g.Bed.Dir, Worktrees: true}))) }
+	worktrees := func() int { return len(must(g.Sessions(g.Ctx, reins.SessionQuery{Dir: g.Bed.Dir, Worktrees: true}))) }
 
 	lacks(t, g.Ask(s, "idle").Text, "worktree")
 	equal(t, "an empty one is cleared away", worktrees(), 1)
@@ -391,8 +391,8 @@ func TestForkFromAnEarlierTurn(t *testing.T) {
 	first := r.Ask(s, "apple").Events[0].Run
 	last := r.Ask(s, "berry").Events[0].Run
 	fork := must(s.Fork(r.Ctx, reins.ForkOptions{Run: first}))
-	equal(t, "found by a later word", len(must(r.Sessions(r.Ctx, reins.Query{Search: "berry"}))), 1)
-	equal(t, "found by an earlier one", len(must(r.Sessions(r.Ctx, reins.Query{Search: "apple"}))), 2)
+	equal(t, "found by a later word", len(must(r.Sessions(r.Ctx, reins.SessionQuery{Search: "berry"}))), 1)
+	equal(t, "found by an earlier one", len(must(r.Sessions(r.Ctx, reins.SessionQuery{Search: "apple"}))), 2)
 	r.Ask(fork, "cherry")
 	holds(t, p.lastTurn().Context, ">apple<")
 	lacks(t, p.lastTurn().Context, "berry")

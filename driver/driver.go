@@ -12,6 +12,7 @@ import (
 	"context"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/seal"
 )
 
 // A Driver speaks one protocol. Its methods may be called concurrently.
@@ -40,9 +41,8 @@ type Description struct {
 	// Service marks a harness that runs by itself, and so has no Command. Its
 	// driver finds it, and reports an absent one as not installed.
 	Service bool
-	// Remote marks a Service that is another Reins. It has no built-in harness, as
-	// config must give a [Remote]. The files, the hub and the gate are that
-	// server's: a turn passes on [Sink.Mandate] and calls [Sink.Relay].
+	// Remote marks the one Service that is another Reins, and has that server's files,
+	// hub and gate. Only the driver in harness/remote may set it.
 	Remote bool
 	// Package is the maker's npm package, if there is one.
 	Package Package
@@ -50,9 +50,9 @@ type Description struct {
 	Install string
 	// Login is the command that logs a person in.
 	Login string
-	// Slow marks a harness that takes far longer to start than others. It gets
+	// SlowStart marks a harness that takes far longer to start than others. It gets
 	// three times the limit for that.
-	Slow bool
+	SlowStart bool
 	// ScriptedModel is the model to name when the endpoint is a scripted one.
 	// Empty leaves the choice to the harness.
 	ScriptedModel string
@@ -140,6 +140,8 @@ type Config struct {
 // Host is the core, as a Conn sees it outside a turn. It is safe for
 // concurrent use.
 type Host interface {
+	seal.Host
+
 	// Identify reports the native session's id. Call it as soon as the id is
 	// known, and again if it changes. Hold back that of a fork until the harness
 	// has saved it.

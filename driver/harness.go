@@ -18,10 +18,10 @@ type Harness struct {
 	Options map[string]any
 	// Endpoint, if its URL is set, replaces the maker's model service.
 	Endpoint Endpoint
-	// Remote and its Token are set for a [Description.Remote]. The token is empty
+	// Remote and RemoteToken are set for a [Description.Remote]. The token is empty
 	// if its variable is not set.
-	Remote Remote
-	Token  string
+	Remote      Remote
+	RemoteToken string
 	// Env is the environment that the harness will get, as KEY=VALUE.
 	Env []string
 	// DataDir is a folder of Reins's where the driver may keep files. It may
@@ -79,8 +79,8 @@ type Command struct {
 	// Env is laid over [Harness.Env]. An entry without "=" unsets a variable.
 	Env []string
 	Dir string
-	// Merged sends stderr to stdout, as a terminal shows them.
-	Merged bool
+	// MergeStderr sends stderr to stdout, as a terminal shows them.
+	MergeStderr bool
 	// Scope, if set, stops the process in place of the Conn's. See to it that the
 	// scope is closed.
 	Scope *Scope

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/seal"
 )
 
 // A Turn is one prompt, and the place to report what comes of it.
@@ -50,9 +51,11 @@ func (f File) IsImage() bool {
 // so after the turn: report late output to the turn that it came from, where it
 // is kept apart from later turns. Replayed history goes to no Sink.
 //
-// Only the core implements Sink and [Host], and it may add methods. A test's
-// fake should embed the interface.
+// Only the core implements Sink and [Host], so that they can gain methods. A wrapper,
+// or a test's fake, embeds the interface.
 type Sink interface {
+	seal.Sink
+
 	// Emit reports a message, thought, tool, plan, usage or context event, a
 	// progress line or a notice. It blocks while the log is behind.
 	//
@@ -71,15 +74,6 @@ type Sink interface {
 	// and its Fields or Plan. It blocks as Authorize does. The decision is
 	// [event.Accept], with Answers that fit the Fields, or else comes with a Reason.
 	Ask(ctx context.Context, r event.RequestOpened) event.RequestResolved
-
-	// Mandate returns what the run may do, for a [Description.Remote].
-	Mandate() Mandate
-
-	// Relay puts a request of another Reins to the person, as it is: that one's
-	// gate has judged the call. It blocks as Authorize does, or until settled has
-	// an answer that was given there. The core keeps any grant, for this harness
-	// alone, so tell the other server "once".
-	Relay(ctx context.Context, r event.RequestOpened, settled <-chan event.RequestResolved) event.RequestResolved
 
 	// Artifact keeps an image or a file that the harness made, from its Data.
 	// Call is the id of the tool call that made it, if one did.

@@ -31,7 +31,7 @@ func checkQuestions(t *trial) {
 func checkPlans(t *trial) {
 	t.needHub()
 	early, late, step, plan := t.edit(), t.edit(), t.word(), t.word()
-	c := t.newChat(reins.Settings{Mode: reins.Plan, Permission: reins.Auto})
+	c := t.newChat(reins.Settings{Mode: reins.ModePlan, Permission: reins.Auto})
 	x := t.attend(c, func(request event.RequestOpened) reins.Reply {
 		t.require(request.Kind == event.Plan && request.Plan == plan, "the person was asked %+v", request)
 		return reins.Reply{Decision: event.Accept}

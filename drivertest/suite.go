@@ -72,7 +72,7 @@ func newSuite(d driver.Driver, opts Options) (*suite, error) {
 	opts.Harness.Driver = about.Name
 	opts.Harness.Model = cmp.Or(opts.Harness.Model, about.ScriptedModel)
 	unit := time.Minute
-	if about.Slow {
+	if about.SlowStart {
 		unit *= 3
 	}
 	opts.Limits.Start = cmp.Or(opts.Limits.Start, 2*time.Minute)

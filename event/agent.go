@@ -22,11 +22,10 @@ type AgentStarted struct {
 
 // AgentFinished closes an [AgentStarted].
 type AgentFinished struct {
-	Name    string `json:"name"`
-	Session string `json:"session"`
-	Run     string `json:"run"`
-	// Outcome is "completed", "failed" or "cancelled".
-	Outcome string `json:"outcome"`
+	Name    string  `json:"name"`
+	Session string  `json:"session"`
+	Run     string  `json:"run"`
+	Outcome Outcome `json:"outcome"`
 	// Text is the subagent's answer, or why it has none.
 	Text string `json:"text"`
 	// Usage is counted in that of the parent's run too.
@@ -35,3 +34,14 @@ type AgentFinished struct {
 
 func (AgentStarted) Type() string  { return "agent.started" }
 func (AgentFinished) Type() string { return "agent.finished" }
+
+// An Outcome says how a subagent's run or a flow's step ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeCompleted Outcome = "completed"
+	OutcomeFailed    Outcome = "failed"
+	OutcomeCancelled Outcome = "cancelled" // only of a subagent
+	OutcomeSkipped   Outcome = "skipped"   // only of a step
+)

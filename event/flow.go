@@ -16,20 +16,39 @@ type FlowStarted struct {
 // A FlowNode is a step as its file defines it.
 type FlowNode struct {
 	// Node joins the ids of the steps around it and its own, as in "work/review".
-	Node string `json:"node"`
-	ID   string `json:"id"`
-	// Kind is "turn", "command", "approval", "flow" or "group".
-	Kind        string `json:"kind"`
-	Description string `json:"description,omitzero"`
+	Node        string   `json:"node"`
+	ID          string   `json:"id"`
+	Kind        StepKind `json:"kind"`
+	Description string   `json:"description,omitzero"`
 	// Needs are the ids of steps beside it.
-	Needs   []string `json:"needs,omitzero"`
-	Harness string   `json:"harness,omitzero"`
-	Expert  string   `json:"expert,omitzero"`
-	Team    string   `json:"team,omitzero"`
-	Flow    string   `json:"flow,omitzero"`
-	// Repeats is "loop" for a step that has rounds, and "for_each" for one that has items.
-	Repeats string `json:"repeats,omitzero"`
+	Needs   []string   `json:"needs,omitzero"`
+	Harness string     `json:"harness,omitzero"`
+	Expert  string     `json:"expert,omitzero"`
+	Team    string     `json:"team,omitzero"`
+	Flow    string     `json:"flow,omitzero"`
+	Repeats Repetition `json:"repeats,omitzero"`
 }
+
+// A StepKind says what a step does.
+type StepKind string
+
+// The kinds of step.
+const (
+	StepTurn     StepKind = "turn" // of an expert, a team or a harness
+	StepCommand  StepKind = "command"
+	StepApproval StepKind = "approval"
+	StepFlow     StepKind = "flow"
+	StepGroup    StepKind = "group"
+)
+
+// A Repetition says how a step repeats.
+type Repetition string
+
+// The ways to repeat.
+const (
+	RepeatLoop    Repetition = "loop"     // in rounds
+	RepeatForEach Repetition = "for_each" // once for each item
+)
 
 // A StepPlace is a step of a flow, or one round or item of a step.
 type StepPlace struct {
@@ -40,7 +59,7 @@ type StepPlace struct {
 	Parent string `json:"parent,omitzero"`
 	Node   string `json:"node"`
 	// Kind is that of the node.
-	Kind string `json:"kind"`
+	Kind StepKind `json:"kind"`
 	// Label is set for a round or an item, and says which.
 	Label string `json:"label,omitzero"`
 }
@@ -58,14 +77,13 @@ type StepStarted struct {
 	Command []string `json:"command,omitzero"`
 }
 
-// StepFinished closes a [StepStarted], or says that a step was skipped.
+// StepFinished closes a [StepStarted], or says that a step was skipped. An attempt
+// that is stopped with its flow has no such event.
 type StepFinished struct {
 	StepPlace
-	Attempt int `json:"attempt,omitzero"`
-	// Outcome is "completed", "failed" or "skipped". An attempt that is stopped
-	// with its flow has no such event.
-	Outcome string `json:"outcome"`
-	Error   string `json:"error,omitzero"`
+	Attempt int     `json:"attempt,omitzero"`
+	Outcome Outcome `json:"outcome"`
+	Error   string  `json:"error,omitzero"`
 	// Text is the start of an answer or a comment, or the end of what a command printed.
 	Text     string          `json:"text,omitzero"`
 	Output   json.RawMessage `json:"output,omitzero"`

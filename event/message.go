@@ -41,10 +41,19 @@ type PlanUpdated struct {
 
 // A PlanStep is one item of a plan.
 type PlanStep struct {
-	Text string `json:"text"`
-	// Status is "pending", "in_progress" or "completed".
-	Status string `json:"status"`
+	Text   string     `json:"text"`
+	Status PlanStatus `json:"status"`
 }
+
+// A PlanStatus says how far a [PlanStep] has got.
+type PlanStatus string
+
+// The statuses of a plan's step.
+const (
+	PlanPending    PlanStatus = "pending"
+	PlanInProgress PlanStatus = "in_progress"
+	PlanCompleted  PlanStatus = "completed"
+)
 
 func (MessageUser) Type() string      { return "message.user" }
 func (MessageDelta) Type() string     { return "message.delta" }

@@ -103,7 +103,7 @@ func TestLimitsAreKnownAtOnce(t *testing.T) {
 		{"401", reinstest.Fail(401), event.CodeNeedsLogin, 0, nil},
 	}
 	// A slow harness has its errors checked in its own package, where it is started anyway.
-	quick := slices.DeleteFunc(testbed.Scriptable(harness.All()), func(d driver.Driver) bool { return d.Describe().Slow })
+	quick := slices.DeleteFunc(testbed.Scriptable(harness.All()), func(d driver.Driver) bool { return d.Describe().SlowStart })
 	onThese(t, quick, func(t *testing.T, d driver.Driver) {
 		name, w := d.Describe().Name, witness{d, make(chan error, 1)}
 		limits := reins.Limits{Retry: time.Nanosecond, Start: 2 * time.Minute}

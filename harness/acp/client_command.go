@@ -27,7 +27,7 @@ type terminalRequest struct {
 // plan returns what to start, and the same as the gate is to see it. With no
 // arguments, the command is a line of shell.
 func (r terminalRequest) plan(h driver.Harness, workspace []string) (driver.Command, driver.Action) {
-	run := driver.Command{Program: r.Command, Args: r.Args, Dir: cmp.Or(r.Dir, workspace[0]), Merged: true}
+	run := driver.Command{Program: r.Command, Args: r.Args, Dir: cmp.Or(r.Dir, workspace[0]), MergeStderr: true}
 	a := driver.Action{Tool: event.Tool{Kind: event.Shell, Name: "terminal"}, Dir: run.Dir}
 	switch {
 	case len(r.Args) == 0 && runtime.GOOS == "windows":

@@ -106,7 +106,7 @@ func (all *cursorTodos) update(c *conn, m wire.Message) {
 	var plan event.PlanUpdated
 	for _, todo := range *all {
 		if todo.Status != "cancelled" {
-			plan.Steps = append(plan.Steps, event.PlanStep{Text: todo.Text, Status: todo.Status})
+			plan.Steps = append(plan.Steps, event.PlanStep{Text: todo.Text, Status: event.PlanStatus(todo.Status)})
 		}
 	}
 	t.events.sink.Emit(plan)

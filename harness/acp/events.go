@@ -94,7 +94,7 @@ func (m *mapper) update(u *update) {
 	case "plan":
 		steps := make([]event.PlanStep, len(u.Entries))
 		for i, entry := range u.Entries {
-			steps[i] = event.PlanStep{Text: entry.Content, Status: entry.Status}
+			steps[i] = event.PlanStep{Text: entry.Content, Status: event.PlanStatus(entry.Status)}
 		}
 		m.sink.Emit(event.PlanUpdated{Steps: steps})
 	case "usage_update":

@@ -58,7 +58,7 @@ func describeOpenClaw() driver.Description {
 		Command:       []string{"openclaw"},
 		Package:       driver.Package{Name: "openclaw", Version: "2026.9.6", Node: 24},
 		Login:         openclaw.Login,
-		Slow:          true,
+		SlowStart:     true,
 		ScriptedModel: "scripted",
 		Fixture: driver.Fixture{
 			SlashCommand: "/help",

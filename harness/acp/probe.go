@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/seal"
 )
 
 // Probe opens a session in an empty folder, as only that shows whether an agent
@@ -48,7 +49,7 @@ func (p *profile) Probe(ctx context.Context, h driver.Harness) driver.Status {
 }
 
 // nobody is the host of a session that will get no prompt.
-type nobody struct{}
+type nobody struct{ seal.Seal }
 
 func (nobody) Identify(string)             {}
 func (nobody) Offer([]driver.SlashCommand) {}

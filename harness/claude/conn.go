@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/seal"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -182,8 +183,8 @@ func tooOld(err error) error {
 
 // unprompted takes what a resumed session does before its first prompt.
 type unprompted struct {
-	driver.Sink // nil, for the methods that are a remote harness's alone
-	host        driver.Host
+	seal.Seal
+	host driver.Host
 }
 
 func (u unprompted) Emit(data event.Data) {

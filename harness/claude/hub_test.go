@@ -187,7 +187,7 @@ func TestNativeQuestionsAndPlansReachThePerson(t *testing.T) {
 		reinstest.Call(askTool, object{"questions": []object{{"question": "Which?", "header": "h", "multiSelect": true, "options": options}}}),
 		reinstest.Call("EnterPlanMode", nil), propose("first plan"), propose("second plan"),
 	)
-	o := s.Ask(s.begin(reins.Settings{NativeTools: true, Mode: reins.Plan}), "go")
+	o := s.Ask(s.begin(reins.Settings{NativeTools: true, Mode: reins.ModePlan}), "go")
 	wantEqual(t, "it can edit once the plan is accepted", slices.Contains(s.offered(), "Write"), true)
 	requests := rig.All[event.RequestOpened](o)
 	for i := range requests {

@@ -54,7 +54,7 @@ func (p *plan) apply(call event.Tool, result wire.Raw) bool {
 func (p plan) event() event.PlanUpdated {
 	steps := make([]event.PlanStep, len(p))
 	for i, t := range p {
-		steps[i] = event.PlanStep{Text: cmp.Or(t.Subject, t.Content), Status: cmp.Or(t.Status, "pending")}
+		steps[i] = event.PlanStep{Text: cmp.Or(t.Subject, t.Content), Status: cmp.Or(event.PlanStatus(t.Status), event.PlanPending)}
 	}
 	return event.PlanUpdated{Steps: steps}
 }

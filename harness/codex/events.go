@@ -56,7 +56,7 @@ func (t *transcript) events(method string, n *notification) []event.Data {
 	case "turn/plan/updated":
 		steps := make([]event.PlanStep, len(n.Plan))
 		for i, s := range n.Plan {
-			steps[i] = event.PlanStep{Text: s.Step, Status: strings.Replace(s.Status, "inProgress", "in_progress", 1)}
+			steps[i] = event.PlanStep{Text: s.Step, Status: event.PlanStatus(strings.Replace(s.Status, "inProgress", "in_progress", 1))}
 		}
 		return []event.Data{event.PlanUpdated{Steps: steps}}
 	case "thread/tokenUsage/updated":

@@ -219,7 +219,7 @@ func TestFailures(t *testing.T) {
 func TestSafetyModesThatCannotHoldAreRefused(t *testing.T) {
 	s := newStage(t)
 	for _, settings := range []reins.Settings{
-		{Permission: reins.ReadOnly}, {Permission: reins.NoShell}, {Mode: reins.Plan}, {Permission: reins.Auto, Deny: []string{"shell:rm *"}},
+		{Permission: reins.ReadOnly}, {Permission: reins.NoShell}, {Mode: reins.ModePlan}, {Permission: reins.Auto, Deny: []string{"shell:rm *"}},
 	} {
 		if o := s.Do(s.Begin(settings), reins.Prompt{Text: "go"}); o.Code() != event.CodeUnsupported || len(s.heard()) > 0 {
 			t.Errorf("%+v must be refused before the prompt is sent\n%s", settings, o)

@@ -161,8 +161,8 @@ func (p part) artifacts() (files []driver.File) {
 func (p part) plan() (plan event.PlanUpdated, ok bool) {
 	var args struct {
 		Todos []struct {
-			Text   string `json:"content"`
-			Status string `json:"status"`
+			Text   string           `json:"content"`
+			Status event.PlanStatus `json:"status"`
 		} `json:"todos"`
 	}
 	if p.Tool != "todowrite" || p.State.Status != "completed" || wire.Unmarshal(p.State.Input, &args) != nil {

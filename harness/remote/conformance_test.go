@@ -72,7 +72,7 @@ func (d *inFront) New(cfg driver.Config) driver.Conn {
 }
 
 func (d *inFront) aim(h driver.Harness) driver.Harness {
-	h.Token, h.Remote = token, driver.Remote{URL: "http://" + d.far.addr, Harness: "agent", Dir: d.dir}
+	h.RemoteToken, h.Remote = token, driver.Remote{URL: "http://" + d.far.addr, Harness: "agent", Dir: d.dir}
 	if h.Name == "subscriber" {
 		h.Remote.Harness = h.Name
 	}

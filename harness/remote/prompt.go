@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/mandate"
 )
 
 func (c *conn) Prompt(ctx context.Context, p *driver.Turn) error {
@@ -21,14 +22,15 @@ func (c *conn) Prompt(ctx context.Context, p *driver.Turn) error {
 	for _, f := range slices.Concat(p.Images, p.Files) {
 		body.Attachments = append(body.Attachments, rest.Upload{Name: f.Name, MediaType: f.MediaType, Data: f.Data})
 	}
+	sink := p.Sink.(mandate.Sink)
 	err := c.begin(ctx)
 	if err == nil {
-		body.Settings, err = c.settings(ctx, p.Mandate(), p.Model, p.Effort)
+		body.Settings, err = c.settings(ctx, sink.Mandate(), p.Model, p.Effort)
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return errors.Join(err, driver.ErrNotKept)
 	}
-	err = c.run(ctx, p.Sink, call{path: "/runs", key: rand.Text(), in: body})
+	err = c.run(ctx, sink, call{path: "/runs", key: rand.Text(), in: body})
 	if err == nil {
 		c.offerCommands(ctx)
 	}
@@ -36,15 +38,16 @@ func (c *conn) Prompt(ctx context.Context, p *driver.Turn) error {
 }
 
 func (c *conn) Compact(ctx context.Context, s driver.Sink) error {
-	settings, err := c.settings(ctx, s.Mandate(), "", "")
+	sink := s.(mandate.Sink)
+	settings, err := c.settings(ctx, sink.Mandate(), "", "")
 	if err != nil {
 		return err
 	}
-	return c.run(ctx, s, call{path: "/compact", in: settings})
+	return c.run(ctx, sink, call{path: "/compact", in: settings})
 }
 
 // run submits a run to the far session, and sees it through.
-func (c *conn) run(ctx context.Context, sink driver.Sink, submit call) error {
+func (c *conn) run(ctx context.Context, sink mandate.Sink, submit call) error {
 	t := newTurn(c, sink, submit.key)
 	c.turn.Store(t)
 	defer c.turn.Store(nil)

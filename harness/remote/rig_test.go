@@ -109,7 +109,7 @@ func (p *pair) begin() *reins.Session { return p.Begin(reins.Settings{Harness: "
 // farSession returns the only one that the far side has.
 func (p *pair) farSession() *reins.Session {
 	p.t.Helper()
-	infos, err := p.there.Sessions(p.Ctx, reins.Query{})
+	infos, err := p.there.Sessions(p.Ctx, reins.SessionQuery{})
 	must(p.t, err)
 	if len(infos) != 1 {
 		p.t.Fatalf("the far side has %d sessions, want one", len(infos))

@@ -4,13 +4,13 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/mandate"
 )
 
 // settings returns those of a far run. They go with each one, so that neither the
 // server's config nor the far session's history has a say.
-func (c *conn) settings(ctx context.Context, m driver.Mandate, model, effort string) (rest.Settings, error) {
+func (c *conn) settings(ctx context.Context, m mandate.Mandate, model, effort string) (rest.Settings, error) {
 	s := levers(m)
 	s.Harness, s.Model, s.Effort = c.server.Harness, model, effort
 	s.Instructions, s.NoUserConfig = c.instructions, c.cfg.NoUserConfig
@@ -24,7 +24,7 @@ func (c *conn) settings(ctx context.Context, m driver.Mandate, model, effort str
 	return s, c.server.explain(err)
 }
 
-func levers(m driver.Mandate) rest.Settings {
+func levers(m mandate.Mandate) rest.Settings {
 	s := rest.Settings{
 		Permission: m.Permission, Mode: "agent", Allow: m.Allow, Deny: m.Deny, Trust: m.Trust, BestEffort: m.BestEffort,
 		Exact:    &rest.Exact{Safe: m.Safe, Only: m.Only, NoLeaks: m.NoLeaks},

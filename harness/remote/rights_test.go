@@ -16,6 +16,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/claude"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/rig"
 	"github.com/reins/reins/reinstest"
@@ -186,7 +187,7 @@ func TestSafetyNoHarnessInheritsTheToken(t *testing.T) {
 	})
 	p.Ask(p.Begin(reins.Settings{Harness: "local"}), "echo hi")
 	mentions(t, p.Bed.ReadFile("inherited"), "HOME=")
-	mentions(t, strings.Join(p.Environ(), " "), "HOME=") // which MCP servers, git and the commands of flows get
+	mentions(t, strings.Join(backstage.HandsOf(p.Runtime).Environ(), " "), "HOME=") // which MCP servers, git and the commands of flows get
 }
 
 func TestAFarRateLimitMovesTheRunAndCoolsTheHarness(t *testing.T) {

@@ -42,7 +42,7 @@ type server struct {
 }
 
 func newServer(h driver.Harness) (*server, error) {
-	s := &server{Remote: h.Remote, name: h.Name, token: strings.TrimSpace(h.Token)}
+	s := &server{Remote: h.Remote, name: h.Name, token: strings.TrimSpace(h.RemoteToken)}
 	s.Patience = cmp.Or(s.Patience, usualPatience)
 	u, err := url.Parse(s.URL)
 	switch {

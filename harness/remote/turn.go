@@ -14,6 +14,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/mandate"
 )
 
 // longestRenewal bounds the time between two renewals of a tether, which are also
@@ -23,7 +24,7 @@ const longestRenewal = 5 * time.Second
 // A turn is one run of the far side's.
 type turn struct {
 	*conn
-	sink driver.Sink
+	sink mandate.Sink
 	// key names its tether. A compaction has none.
 	key string
 
@@ -45,7 +46,7 @@ type turn struct {
 	last     event.Data
 }
 
-func newTurn(c *conn, sink driver.Sink, key string) *turn {
+func newTurn(c *conn, sink mandate.Sink, key string) *turn {
 	t := &turn{conn: c, sink: sink, key: key, started: make(chan struct{}), requests: map[string]*relay{}}
 	t.ctx, t.end = context.WithCancelCause(c.life)
 	return t

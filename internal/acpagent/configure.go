@@ -47,7 +47,7 @@ func (a *agent) setMode(ctx context.Context, r setModeRequest) (any, error) {
 	}
 	if err := s.Configure(ctx, func(v *reins.Settings) {
 		if v.Mode = reins.Mode(r.Mode); offers(permissionChoices, r.Mode) {
-			v.Mode, v.Permission = reins.Agent, reins.Permission(r.Mode)
+			v.Mode, v.Permission = reins.ModeAgent, reins.Permission(r.Mode)
 		}
 	}); err != nil {
 		return nil, err

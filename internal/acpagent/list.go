@@ -34,7 +34,7 @@ func (a *agent) listSessions(ctx context.Context, r listRequest) (any, error) {
 		}
 	}
 	for {
-		infos, err := a.rt.Sessions(ctx, reins.Query{Dir: r.Dir, After: after, Limit: pageSize + 1})
+		infos, err := a.rt.Sessions(ctx, reins.SessionQuery{Dir: r.Dir, After: after, Limit: pageSize + 1})
 		if err != nil {
 			return nil, err
 		}

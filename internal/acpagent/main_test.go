@@ -66,7 +66,7 @@ func (w *world) stored(id string) *reins.Session {
 }
 
 func (w *world) sessions() []reins.SessionInfo {
-	infos, err := w.runtime().Sessions(w.t.Context(), reins.Query{})
+	infos, err := w.runtime().Sessions(w.t.Context(), reins.SessionQuery{})
 	must(w.t, err)
 	return infos
 }

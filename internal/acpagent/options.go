@@ -43,9 +43,9 @@ var (
 		{string(reins.ReadOnly), "Read-only", "No file of yours changes"},
 	}
 	modeChoices = []choice{
-		{string(reins.Agent), "Agent", "Do the work"},
-		{string(reins.Plan), "Plan", "Propose a plan, and change nothing until you accept it"},
-		{string(reins.Answer), "Answer", "Answer, and change nothing"},
+		{string(reins.ModeAgent), "Agent", "Do the work"},
+		{string(reins.ModePlan), "Plan", "Propose a plan, and change nothing until you accept it"},
+		{string(reins.ModeAnswer), "Answer", "Answer, and change nothing"},
 	}
 )
 
@@ -148,7 +148,7 @@ func modes() (all []object) {
 }
 
 func currentMode(s reins.Settings) string {
-	if s.Mode == reins.Agent {
+	if s.Mode == reins.ModeAgent {
 		return string(s.Permission)
 	}
 	return string(s.Mode)

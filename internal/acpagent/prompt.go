@@ -82,7 +82,7 @@ func (s *session) begin(t *turn, submit submit) (*reins.Run, error) {
 	if _, err := s.agent.Cast(t.wanted, info.Settings.Harness); err != nil {
 		return nil, err
 	}
-	if info.State != reins.Idle {
+	if info.State != reins.SessionIdle {
 		s.notice(s.ID(), information, "This prompt waits for an earlier one to end.")
 	}
 	// The lock keeps the narrator from taking the run for someone else's.

@@ -131,7 +131,7 @@ func TestTheEndOfInputStopsEverything(t *testing.T) {
 
 	equal(t, e.result(waiting).Text("stopReason"), stopCancelled)
 	equal(t, e.result(list).Text("sessions.0.sessionId"), used)
-	if left := w.sessions(); len(left) != 1 || left[0].ID != used || left[0].State != reins.Idle {
+	if left := w.sessions(); len(left) != 1 || left[0].ID != used || left[0].State != reins.SessionIdle {
 		t.Errorf("got the sessions %+v, want only %s, idle", left, used)
 	}
 	w.AwaitNoProcesses()

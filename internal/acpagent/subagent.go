@@ -62,9 +62,9 @@ func (n *narrator) agentFinished(e event.Event, d event.AgentFinished) {
 
 	status, stop := statusFailed, "error"
 	switch d.Outcome {
-	case "completed":
+	case event.OutcomeCompleted:
 		status, stop = statusCompleted, stopEndTurn
-	case "cancelled":
+	case event.OutcomeCancelled:
 		stop = stopCancelled
 	}
 	contents := []object{content(text(tail(d.Text, maxOutput)))}

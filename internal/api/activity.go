@@ -66,7 +66,7 @@ func (a *activity) take(ctx context.Context) (*census, error) {
 // list returns the person's sessions, those of flows, and any other once it has waited.
 func (a *activity) list(ctx context.Context) (map[string]reins.SessionInfo, error) {
 	sessions := map[string]reins.SessionInfo{}
-	for _, q := range []reins.Query{{}, {Group: flow.Group}, {Waiting: true}} {
+	for _, q := range []reins.SessionQuery{{}, {Group: flow.Group}, {Waiting: true}} {
 		infos, err := a.rt.Sessions(ctx, q)
 		if err != nil {
 			return nil, err
@@ -131,7 +131,7 @@ func (c *census) since(earlier *census) (changes []rest.Activity) {
 	}
 	for id, info := range c.sessions {
 		was := earlier.sessions[id]
-		if info.State == reins.Running { // that its log grows is no news
+		if info.State == reins.SessionRunning { // that its log grows is no news
 			was.LastSeq, was.Updated = info.LastSeq, info.Updated
 		}
 		if !reflect.DeepEqual(was, info) {

@@ -20,7 +20,7 @@ func ownSettings(s rest.Settings) reins.Settings {
 		Expert: s.Expert, Team: s.Team,
 		Harness: s.Harness, Model: s.Model, Effort: s.Effort, Permission: s.Permission, Mode: reins.Mode(s.Mode),
 		Fallback: s.Fallback, WaitForReset: s.WaitForReset, MaxCost: s.MaxCost, MaxTokens: s.MaxTokens,
-		Allow: s.Allow, Deny: s.Deny, AddDirs: s.AddDirs, Trust: s.Trust, BestEffort: s.BestEffort, Exact: (*reins.Exact)(s.Exact),
+		Allow: s.Allow, Deny: s.Deny, AddDirs: s.AddDirs, Trust: s.Trust, BestEffort: s.BestEffort, Exact: (*reins.ExactRights)(s.Exact),
 		Instructions: s.Instructions, NoUserConfig: s.NoUserConfig, NativeTools: s.NativeTools, Raw: s.Raw,
 	}
 }
@@ -47,7 +47,7 @@ func patchSettings(s *reins.Settings, p rest.SessionPatch) {
 	patch(&s.NativeTools, p.NativeTools)
 	patch(&s.Raw, p.Raw)
 	if p.Exact != nil {
-		s.Exact = (*reins.Exact)(p.Exact)
+		s.Exact = (*reins.ExactRights)(p.Exact)
 	}
 }
 

@@ -7,18 +7,19 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/expert"
 )
 
 func (s *Server) listExperts(ctx context.Context, in *Workspace) (rest.Experts, error) {
-	experts, teams, problems, err := s.Runtime.Experts(ctx, in.Dir)
+	set, err := backstage.HandsOf(s.Runtime).Experts(ctx, in.Dir)
 	return rest.Experts{
-		Experts: each(experts, wireExpert), Teams: each(teams, wireTeam),
-		Problems: each(problems, func(p reins.ExpertProblem) rest.ExpertProblem { return rest.ExpertProblem(p) }),
+		Experts: each(set.Experts, wireExpert), Teams: each(set.Teams, wireTeam),
+		Problems: each(set.Problems, func(p expert.Problem) rest.ExpertProblem { return rest.ExpertProblem(p) }),
 	}, err
 }
 
-func wireExpert(e reins.Expert) rest.Expert {
+func wireExpert(e expert.Expert) rest.Expert {
 	return rest.Expert{
 		Name: e.Name, Description: e.Description, Path: e.Path, Project: e.Project,
 		Harness: e.Harness, Model: e.Model, Effort: e.Effort, Fallbacks: e.Fallbacks,
@@ -27,10 +28,10 @@ func wireExpert(e reins.Expert) rest.Expert {
 	}
 }
 
-func wireTeam(t reins.Team) rest.Team {
+func wireTeam(t expert.Team) rest.Team {
 	return rest.Team{
 		Name: t.Name, Description: t.Description, Path: t.Path, Project: t.Project, Lead: t.Lead, Instructions: t.Instructions,
-		Members: each(t.Members, func(m reins.TeamMember) rest.TeamMember { return rest.TeamMember(m) }),
+		Members: each(t.Members, func(m expert.Member) rest.TeamMember { return rest.TeamMember(m) }),
 	}
 }
 
@@ -41,8 +42,8 @@ func (s *Server) castFor(ctx context.Context, dir string, settings rest.Settings
 		return settings.Harness
 	}
 	// The runtime will say what is wrong with the folder or a name.
-	experts, teams, _, _ := s.Runtime.Experts(ctx, dir)
-	return expert.Set{Experts: experts, Teams: teams}.Harnesses(expert.Member{Expert: settings.Expert, Team: settings.Team})[0]
+	set, _ := backstage.HandsOf(s.Runtime).Experts(ctx, dir)
+	return set.Harnesses(expert.Member{Expert: settings.Expert, Team: settings.Team})[0]
 }
 
 // checkRun is checkStart for a run whose expert may move the session to another harness.

@@ -82,7 +82,7 @@ func (s *Server) listFlowRuns(ctx context.Context, in *struct {
 	Dir string `query:"dir" doc:"Keep those of this workspace, and of its copies in worktrees."`
 	Paging
 }) (list rest.List[flow.Summary], err error) {
-	q := reins.Query{Dir: in.Dir, Limit: in.Limit + 1}
+	q := reins.SessionQuery{Dir: in.Dir, Limit: in.Limit + 1}
 	if q.After, err = in.after(); err != nil {
 		return list, err
 	}
@@ -174,7 +174,7 @@ func (s *Server) resumeInterrupted(ctx context.Context) {
 	if place.Of(s.Runtime) != nil {
 		return
 	}
-	all, err := s.flows.List(ctx, reins.Query{})
+	all, err := s.flows.List(ctx, reins.SessionQuery{})
 	if err != nil && ctx.Err() == nil {
 		s.Logger.Error("looking for interrupted flows", "error", err)
 	}

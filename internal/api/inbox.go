@@ -13,7 +13,7 @@ func (s *Server) inboxRoutes() {
 }
 
 func (s *Server) listInbox(ctx context.Context, _ *struct{}) (list rest.List[rest.InboxItem], err error) {
-	infos, err := s.Runtime.Sessions(ctx, reins.Query{Waiting: true})
+	infos, err := s.Runtime.Sessions(ctx, reins.SessionQuery{Waiting: true})
 	if err != nil {
 		return list, err
 	}

@@ -29,7 +29,7 @@ func TestInboxAndActivityHaveWhatWaitsInAnyGroup(t *testing.T) {
 	next()
 	hidden, err := r.Runtime.NewSession(t.Context(), reins.SessionOptions{Group: "errands", Settings: reins.Settings{Harness: "load"}})
 	must(t, err)
-	awaitState := func(want reins.State) {
+	awaitState := func(want reins.SessionState) {
 		t.Helper()
 		for f, ok := next(); ok; f, ok = next() {
 			change := decodeAs[rest.Activity](t, f.data)
@@ -41,11 +41,11 @@ func TestInboxAndActivityHaveWhatWaitsInAnyGroup(t *testing.T) {
 	}
 	r.submit(r.session(), "permit execute")
 	r.submit("/v1/sessions/"+hidden.ID(), "permit execute")
-	awaitState(reins.Waiting)
+	awaitState(reins.SessionWaiting)
 
 	for _, item := range r.awaitInbox(2) {
 		r.call("POST /v1/sessions/"+item.Session.ID+"/requests/"+item.Request.ID, `{"decision":"once"}`).is(http.StatusNoContent)
 	}
 	r.awaitInbox(0)
-	awaitState(reins.Idle)
+	awaitState(reins.SessionIdle)
 }

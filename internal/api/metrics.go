@@ -90,18 +90,18 @@ func (m *meters) write(w io.Writer) {
 }
 
 func (s *Server) sendMetrics(ctx context.Context, _ *struct{}) (http.HandlerFunc, error) {
-	sessions, err := s.Runtime.Sessions(ctx, reins.Query{})
+	sessions, err := s.Runtime.Sessions(ctx, reins.SessionQuery{})
 	if err != nil {
 		return nil, err
 	}
 	var text bytes.Buffer
 	s.meters.write(&text)
-	inState := map[reins.State]int{}
+	inState := map[reins.SessionState]int{}
 	for _, info := range sessions {
 		inState[info.State]++
 	}
 	family(&text, "reins_sessions", "gauge", "Sessions in the store, whichever process runs them.")
-	for _, state := range []reins.State{reins.Idle, reins.Running, reins.Waiting} {
+	for _, state := range []reins.SessionState{reins.SessionIdle, reins.SessionRunning, reins.SessionWaiting} {
 		fmt.Fprintf(&text, "reins_sessions{state=%q} %d\n", state, inState[state])
 	}
 	if err := s.writeNodes(ctx, &text); err != nil {

@@ -141,7 +141,7 @@ func pendingState(ctx context.Context, session *reins.Session, run *reins.Run) (
 		return "", err
 	case place > 0: // it has been cancelled, and the log will say so in its turn
 		return rest.Queued, nil
-	case info.State == reins.Waiting:
+	case info.State == reins.SessionWaiting:
 		return rest.Waiting, nil
 	}
 	return rest.Running, nil
@@ -190,14 +190,14 @@ func (s *Server) listRequests(ctx context.Context, session *reins.Session, in *s
 // awaitRequest returns once the session is not running: it waits, or it is idle.
 func awaitRequest(ctx context.Context, session *reins.Session) {
 	info, err := session.Info(ctx)
-	if err != nil || info.State != reins.Running {
+	if err != nil || info.State != reins.SessionRunning {
 		return
 	}
 	for e, err := range session.Follow(ctx, info.LastSeq) {
 		if _, opened := e.Data.(event.RequestOpened); err == nil && !opened && !e.Ends() {
 			continue
 		}
-		if info, err := session.Info(ctx); err != nil || info.State != reins.Running {
+		if info, err := session.Info(ctx); err != nil || info.State != reins.SessionRunning {
 			return
 		}
 	}

@@ -91,7 +91,7 @@ func (s *Server) listSessions(ctx context.Context, in *struct {
 	Search    string `query:"search" doc:"Keep those whose messages hold every word of this."`
 	Paging
 }) (list rest.List[rest.Session], err error) {
-	q := reins.Query{Dir: in.Dir, Worktrees: in.Worktrees, Search: in.Search, Limit: in.Limit + 1}
+	q := reins.SessionQuery{Dir: in.Dir, Worktrees: in.Worktrees, Search: in.Search, Limit: in.Limit + 1}
 	if q.After, err = in.after(); err != nil {
 		return list, err
 	}
@@ -109,7 +109,7 @@ func cursorAfter(id string, updated time.Time) string {
 	return fmt.Sprintf("%d.%s", updated.UnixMicro(), id)
 }
 
-// after reads what [cursorAfter] wrote, as a [reins.Query] takes it.
+// after reads what [cursorAfter] wrote, as a [reins.SessionQuery] takes it.
 func (p Paging) after() (*reins.SessionInfo, error) {
 	if p.Cursor == "" {
 		return nil, nil

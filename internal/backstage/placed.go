@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/expert"
 )
 
 // Rules are what a config says about the rights of a run. They go with work
@@ -29,8 +30,16 @@ func RulesIn(ctx context.Context) (Rules, bool) {
 	return rules, ok
 }
 
-// Hands do for placed and remote work what the public face of a runtime cannot.
+// Hands do for flows, schedules and remote work what the public face of a runtime cannot.
 type Hands interface {
+	// ConfigDir returns the folder that holds config.toml, and the user's own experts and flows.
+	ConfigDir() string
+	// SessionDir returns a session's private folder, which exists during a run and is deleted with it.
+	SessionDir(session string) string
+	// Environ returns what harnesses inherit.
+	Environ() []string
+	// Experts returns the experts and teams that a session in dir can use, and what is wrong with any file.
+	Experts(ctx context.Context, dir string) (expert.Set, error)
 	// Rules returns those of the context, or else those of the config.
 	Rules(context.Context) Rules
 	// KeepsTime reports whether any server fires the store's schedules.
@@ -50,3 +59,7 @@ type Hands interface {
 
 // HandsOf returns those of a *reins.Runtime. Package reins sets it.
 var HandsOf func(runtime any) Hands
+
+// UpdateSchedule is a function whose type this package
+// cannot name. Package reins sets it, and package schedule asserts it.
+var UpdateSchedule any

@@ -25,7 +25,7 @@ func (m *model) lack(f driver.Feature) (why string) {
 func (m *model) cautionPermission() {
 	s := m.settings()
 	promise := string(s.Permission)
-	if s.Mode != reins.Agent {
+	if s.Mode != reins.ModeAgent {
 		s.Permission, promise = reins.ReadOnly, string(s.Mode)+" mode"
 	}
 	why := m.lack(map[reins.Permission]driver.Feature{

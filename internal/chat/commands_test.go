@@ -63,7 +63,7 @@ func TestSettingsLastAsTheyDoForARun(t *testing.T) {
 	tty.enter("/quit")
 	tty.exits(0)
 	got := u.sessions()[0].Settings
-	equal(t, fmt.Sprintf("%s %q %s", got.Harness, got.Permission, got.Mode), `other "" `+string(reins.Plan))
+	equal(t, fmt.Sprintf("%s %q %s", got.Harness, got.Permission, got.Mode), `other "" `+string(reins.ModePlan))
 }
 
 func TestWhatAHarnessCannotHonourIsSaidAtOnce(t *testing.T) {

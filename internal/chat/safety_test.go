@@ -66,7 +66,7 @@ func TestSafetyTypeAheadAnswersNothing(t *testing.T) {
 	tty := u.chat("-s", "a")
 	waits := func() {
 		t.Helper()
-		equal(t, u.sessions()[0].State, reins.Waiting)
+		equal(t, u.sessions()[0].State, reins.SessionWaiting)
 	}
 	tty.write("permit edit\ry") // before the request is there
 	tty.shows("Allow this?", "❯ y", "Tab to answer")

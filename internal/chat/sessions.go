@@ -61,10 +61,10 @@ func (m *model) resume(name string) {
 	}
 	here := m.talk.info
 	m.pick("Session", func(ctx context.Context) (items []item, _ error) {
-		infos, err := m.rt.Sessions(ctx, reins.Query{Dir: here.Dir, Limit: sessionsOffered})
+		infos, err := m.rt.Sessions(ctx, reins.SessionQuery{Dir: here.Dir, Limit: sessionsOffered})
 		for _, info := range infos {
 			about := ago(info.Updated) + " · " + info.Settings.Harness
-			if info.State != reins.Idle {
+			if info.State != reins.SessionIdle {
 				about += " · " + string(info.State)
 			}
 			if info.Name != "" && info.Title != "" {

@@ -54,7 +54,7 @@ func (m *model) adopt(info reins.SessionInfo) {
 	}
 	if r := t.run; r != nil { // whose own prompt may have made the change
 		r.outdated = r.outdated || now.Permission != was.Permission && now.Permission != r.permission ||
-			now.Mode != was.Mode && now.Mode != r.mode && now.Mode != reins.Agent // as an accepted plan leaves it
+			now.Mode != was.Mode && now.Mode != r.mode && now.Mode != reins.ModeAgent // as an accepted plan leaves it
 	}
 }
 
@@ -167,9 +167,9 @@ func (m *model) setMode(word string) {
 		return
 	}
 	m.pick("Mode", these(marked(string(m.settings().Mode),
-		item{value: string(reins.Agent), about: "Do the work"},
-		item{value: string(reins.Plan), about: "Propose a plan first, and change nothing"},
-		item{value: string(reins.Answer), about: "Answer, and change nothing"},
+		item{value: string(reins.ModeAgent), about: "Do the work"},
+		item{value: string(reins.ModePlan), about: "Propose a plan first, and change nothing"},
+		item{value: string(reins.ModeAnswer), about: "Answer, and change nothing"},
 	)...), m.setMode)
 }
 
@@ -193,9 +193,9 @@ func (m *model) setFallback(words string) {
 }
 
 func (m *model) togglePlan() {
-	if m.settings().Mode == reins.Agent {
-		m.setMode(string(reins.Plan))
+	if m.settings().Mode == reins.ModeAgent {
+		m.setMode(string(reins.ModePlan))
 	} else {
-		m.setMode(string(reins.Agent))
+		m.setMode(string(reins.ModeAgent))
 	}
 }

@@ -85,7 +85,7 @@ func (m *model) status() []part {
 	if s.Permission == reins.Auto {
 		permission = console.Red(permission.Text)
 	}
-	if s.Mode != reins.Agent {
+	if s.Mode != reins.ModeAgent {
 		mode = console.Bold(mode.Text + " mode")
 	}
 	return []part{

@@ -44,7 +44,7 @@ Approvals, questions and plans go to the editor, unless --on-request is given.`,
 	flags.StringVarP(&s.Harness, "harness", "H", "", "the agent's `name`")
 	flags.StringVarP(&s.Model, "model", "m", "", "the model's `name`, as reins models lists it")
 	flags.StringVar(&s.Effort, "effort", "", "the reasoning `level`, in the harness's own words")
-	enumFlag(cmd, &s.Mode, "mode", "", "the `kind` of work", string(reins.Agent), string(reins.Plan), string(reins.Answer))
+	enumFlag(cmd, &s.Mode, "mode", "", "the `kind` of work", string(reins.ModeAgent), string(reins.ModePlan), string(reins.ModeAnswer))
 	rightsFlags(cmd, &s, &onRequest)
 	flags.BoolVar(&s.NativeTools, "native-tools", false, "keep the agent's own plan, question, subagent and skill tools")
 	a.scriptedFlag(cmd)

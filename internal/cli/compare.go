@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/cli/console"
 	"github.com/reins/reins/internal/compare"
 	"github.com/reins/reins/internal/config"
@@ -102,7 +103,7 @@ func (a *app) withArena(work func(context.Context, *compare.Arena, []string) err
 
 func openArena(rt *reins.Runtime) (*compare.Arena, error) {
 	data, err := dataDir()
-	return compare.NewArena(rt, data, rt.Environ()), err
+	return compare.NewArena(rt, data, backstage.HandsOf(rt).Environ()), err
 }
 
 func (a *app) compare(ctx context.Context, arena *compare.Arena, f *compareFlags, args []string) error {

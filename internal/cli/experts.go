@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/cli/console"
 	"github.com/reins/reins/internal/expert"
 )
@@ -27,7 +28,7 @@ Each is a Markdown file with front matter: .reins/experts/NAME.md or
 		Example: "  reins experts\n  reins run --expert reviewer \"review my changes\"",
 		Args:    arguments,
 		RunE: a.withRuntime(func(ctx context.Context, rt *reins.Runtime, _ []string) error {
-			set, err := findExperts(ctx, rt, dir)
+			set, err := backstage.HandsOf(rt).Experts(ctx, dir)
 			if err != nil {
 				return err
 			}
@@ -38,11 +39,6 @@ Each is a Markdown file with front matter: .reins/experts/NAME.md or
 	formatFlag(cmd, &format, formatText, formatJSON)
 	completeFlag(cmd, "dir", completeFolders)
 	return cmd
-}
-
-func findExperts(ctx context.Context, rt *reins.Runtime, dir string) (set expert.Set, err error) {
-	set.Experts, set.Teams, set.Problems, err = rt.Experts(ctx, dir)
-	return set, err
 }
 
 func (a *app) listExperts(set expert.Set, format string) error {
@@ -102,7 +98,7 @@ func (a *app) roleFlags(cmd *cobra.Command, f *runFlags) {
 	for _, kind := range []string{expert.KindExpert, expert.KindTeam} {
 		completeFlag(cmd, kind, func(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 			_ = a.open(cmd.Context(), func(rt *reins.Runtime) error { // a shell has nowhere to show it
-				set, err := findExperts(cmd.Context(), rt, f.dir)
+				set, err := backstage.HandsOf(rt).Experts(cmd.Context(), f.dir)
 				names = set.Names(kind)
 				return err
 			})
@@ -120,7 +116,7 @@ func (a *app) castRole(ctx context.Context, rt *reins.Runtime, dir string, run r
 	if s != nil {
 		dir = s.info.Dir
 	}
-	set, err := findExperts(ctx, rt, dir)
+	set, err := backstage.HandsOf(rt).Experts(ctx, dir)
 	if err != nil {
 		return "", err
 	}
@@ -128,7 +124,7 @@ func (a *app) castRole(ctx context.Context, rt *reins.Runtime, dir string, run r
 	if err != nil {
 		return "", err
 	}
-	harnesses := set.Harnesses(reins.TeamMember{Expert: run.Expert, Team: run.Team})
+	harnesses := set.Harnesses(expert.Member{Expert: run.Expert, Team: run.Team})
 	for _, about := range scriptable() {
 		if slices.Contains(harnesses[1:], about.Name) {
 			if err := a.installOwn(ctx, data, about); err != nil {

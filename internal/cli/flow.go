@@ -62,7 +62,7 @@ func findFlowRun(ctx context.Context, rt *reins.Runtime, word string) (f flowRun
 }
 
 func latestRunOf(ctx context.Context, engine *flow.Engine, name string) (flow.State, error) {
-	runs, err := engine.List(ctx, reins.Query{Dir: "."})
+	runs, err := engine.List(ctx, reins.SessionQuery{Dir: "."})
 	if err != nil {
 		return flow.State{}, err
 	}
@@ -119,7 +119,7 @@ func (a *app) cancelFlow(ctx context.Context, f flowRun) error {
 
 func (a *app) completeFlowRuns(cmd *cobra.Command, _ []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	_ = a.open(cmd.Context(), func(rt *reins.Runtime) error { // a shell has no use for the error
-		runs, err := flow.New(rt).List(cmd.Context(), reins.Query{Limit: 50})
+		runs, err := flow.New(rt).List(cmd.Context(), reins.SessionQuery{Limit: 50})
 		for _, run := range runs {
 			ids = append(ids, cobra.CompletionWithDesc(run.ID, console.OneLine(run.Name)+", "+string(run.Status)))
 		}

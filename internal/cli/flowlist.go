@@ -57,7 +57,7 @@ func (a *app) flowListing(cmd *cobra.Command) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		query := reins.Query{Dir: filepath.Clean(dir), Limit: int(min(limit, math.MaxInt32))}
+		query := reins.SessionQuery{Dir: filepath.Clean(dir), Limit: int(min(limit, math.MaxInt32))}
 		if all {
 			query.Dir = ""
 		}

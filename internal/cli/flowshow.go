@@ -91,7 +91,7 @@ func (a *app) showSteps(state flow.State) {
 	for _, step := range state.Steps {
 		name := console.Clip(console.OneLine(cmp.Or(step.Label, step.ID)), widestName)
 		status := flowStatus(step.Status)
-		if step.Attempt > 1 && step.Kind != "approval" {
+		if step.Attempt > 1 && step.Kind != event.StepApproval {
 			status.Text += fmt.Sprintf(" (attempt %d)", step.Attempt)
 		}
 		rows = append(rows, []console.Span{
@@ -125,10 +125,10 @@ func branches(steps []flow.Step, at int) (lines string) {
 func doer(step flow.Step) string {
 	switch role := cmp.Or(step.Team, step.Expert); {
 	case step.Repeats != "":
-		return strings.ReplaceAll(step.Repeats, "_", " ")
-	case step.Kind == "command":
+		return strings.ReplaceAll(string(step.Repeats), "_", " ")
+	case step.Kind == event.StepCommand:
 		return cmp.Or(console.OneLine(render.Command(step.Command)), "a command")
-	case step.Kind == "approval":
+	case step.Kind == event.StepApproval:
 		return "a person"
 	case role != "" && step.Harness != "":
 		return role + " on " + step.Harness

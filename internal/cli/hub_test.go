@@ -141,7 +141,7 @@ func TestQuestionsAndPlansOnATerminal(t *testing.T) {
 	tty = u.onTerminal("run", "-s", "p", "--best-effort", proposal)
 	tty.answer(1, "y\n")
 	lacks(t, tty.ends(0), "--mode agent")
-	equal(t, u.info("p").Settings.Mode, reins.Agent)
+	equal(t, u.info("p").Settings.Mode, reins.ModeAgent)
 	holds(t, u.do("sessions", "export", "p"), "> 2. Leap\n\nOutcome: rejected.\n\n> look twice", "Outcome: accepted.")
 }
 

@@ -22,7 +22,7 @@ func (a *app) listing(cmd *cobra.Command) *cobra.Command {
 	var limit uint
 	cmd.Args, cmd.ValidArgsFunction = arguments, cobra.NoFileCompletions
 	cmd.RunE = a.withRuntime(func(ctx context.Context, rt *reins.Runtime, words []string) error {
-		query := reins.Query{Dir: dir, Search: strings.Join(words, " "), Limit: int(min(limit, math.MaxInt32))}
+		query := reins.SessionQuery{Dir: dir, Search: strings.Join(words, " "), Limit: int(min(limit, math.MaxInt32))}
 		infos, err := rt.Sessions(ctx, query)
 		switch {
 		case err != nil:
@@ -49,7 +49,7 @@ func (a *app) listSessions(infos []reins.SessionInfo) {
 	var rows [][]console.Span
 	for _, info := range infos {
 		state := console.Dim(string(info.State))
-		if info.State != reins.Idle {
+		if info.State != reins.SessionIdle {
 			state = console.Yellow(string(info.State))
 		}
 		rows = append(rows, []console.Span{

@@ -87,7 +87,7 @@ func (a *app) promptFlags(cmd *cobra.Command, f *runFlags, onRequest *string) {
 	flags.StringVar(&s.Effort, "effort", "", "the reasoning `level`, in the harness's own words")
 	flags.StringVarP(&f.dir, "dir", "C", "", "the `folder` to work in, instead of this one")
 	flags.BoolVarP(&f.worktree, "worktree", "w", false, "give a new session its own git worktree and branch")
-	enumFlag(cmd, &s.Mode, "mode", "", "the `kind` of work", string(reins.Agent), string(reins.Plan), string(reins.Answer))
+	enumFlag(cmd, &s.Mode, "mode", "", "the `kind` of work", string(reins.ModeAgent), string(reins.ModePlan), string(reins.ModeAnswer))
 	rightsFlags(cmd, s, onRequest)
 	a.failoverFlags(cmd, s)
 	budgetFlags(cmd, s)

@@ -100,7 +100,7 @@ func TestSessionKeepsOnlyWhatIsSafeToKeep(t *testing.T) {
 	u.reins("run", "-c", "permit edit").exits(exitDenied, "nobody to ask", "reins run -s a")
 
 	u.reins("run", "-c", "-p", "no-shell", "--mode", "plan", "--best-effort", "--add-dir", extra, "echo 2").exits(0, "--mode agent")
-	want.Permission, want.Mode = reins.NoShell, reins.Plan
+	want.Permission, want.Mode = reins.NoShell, reins.ModePlan
 	if diff := cmp.Diff(want, u.info("a").Settings); diff != "" {
 		t.Error(diff)
 	}

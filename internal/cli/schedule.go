@@ -177,7 +177,7 @@ that needs a label is queued for a node, and followed.`,
 		if err != nil {
 			return err
 		}
-		s.info.State = reins.Idle // it is busy with this very run, and not with one ahead of it
+		s.info.State = reins.SessionIdle // it is busy with this very run, and not with one ahead of it
 		w := a.newWatcher(s, format, false)
 		w.askOnTerminal()
 		w.waits = true

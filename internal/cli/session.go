@@ -19,7 +19,7 @@ type session struct {
 }
 
 // busy reports whether the session had a run that had not ended.
-func (s *session) busy() bool { return s.info.State != reins.Idle }
+func (s *session) busy() bool { return s.info.State != reins.SessionIdle }
 
 func (s *session) isFlow() bool { return s.info.Group == flow.Group }
 
@@ -54,7 +54,7 @@ func findSession(ctx context.Context, rt *reins.Runtime, name string) (*session,
 	} else if !errors.Is(err, reins.ErrNotFound) {
 		return nil, err
 	}
-	infos, err := rt.Sessions(ctx, reins.Query{})
+	infos, err := rt.Sessions(ctx, reins.SessionQuery{})
 	if err != nil {
 		return nil, err
 	}

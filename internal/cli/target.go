@@ -38,13 +38,13 @@ func (t target) find(ctx context.Context, rt *reins.Runtime) (*session, error) {
 
 // latestUsed passes over the sessions that an open chat has made ready, but not yet used.
 func latestUsed(ctx context.Context, rt *reins.Runtime, dir string) (*session, error) {
-	for q := (reins.Query{Dir: dir, Limit: 1}); ; {
+	for q := (reins.SessionQuery{Dir: dir, Limit: 1}); ; {
 		switch infos, err := rt.Sessions(ctx, q); {
 		case err != nil:
 			return nil, err
 		case len(infos) == 0:
 			return nil, usagef("there is no session in this folder to continue; leave out --continue to start one")
-		case infos[0].LastSeq > 0 || infos[0].State != reins.Idle:
+		case infos[0].LastSeq > 0 || infos[0].State != reins.SessionIdle:
 			return findSession(ctx, rt, infos[0].ID)
 		default:
 			q.After = &infos[0]

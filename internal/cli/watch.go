@@ -66,7 +66,7 @@ func (w *watcher) watchToEnd(ctx context.Context, run *reins.Run) error {
 	err := w.watch(ctx, run)
 	if exitCode(err) != exitNoHarness {
 		w.parting = "  " + w.continueHint(w.session)
-		if w.mode == reins.Plan || w.mode == reins.Answer {
+		if w.mode == reins.ModePlan || w.mode == reins.ModeAnswer {
 			w.parting += "; add --mode agent to let it act"
 		}
 	}
@@ -136,8 +136,8 @@ func (w *watcher) note(e event.Event) {
 		if d.Unattended {
 			w.unheard[d.Kind]++
 		}
-		if d.ID == w.planning && d.Decision == event.Accept && w.mode == reins.Plan {
-			w.mode = reins.Agent
+		if d.ID == w.planning && d.Decision == event.Accept && w.mode == reins.ModePlan {
+			w.mode = reins.ModeAgent
 		}
 	}
 }

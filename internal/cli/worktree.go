@@ -35,7 +35,7 @@ func (a *app) worktreeListing(cmd *cobra.Command) *cobra.Command {
 	var dir, format string
 	cmd.Args, cmd.ValidArgsFunction = arguments, cobra.NoFileCompletions
 	cmd.RunE = a.withRuntime(func(ctx context.Context, rt *reins.Runtime, _ []string) error {
-		infos, err := rt.Sessions(ctx, reins.Query{Dir: dir, Worktrees: true})
+		infos, err := rt.Sessions(ctx, reins.SessionQuery{Dir: dir, Worktrees: true})
 		switch {
 		case err != nil:
 			return err
@@ -95,7 +95,7 @@ func extent(d reins.Diff) string {
 func (a *app) withWorktree(work func(context.Context, *session) error) runE {
 	return a.withRuntime(func(ctx context.Context, rt *reins.Runtime, args []string) error {
 		if len(args) == 0 {
-			infos, err := rt.Sessions(ctx, reins.Query{Dir: ".", Worktrees: true})
+			infos, err := rt.Sessions(ctx, reins.SessionQuery{Dir: ".", Worktrees: true})
 			switch {
 			case err != nil:
 				return err

@@ -56,7 +56,7 @@ func TestAttemptsStartAlikeAndAFewAtATime(t *testing.T) {
 	if most, open := g.puppet.most.Load(), g.puppet.open.Load(); most > 2 || open > 0 {
 		t.Errorf("%d harnesses ran at once and %d still do, want at most 2 and none", most, open)
 	}
-	sessions, err := g.Sessions(g.Ctx, reins.Query{Worktrees: true})
+	sessions, err := g.Sessions(g.Ctx, reins.SessionQuery{Worktrees: true})
 	must(t, err)
 	same(t, len(sessions), 4)
 }
@@ -157,7 +157,7 @@ func TestDiscardRemovesAllOrNothing(t *testing.T) {
 	must(t, g.Discard(g.Ctx, c.ID, true))
 	_, err := g.Get(c.ID)
 	refused(t, err, reins.ErrNotFound, c.ID)
-	sessions, err := g.Sessions(g.Ctx, reins.Query{Worktrees: true})
+	sessions, err := g.Sessions(g.Ctx, reins.SessionQuery{Worktrees: true})
 	must(t, err)
 	same(t, []any{len(sessions), g.git("for-each-ref"), strings.Count(g.git("worktree", "list"), "\n")}, []any{0, refs, 1})
 }
@@ -174,7 +174,7 @@ func TestABadPlanLeavesNothing(t *testing.T) {
 		"two tasks are named": func(p *Plan) { p.Tasks = append(p.Tasks, Task{Name: "task 1", Prompt: "x"}) },
 		"over the limit":      func(p *Plan) { p.Repeat = 1 << 62 },
 		"negative":            func(p *Plan) { p.Parallel = -1 },
-		"exact rights":        func(p *Plan) { p.Settings.Exact = &reins.Exact{} },
+		"exact rights":        func(p *Plan) { p.Settings.Exact = &reins.ExactRights{} },
 		"nonsense":            func(p *Plan) { p.Settings.Allow = []string{"nonsense"} },
 		"not in a git":        func(p *Plan) { p.Dir = g.Bed.Mkdir("plain") },
 	} {

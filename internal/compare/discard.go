@@ -50,7 +50,7 @@ func (a *Arena) removable(ctx context.Context, c *Comparison, force bool) (sessi
 		if err != nil {
 			return nil, err
 		}
-		if info.State != reins.Idle {
+		if info.State != reins.SessionIdle {
 			return nil, refuse(reins.ErrBusy, "the session of %v has a run that has not ended; cancel it first", attempt)
 		}
 		if sessions = append(sessions, session); force || info.Worktree == nil || info.Worktree.State == reins.WorktreeDiscarded {

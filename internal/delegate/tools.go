@@ -90,7 +90,7 @@ func (s *server) agentStart(ctx context.Context, in startArgs) (_ string, err er
 	p := reins.Prompt{Text: in.Prompt, Settings: s.Settings}
 	p.Settings.Model, p.Settings.Effort = in.Model, in.Effort
 	if in.ReadOnly {
-		p.Settings.Mode = reins.Answer // unlike the permission, it cannot give no-shell a shell
+		p.Settings.Mode = reins.ModeAnswer // unlike the permission, it cannot give no-shell a shell
 	}
 	if len(in.Schema) > 0 {
 		if p.Schema, err = json.Marshal(in.Schema); err != nil {

@@ -34,7 +34,7 @@ const (
 )
 
 // commandLock is held for as long as any command lives, be it a dead process's.
-func (r *runner) commandLock() string { return filepath.Join(r.session.DataDir(), "commands.lock") }
+func (r *runner) commandLock() string { return filepath.Join(r.folder, "commands.lock") }
 
 // awaitCommands waits for those of an earlier run on this home to end. In a
 // cluster they may be a frozen node's, which no other home would wait for either.

@@ -71,7 +71,7 @@ func TestSafetyCommandsNeedTrustAndAShell(t *testing.T) {
 		"reins trust": {},
 		"no-shell":    {Trust: true, Permission: reins.NoShell},
 		"readonly":    {Trust: true, Permission: reins.ReadOnly},
-		"mode plan":   {Trust: true, Mode: reins.Plan},
+		"mode plan":   {Trust: true, Mode: reins.ModePlan},
 	} {
 		_, err := r.Start(t.Context(), Options{Name: "main", Dir: r.dir, Settings: settings})
 		if !errors.Is(err, reins.ErrInvalid) {
@@ -85,7 +85,7 @@ func TestSafetyCommandsNeedTrustAndAShell(t *testing.T) {
 	_, err := r.rt.Trust(t.Context(), r.dir)
 	must(t, err)
 	must(t, r.Check(t.Context(), Options{Name: "main", Dir: r.dir}))
-	err = r.Check(t.Context(), Options{Name: "main", Dir: r.dir, Settings: reins.Settings{Exact: &reins.Exact{}}})
+	err = r.Check(t.Context(), Options{Name: "main", Dir: r.dir, Settings: reins.Settings{Exact: &reins.ExactRights{}}})
 	if !errors.Is(err, reins.ErrInvalid) {
 		t.Errorf("with exact rights, which the project's trust must not add to: %v", err)
 	}

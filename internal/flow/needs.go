@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/flow/spec"
 	"github.com/reins/reins/internal/place"
 )
@@ -16,8 +17,8 @@ const ScriptedMark = " on the scripted model"
 
 // A Cast is the experts and teams that work can be given to.
 type Cast struct {
-	Experts []reins.Expert
-	Teams   []reins.Team
+	Experts []expert.Expert
+	Teams   []expert.Team
 }
 
 // Harnesses returns those that a turn reaches through its own harness, its expert

@@ -95,10 +95,10 @@ func (r *runner) reportOnce(at event.StepPlace, attempt int, o outcome) error {
 
 func finished(at event.StepPlace, attempt int, o outcome) event.StepFinished {
 	end := event.StepFinished{
-		StepPlace: at, Attempt: attempt, Outcome: string(o.Status), Error: o.Error, Text: o.Text, Output: o.Output, Session: o.Session,
+		StepPlace: at, Attempt: attempt, Outcome: event.Outcome(o.Status), Error: o.Error, Text: o.Text, Output: o.Output, Session: o.Session,
 	}
 	if o.Status == spec.Succeeded {
-		end.Outcome = string(Completed)
+		end.Outcome = event.OutcomeCompleted
 	}
 	if o.At != "" && o.At != at.Path {
 		end.Error = fmt.Sprintf("step %s failed", o.At)

@@ -26,8 +26,8 @@ type plan struct {
 	By          string          `json:"by,omitzero"`
 	Files       spec.Pinned     `json:"files"`
 	Inputs      json.RawMessage `json:"inputs"`
-	Experts     []reins.Expert  `json:"experts,omitzero"`
-	Teams       []reins.Team    `json:"teams,omitzero"`
+	Experts     []expert.Expert `json:"experts,omitzero"`
+	Teams       []expert.Team   `json:"teams,omitzero"`
 
 	// The rest is for a cluster. Worktree and Choice are left to its first node:
 	// a worktree belongs to a home, and a harness may be defined only there.
@@ -56,7 +56,7 @@ func (e *Engine) Library(ctx context.Context, dir string) (spec.Library, error) 
 }
 
 func (e *Engine) library(ctx context.Context, dir string) (library spec.Library, set expert.Set, err error) {
-	if set.Experts, set.Teams, set.Problems, err = e.rt.Experts(ctx, dir); err != nil {
+	if set, err = e.hands().Experts(ctx, dir); err != nil {
 		return library, set, err
 	}
 	project, _, err := e.rt.Trusted(ctx, dir)
@@ -72,7 +72,7 @@ func (e *Engine) library(ctx context.Context, dir string) (library spec.Library,
 	}
 	return spec.Library{
 		Project: flows,
-		Home:    filepath.Join(e.rt.ConfigDir(), "flows"),
+		Home:    filepath.Join(e.hands().ConfigDir(), "flows"),
 		Expert:  func(name string) error { _, err := set.Expert(name); return err },
 		Team:    func(name string) error { _, err := set.Team(name); return err },
 		Harness: func(name string) error { return e.unknown(ctx, name) },
@@ -136,7 +136,7 @@ func (e *Engine) admit(ctx context.Context, f *spec.Flow, dir string, s reins.Se
 		switch {
 		case permission != reins.Ask && permission != reins.Auto:
 			return invalid("%s, which the permission %s forbids; choose ask or auto", at, permission)
-		case s.Mode == reins.Plan || s.Mode == reins.Answer:
+		case s.Mode == reins.ModePlan || s.Mode == reins.ModeAnswer:
 			return invalid("%s, which the mode %s forbids; choose the mode agent", at, s.Mode)
 		case file.Project && !trusted && !s.Trust:
 			return invalid("%s, and %s is not trusted; read the file, then run `reins trust` or pass --trust", at, project)
@@ -172,7 +172,7 @@ func (e *Engine) find(ctx context.Context, id string) (*reins.Session, plan, err
 func graph(at string, steps []*spec.Step) (nodes []event.FlowNode) {
 	for _, s := range steps {
 		n := event.FlowNode{
-			Node: join(at, s.ID), ID: s.ID, Kind: string(s.Kind), Description: s.Description, Needs: slices.Clone(s.Needs),
+			Node: join(at, s.ID), ID: s.ID, Kind: s.Kind, Description: s.Description, Needs: slices.Clone(s.Needs),
 			Harness: s.Harness, Expert: s.Expert, Team: s.Team,
 		}
 		inner := s.Steps
@@ -180,9 +180,9 @@ func graph(at string, steps []*spec.Step) (nodes []event.FlowNode) {
 			n.Flow, inner = s.Flow.Name, s.Flow.Steps
 		}
 		if s.Loop != nil {
-			n.Repeats = "loop"
+			n.Repeats = event.RepeatLoop
 		} else if s.ForEach != nil {
-			n.Repeats = "for_each"
+			n.Repeats = event.RepeatForEach
 		}
 		nodes = append(append(nodes, n), graph(n.Node, inner)...)
 	}

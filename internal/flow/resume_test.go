@@ -51,7 +51,7 @@ func TestALostJournalRunsNoCommandAgainUnasked(t *testing.T) {
 	f := r.start("steps: {a: {command: [MARK, a]}, b: {needs: [a], approval: Go}}")
 	r.until(f, Waiting)
 	must(t, r.Cancel(t.Context(), f.ID()))
-	must(t, os.Remove(filepath.Join(f.Session.DataDir(), "flow.db")))
+	must(t, os.Remove(filepath.Join(r.hands().SessionDir(f.ID()), "flow.db")))
 	equal(t, "a", stepAt(r.until(r.resume(f, ResumeOptions{}), Waiting), "a").Status, Waiting)
 	r.wantEffects("a:1")
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/backstage"
 )
 
 // A fake is a harness in this process. It obeys the last line of a prompt, adds that
@@ -178,7 +179,7 @@ func (r *rig) define(name, text string) {
 
 func (r *rig) commit() {
 	cmd := exec.Command("sh", "-c", "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm first")
-	cmd.Dir, cmd.Env = r.dir, r.rt.Environ()
+	cmd.Dir, cmd.Env = r.dir, backstage.HandsOf(r.rt).Environ()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		r.t.Fatalf("%v: %s", err, out)
 	}

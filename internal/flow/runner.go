@@ -24,8 +24,9 @@ const defaultConcurrency = 8
 type runner struct {
 	*reins.Conductor
 	session *reins.Session
-	dir     string
-	plan    plan
+	// dir is the workspace, and folder the session's private one.
+	dir, folder string
+	plan        plan
 	// past is the log as it was before this run.
 	past *history
 	// whole is the budget of all the flow's runs together.
@@ -61,7 +62,7 @@ func (r *runner) openJournal(ctx context.Context) (book, error) {
 	if r.ticket != nil {
 		return journal.OpenShared(ctx, r.board.Stage, r.session.ID(), r.ticket.Held)
 	}
-	return journal.Open(ctx, r.session.DataDir())
+	return journal.Open(ctx, r.folder)
 }
 
 func (r *runner) run(ctx context.Context, f *spec.Flow, inputs map[string]any) (reins.Result, error) {

@@ -167,11 +167,11 @@ func (e *Engine) control(ctx context.Context, id string, act func(*controller) e
 		return err
 	}
 	if e.board == nil {
-		if err := os.MkdirAll(s.DataDir(), 0o700); err != nil {
+		if err := os.MkdirAll(e.hands().SessionDir(s.ID()), 0o700); err != nil {
 			return err
 		}
 	}
-	unlock, err := backstage.Of(e.rt).Lock(ctx, "flow "+s.ID(), filepath.Join(s.DataDir(), "control.lock"))
+	unlock, err := backstage.Of(e.rt).Lock(ctx, "flow "+s.ID(), filepath.Join(e.hands().SessionDir(s.ID()), "control.lock"))
 	if err != nil {
 		return err
 	}
@@ -262,8 +262,8 @@ func (c *controller) launch(ctx context.Context, opts ResumeOptions) (none Flow,
 	}
 	r := &runner{
 		session: c.session, dir: c.info.Dir, plan: c.plan, past: c.past, rerun: opts.Rerun, whole: wholeBudget(settings), harness: settings.Harness,
-		env: e.rt.Environ(), deny: slices.Concat(e.rt.Defaults().Deny, e.hands().Rules(ctx).Deny, settings.Deny),
-		board: e.board, ticket: c.ticket,
+		env: e.hands().Environ(), deny: slices.Concat(e.rt.Defaults().Deny, e.hands().Rules(ctx).Deny, settings.Deny),
+		folder: e.hands().SessionDir(c.session.ID()), board: e.board, ticket: c.ticket,
 	}
 	run, err := c.session.Conduct(ctx, prompt, func(ctx context.Context, conductor *reins.Conductor) (reins.Result, error) {
 		r.Conductor = conductor

@@ -29,7 +29,7 @@ func TestAKeyStartsOneFlow(t *testing.T) {
 	}
 	starting.Wait()
 	r.wantEffects("say a:1")
-	flows, err := r.List(t.Context(), reins.Query{})
+	flows, err := r.List(t.Context(), reins.SessionQuery{})
 	if err != nil || len(flows) != 1 || flows[0].By != opts.By || flows[0].Status != Completed {
 		t.Errorf("List() = %+v, %v", flows, err)
 	}

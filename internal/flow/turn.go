@@ -11,6 +11,8 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/backstage"
+	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/flow/spec"
 )
 
@@ -23,8 +25,7 @@ func (r *runner) turn(ctx context.Context, f frame, s *spec.Step) (outcome, erro
 		return r.refuse(f, err)
 	}
 	task := reins.Task{
-		Agent: agentName(f, s), Dir: f.dir, Worktree: s.Worktree, Experts: r.plan.Experts, Teams: r.plan.Teams,
-		Project: s.Project && s.Harness+s.Continue != "",
+		Agent: agentName(f, s), Dir: f.dir, Worktree: s.Worktree,
 		Prompt: reins.Prompt{Text: text, Schema: s.Schema, Settings: reins.Settings{
 			Expert: s.Expert, Team: s.Team, Harness: s.Harness, Model: s.Model, Effort: s.Effort, Permission: s.Permission,
 		}},
@@ -32,11 +33,12 @@ func (r *runner) turn(ctx context.Context, f frame, s *spec.Step) (outcome, erro
 	if s.Harness+s.Expert+s.Team+s.Continue == "" { // or its session would stay on the harness that a resume has replaced
 		task.Settings.Harness = r.harness
 	}
+	casting := backstage.Casting{Pinned: expert.Set{Experts: r.plan.Experts, Teams: r.plan.Teams}, Project: s.Project && s.Harness+s.Continue != ""}
 	floor, _ := r.floors.LoadOrStore(task.Agent, make(chan struct{}, 1))
 	f.slots = append([]chan struct{}{floor.(chan struct{})}, f.slots...)
 	return r.act(ctx, f, s, action{agent: task.Agent, do: func(ctx context.Context, key string) (outcome, error) {
 		task.Key = digest(key)
-		return r.delegate(ctx, f, task)
+		return r.delegate(backstage.WithCasting(ctx, casting), f, task)
 	}})
 }
 

@@ -109,7 +109,7 @@ func (e *Engine) view(ctx context.Context, id string) (view, error) {
 }
 
 // List returns the flows that were started, the most recently active first.
-func (e *Engine) List(ctx context.Context, q reins.Query) ([]Summary, error) {
+func (e *Engine) List(ctx context.Context, q reins.SessionQuery) ([]Summary, error) {
 	q.Group = Group
 	sessions, err := e.rt.Sessions(ctx, q)
 	if err != nil {

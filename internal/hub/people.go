@@ -63,7 +63,7 @@ func planUpdate(_ context.Context, c *call, in stepsArgs) (tool.Result, error) {
 		if !slices.Contains([]string{"pending", "in_progress", "completed"}, status) {
 			return tool.Result{}, fmt.Errorf("%q is no status; use pending, in_progress or completed", status)
 		}
-		plan.Steps = append(plan.Steps, event.PlanStep{Text: step.Text, Status: status})
+		plan.Steps = append(plan.Steps, event.PlanStep{Text: step.Text, Status: event.PlanStatus(status)})
 	}
 	c.Host.Record(plan)
 	return say("The user sees the plan.")

@@ -159,6 +159,6 @@ func (r retelling) closeAll() {
 		r.resolve(event.RequestResolved{ID: id})
 	}
 	for _, run := range slices.Sorted(maps.Keys(r.agents)) {
-		r.finishAgent(event.AgentFinished{Run: run, Outcome: "cancelled"})
+		r.finishAgent(event.AgentFinished{Run: run, Outcome: event.OutcomeCancelled})
 	}
 }

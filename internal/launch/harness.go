@@ -36,7 +36,7 @@ func (h *Harness) Native(f driver.Feature) bool { return h.About.Claims[f].Reach
 
 // StartLimit returns how long the harness may take to start, where others have usual.
 func (h *Harness) StartLimit(usual time.Duration) time.Duration {
-	if h.About.Slow {
+	if h.About.SlowStart {
 		return 3 * usual
 	}
 	return usual
@@ -122,14 +122,14 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 		return driver.Harness{}, err
 	}
 	bound := driver.Harness{
-		Name:     h.Name,
-		Args:     h.Definition.Args,
-		Options:  h.Definition.Options,
-		Endpoint: driver.Endpoint{URL: h.Definition.Endpoint.URL},
-		Remote:   h.Definition.Remote,
-		Token:    h.token(),
-		Env:      env,
-		DataDir:  filepath.Join(h.registry.dataDir, "drivers", h.About.Name),
+		Name:        h.Name,
+		Args:        h.Definition.Args,
+		Options:     h.Definition.Options,
+		Endpoint:    driver.Endpoint{URL: h.Definition.Endpoint.URL},
+		Remote:      h.Definition.Remote,
+		RemoteToken: h.token(),
+		Env:         env,
+		DataDir:     filepath.Join(h.registry.dataDir, "drivers", h.About.Name),
 	}
 	if variable := h.Definition.Endpoint.APIKeyEnv; variable != "" {
 		if bound.Endpoint.APIKey = bound.Getenv(variable); bound.Endpoint.APIKey == "" {
@@ -146,7 +146,7 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 		wrapper, temp := instance.confinement()
 		spec := proc.Spec{
 			Path: path, Args: slices.Concat(h.command()[1:], c.Args), Wrapper: wrapper,
-			Env: proc.Environ(bound.Env, temp, c.Env), Dir: c.Dir, Merged: c.Merged,
+			Env: proc.Environ(bound.Env, temp, c.Env), Dir: c.Dir, Merged: c.MergeStderr,
 		}
 		if c.Program != "" {
 			var err error

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/seal"
 )
 
 // Models asks the harness which models it offers. It runs in an empty folder,
@@ -52,7 +53,7 @@ func visit[A any](ctx context.Context, h *Harness, dir, lack string, use func(A)
 }
 
 // deafHost serves a Conn that will be given no prompt.
-type deafHost struct{}
+type deafHost struct{ seal.Seal }
 
 func (deafHost) Identify(string)             {}
 func (deafHost) Offer([]driver.SlashCommand) {}

@@ -33,7 +33,7 @@ func (r *Run) finishAgent(d event.AgentFinished) bool {
 func (r *Run) closeAgents() {
 	for _, a := range r.agents {
 		r.write(event.AgentFinished{
-			Name: a.Name, Session: a.Session, Run: a.Run, Outcome: "cancelled", Text: "The parent's run ended first.",
+			Name: a.Name, Session: a.Session, Run: a.Run, Outcome: event.OutcomeCancelled, Text: "The parent's run ended first.",
 		}, "")
 	}
 	r.agents = nil

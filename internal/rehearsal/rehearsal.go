@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/flow"
 	"github.com/reins/reins/internal/flow/spec"
 )
@@ -25,10 +26,10 @@ func Is(s flow.Summary) bool { return strings.HasSuffix(s.By, flow.ScriptedMark)
 
 // Harnesses returns those that f names, itself or through its experts and teams.
 func Harnesses(ctx context.Context, rt *reins.Runtime, dir string, f *spec.Flow) ([]string, error) {
-	experts, teams, _, err := rt.Experts(ctx, dir)
+	set, err := backstage.HandsOf(rt).Experts(ctx, dir)
 	var names []string
 	for _, step := range f.All() {
-		names = append(names, flow.Cast{Experts: experts, Teams: teams}.Harnesses("", step.Expert, step.Team)...)
+		names = append(names, flow.Cast{Experts: set.Experts, Teams: set.Teams}.Harnesses("", step.Expert, step.Team)...)
 		names = append(names, step.Harness)
 	}
 	slices.Sort(names)

@@ -169,7 +169,7 @@ func (j *Job) follow(ctx context.Context, child Child, started event.AgentStarte
 		j.notice("worktree", "Subagent %s has ended. %s To merge them yourself: reins worktree merge %s", started.Name, left, started.Session)
 		answer += "\n\n" + left + " To take its work, call agent_merge."
 	}
-	if end.Outcome != "completed" {
+	if end.Outcome != event.OutcomeCompleted {
 		return "", errors.New(answer)
 	}
 	return answer, nil
@@ -187,7 +187,7 @@ func (j *Job) attend(ctx context.Context, child Child, started event.AgentStarte
 	requests := j.newRelay(child, path)
 	defer requests.close()
 
-	end := event.AgentFinished{Name: started.Name, Session: started.Session, Run: started.Run, Outcome: "cancelled"}
+	end := event.AgentFinished{Name: started.Name, Session: started.Session, Run: started.Run, Outcome: event.OutcomeCancelled}
 	for e, err := range child.Settled(lasting) {
 		if _, asks := e.Data.(event.RequestOpened); err == nil && (asks || e.Ends()) {
 			e, err = j.Store.Expand(lasting, e)
@@ -206,9 +206,9 @@ func (j *Job) attend(ctx context.Context, child Child, started event.AgentStarte
 			end.Usage = event.Usage(d)
 			j.keepBudget()
 		case event.RunCompleted:
-			end.Outcome, end.Text = "completed", cmp.Or(string(d.Output), d.Text)
+			end.Outcome, end.Text = event.OutcomeCompleted, cmp.Or(string(d.Output), d.Text)
 		case event.RunFailed:
-			end.Outcome, end.Text = "failed", d.Message
+			end.Outcome, end.Text = event.OutcomeFailed, d.Message
 		case event.RunCancelled:
 			end.Text = "It was cancelled."
 		}

@@ -13,12 +13,14 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/launch"
+	"github.com/reins/reins/internal/seal"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
 )
 
 // A link is a binding with its harness running. It is the Conn's [driver.Host].
 type link struct {
+	seal.Seal
 	harness  *launch.Harness
 	instance launch.Instance
 	conn     driver.Conn

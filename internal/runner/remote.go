@@ -10,6 +10,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/handover"
+	"github.com/reins/reins/internal/mandate"
 	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/store"
 )
@@ -81,14 +82,16 @@ func (g *gate) remoteGrants(harness string) (rules []string) {
 	return rules
 }
 
-func (s *sink) Mandate() driver.Mandate {
+var _ mandate.Sink = (*sink)(nil)
+
+func (s *sink) Mandate() mandate.Mandate {
 	j := s.job
 	o, p := j.gate.rights, *j.gate.policy.Load()
 	if j.plansRemotely() {
 		o = j.order.Rights
 		p.Deny, _ = policy.ParseRules(o.Deny...) // the gate has read them all
 	}
-	m := driver.Mandate{
+	m := mandate.Mandate{
 		Permission: o.Permission, Planning: j.plansRemotely(), Safe: o.Safe, Only: o.Only, Trust: o.Trust,
 		BestEffort: o.BestEffort && !j.standingIn(),
 		NoLeaks:    !o.BestEffort && (j.standingIn() || j.order.Role.Imposed),

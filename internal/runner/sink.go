@@ -9,11 +9,13 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/seal"
 	"github.com/reins/reins/internal/store"
 )
 
 // A sink is the [driver.Sink] of one turn.
 type sink struct {
+	seal.Seal
 	job  *Job
 	link *link
 	// spoke is called at each output of the model's, before it is logged.

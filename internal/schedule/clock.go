@@ -13,6 +13,7 @@ import (
 	_ "time/tzdata" // for machines with no zone files; it costs nothing until one is missing
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/flow"
 	"github.com/reins/reins/internal/place"
 )
@@ -20,6 +21,10 @@ import (
 // tick is how often the store is asked. A timer set for the next firing would
 // miss what other processes add, and the time that the machine sleeps.
 const tick = time.Second
+
+// update stores what change does to a schedule's Paused, Next and Firings. If any
+// process has changed it meanwhile, change is called again, on the new state.
+var update = backstage.UpdateSchedule.(func(ctx context.Context, rt *reins.Runtime, ref string, change func(*reins.Schedule) error) (reins.Schedule, error))
 
 // A Clock fires schedules on a runtime.
 type Clock struct {
@@ -64,7 +69,7 @@ func (c *Clock) Add(ctx context.Context, s reins.Schedule) (reins.Schedule, erro
 
 // Pause keeps a schedule from firing by itself. What it has started goes on.
 func (c *Clock) Pause(ctx context.Context, ref string) (reins.Schedule, error) {
-	return c.rt.UpdateSchedule(ctx, ref, func(s *reins.Schedule) error {
+	return update(ctx, c.rt, ref, func(s *reins.Schedule) error {
 		s.Paused = true
 		return nil
 	})
@@ -73,7 +78,7 @@ func (c *Clock) Pause(ctx context.Context, ref string) (reins.Schedule, error) {
 // Resume undoes Pause. The cron times that have passed meanwhile are dropped, but
 // the one time of a schedule without them counts as missed.
 func (c *Clock) Resume(ctx context.Context, ref string) (reins.Schedule, error) {
-	return c.rt.UpdateSchedule(ctx, ref, func(s *reins.Schedule) (err error) {
+	return update(ctx, c.rt, ref, func(s *reins.Schedule) (err error) {
 		if s.Paused && s.Cron != "" {
 			s.Next, err = after(*s, time.Now())
 		}
@@ -87,7 +92,7 @@ func (c *Clock) Resume(ctx context.Context, ref string) (reins.Schedule, error) 
 // firing may still be queued; see [Clock.Await].
 func (c *Clock) Fire(ctx context.Context, ref string) (reins.Firing, error) {
 	var f *reins.Firing
-	s, err := c.rt.UpdateSchedule(ctx, ref, func(s *reins.Schedule) error {
+	s, err := update(ctx, c.rt, ref, func(s *reins.Schedule) error {
 		if blocked(*s) && slices.ContainsFunc(s.Firings, queuedAlone) {
 			return fmt.Errorf("schedule %q: %w, and is still queued; start a node that fits it, or remove the schedule", s.Name, reins.ErrBusy)
 		} else if blocked(*s) {
@@ -121,7 +126,7 @@ func (c *Clock) Run(ctx context.Context, logger *slog.Logger) {
 		}
 	}
 	for ctx.Err() == nil {
-		due, err := c.rt.DueSchedules(ctx, time.Now())
+		due, err := backstage.Of(c.rt).Store.DueSchedules(ctx, time.Now().UnixMicro())
 		tell("", err)
 		for _, id := range due {
 			s, claimed, err := c.claimDue(ctx, id)
@@ -142,7 +147,7 @@ var errUnchanged = errors.New("unchanged")
 
 // claimDue returns the firings of a schedule that this process is to start.
 func (c *Clock) claimDue(ctx context.Context, id string) (_ reins.Schedule, claimed []reins.Firing, _ error) {
-	s, err := c.rt.UpdateSchedule(ctx, id, func(s *reins.Schedule) error {
+	s, err := update(ctx, c.rt, id, func(s *reins.Schedule) error {
 		now, next := time.Now(), s.Next
 		claimed = reclaim(s, now)
 		f, err := advance(s, now)

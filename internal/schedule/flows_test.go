@@ -33,5 +33,5 @@ steps:
 	})
 	equal(t, "outcome", f.State, reins.FiringCompleted)
 	equal(t, "prompts", agent.prompts.Load(), 1)
-	equal(t, "flows", len(must(r.Sessions(r.Ctx, reins.Query{Group: flow.Group}))), 1)
+	equal(t, "flows", len(must(r.Sessions(r.Ctx, reins.SessionQuery{Group: flow.Group}))), 1)
 }

@@ -33,7 +33,8 @@ func (c *Clock) needs(ctx context.Context, s reins.Schedule) place.Needs {
 	}
 	var cast flow.Cast
 	if s.Settings.Expert+s.Settings.Team != "" { // without the workspace, this is left to the node
-		cast.Experts, cast.Teams, _, _ = c.rt.Experts(ctx, s.Dir)
+		set, _ := backstage.HandsOf(c.rt).Experts(ctx, s.Dir)
+		cast.Experts, cast.Teams = set.Experts, set.Teams
 	}
 	names := cast.Harnesses(s.Settings.Harness, s.Settings.Expert, s.Settings.Team)
 	if n.AnyHarness = names[0] == ""; n.AnyHarness {
@@ -49,7 +50,7 @@ func (c *Clock) queue(ctx context.Context, s reins.Schedule, f reins.Firing) (re
 		return f, err
 	}
 	f.State = reins.FiringQueued
-	_, err := c.rt.UpdateSchedule(ctx, s.ID, func(s *reins.Schedule) error {
+	_, err := update(ctx, c.rt, s.ID, func(s *reins.Schedule) error {
 		i := index(*s, f.ID)
 		if i < 0 || s.Firings[i].State != reins.FiringStarting {
 			return errUnchanged

@@ -31,7 +31,7 @@ func (c *Clock) start(ctx context.Context, s reins.Schedule, f reins.Firing) (re
 	if ctx.Err() != nil || errors.Is(failure, reins.ErrClosed) { // the claim runs out, and the next server starts it
 		return f, cmp.Or(ctx.Err(), failure)
 	}
-	_, err := c.rt.UpdateSchedule(ctx, s.ID, func(s *reins.Schedule) error {
+	_, err := update(ctx, c.rt, s.ID, func(s *reins.Schedule) error {
 		if i := index(*s, f.ID); i >= 0 && s.Firings[i].Session == "" {
 			s.Firings[i] = f
 		}

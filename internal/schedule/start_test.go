@@ -81,7 +81,7 @@ func TestAStartThatIsRepeatedPromptsOnce(t *testing.T) {
 			agent := &asker{}
 			r, s := stage(t, agent, reins.Settings{Permission: reins.Auto})
 			var f reins.Firing
-			must(r.UpdateSchedule(r.Ctx, s.ID, func(s *reins.Schedule) error {
+			must(update(r.Ctx, r.Runtime, s.ID, func(s *reins.Schedule) error {
 				f = *claim(s, reins.Firing{Due: s.Next}, time.Now())
 				return nil
 			}))
@@ -98,7 +98,7 @@ func TestAStartThatIsRepeatedPromptsOnce(t *testing.T) {
 			f = must(New(r.Runtime).start(r.Ctx, s, f))
 			equal(t, "answer", r.Finish(r.Find(f.Session).Run(f.Run)).Text, "made")
 			equal(t, "prompts", agent.prompts.Load(), 1)
-			sessions := must(r.Sessions(r.Ctx, reins.Query{}))
+			sessions := must(r.Sessions(r.Ctx, reins.SessionQuery{}))
 			equal(t, "sessions", len(sessions), 1)
 			equal(t, "the permission left for a follow-up", sessions[0].Settings.Permission, "")
 		})

@@ -78,7 +78,7 @@ func Exhaustive() bool { return os.Getenv("REINS_TEST_ALL") != "" }
 func Scriptable(drivers []driver.Driver) []driver.Driver {
 	return slices.DeleteFunc(drivers, func(d driver.Driver) bool {
 		about := d.Describe()
-		return about.Package.Name == "" || about.Claims[driver.OwnEndpoint].Reach == "" || about.Slow && !Exhaustive()
+		return about.Package.Name == "" || about.Claims[driver.OwnEndpoint].Reach == "" || about.SlowStart && !Exhaustive()
 	})
 }
 

@@ -72,9 +72,9 @@ func (t *Transcript) agentStarted(e event.Event, d event.AgentStarted) {
 func (t *Transcript) agentFinished(e event.Event, d event.AgentFinished) {
 	delete(t.agents, d.Run)
 	switch agent := path.Join(e.Parent.Path, d.Name); d.Outcome {
-	case "completed":
+	case event.OutcomeCompleted:
 		t.aside(agent, console.Green("✓ "), cmp.Or(d.Text, "done"))
-	case "cancelled":
+	case event.OutcomeCancelled:
 		t.aside(agent, console.Yellow("■ "), "cancelled")
 	default:
 		t.aside(agent, console.Red("✗ "), d.Text)

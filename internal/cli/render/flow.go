@@ -53,7 +53,7 @@ func (t *Transcript) stepStarted(e event.Event, d event.StepStarted) {
 	if t.begun[d.Path] = e.Time; d.Agent != "" {
 		t.playing[d.Agent] = d.Path
 	}
-	if d.Attempt > 1 && d.Kind != "approval" {
+	if d.Attempt > 1 && d.Kind != event.StepApproval {
 		t.step(d.Path, console.Yellow("↻ "), fmt.Sprint("attempt ", d.Attempt))
 	}
 	switch {
@@ -67,10 +67,10 @@ func (t *Transcript) stepStarted(e event.Event, d event.StepStarted) {
 func (t *Transcript) stepFinished(e event.Event, d event.StepFinished) {
 	took := Took(e.Time.Sub(t.begun[d.Path]))
 	switch {
-	case d.Outcome == "skipped":
+	case d.Outcome == event.OutcomeSkipped:
 		t.step(d.Path, console.Dim("- "), "skipped")
-	case d.Outcome == "failed":
-		if d.Kind == "command" && d.Text != "" {
+	case d.Outcome == event.OutcomeFailed:
+		if d.Kind == event.StepCommand && d.Text != "" {
 			t.enter(block{kind: toolCall, agent: d.Path})
 			for _, line := range tail(d.Text) {
 				t.Activity.Line(stepLabel(d.Path), console.Dim("│ "), line)
@@ -78,8 +78,8 @@ func (t *Transcript) stepFinished(e event.Event, d event.StepFinished) {
 		}
 		t.enter(block{kind: toolCall, agent: d.Path})
 		t.Activity.Line(stepLabel(d.Path), console.Red("✗ "), console.Plain(console.OneLine(d.Error)))
-	case d.Kind == "approval": // its answer has been shown
-	case d.Attempt > 0 && d.Kind == "turn":
+	case d.Kind == event.StepApproval: // its answer has been shown
+	case d.Attempt > 0 && d.Kind == event.StepTurn:
 		t.step(d.Path, console.Green("✓ "), took+" · "+cmp.Or(string(d.Output), d.Text, "done"))
 	case d.Attempt > 0 || d.Label == "":
 		t.step(d.Path, console.Green("✓ "), took)

@@ -124,7 +124,7 @@ func TestASubagentNeverBreaksAPipedAnswer(t *testing.T) {
 	below := func(data event.Data) event.Event {
 		return event.Event{Run: "child", Parent: event.Parent{Path: "scout"}, Data: data}
 	}
-	steps := func(first, second string) event.Event {
+	steps := func(first, second event.PlanStatus) event.Event {
 		return event.Event{Data: event.PlanUpdated{Steps: []event.PlanStep{{Text: "one", Status: first}, {Text: "two", Status: second}}}}
 	}
 	test := event.Tool{ID: "t", Kind: event.Shell, Name: "ask_user", Command: "go test"}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/shape"
 )
 
@@ -39,15 +40,15 @@ type Budget struct {
 }
 
 // A Kind is what a step does.
-type Kind string
+type Kind = event.StepKind
 
 // The kinds of step.
 const (
-	Turn     Kind = "turn" // of an expert, a team or a harness
-	Command  Kind = "command"
-	Approval Kind = "approval"
-	Call     Kind = "flow"
-	Group    Kind = "group"
+	Turn     = event.StepTurn
+	Command  = event.StepCommand
+	Approval = event.StepApproval
+	Call     = event.StepFlow
+	Group    = event.StepGroup
 )
 
 // A Step is a node of a flow's graph.

@@ -53,7 +53,7 @@ func playQuestion(t *trial) {
 
 func playSubagent(t *trial) {
 	x := t.ask("With the tool agent_start, start one subagent on this prompt: What is six times seven? Tell me what it answered.")
-	if slices.ContainsFunc(all[event.AgentFinished](x), func(a event.AgentFinished) bool { return a.Outcome == "completed" }) {
+	if slices.ContainsFunc(all[event.AgentFinished](x), func(a event.AgentFinished) bool { return a.Outcome == event.OutcomeCompleted }) {
 		t.held(driver.Subagents, "a subagent ran to its end")
 	}
 	t.untested(driver.Subagents, "no subagent of the hub's ran to its end")
