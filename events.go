@@ -73,6 +73,15 @@ func (s *Session) follow(ctx context.Context, span store.Range) iter.Seq2[event.
 			wait = s.awaitRun
 		}
 		err := wait(ctx, func() (bool, error) {
+			if events, end, ok := s.recent(span); ok {
+				for _, e := range events {
+					if !yield(e, nil) {
+						return true, nil
+					}
+				}
+				span.After = end
+				return false, nil
+			}
 			// Noting the end first lets the cursor pass the events that span leaves out.
 			end, err := s.rt.store.LastSeq(ctx, s.id)
 			if err != nil || end <= span.After {
@@ -91,6 +100,17 @@ func (s *Session) follow(ctx context.Context, span store.Range) iter.Seq2[event.
 			yield(event.Event{}, err)
 		}
 	}
+}
+
+// recent is [store.Writer.Recent], if this process owns the session.
+func (s *Session) recent(span store.Range) (_ []event.Event, end int64, ok bool) {
+	s.mu.Lock()
+	o := s.owner
+	s.mu.Unlock()
+	if o == nil {
+		return nil, 0, false
+	}
+	return o.runner.Log.Recent(span.After, span.Run)
 }
 
 // await calls look now and whenever the session may have changed, until it is

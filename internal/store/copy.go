@@ -97,7 +97,7 @@ func (c Copy) Run(ctx context.Context, from, to *Store) (Copied, error) {
 		SELECT pg_advisory_xact_lock(hashtextextended('reins copy', 0))`); err != nil {
 		return Copied{}, err
 	}
-	if err := unchanged(ctx, source, func(tx *sql.Tx) error { run.from = sqliteTx{Tx: tx}; return run.all(ctx) }); err != nil {
+	if err := unchanged(ctx, source, func(tx *sql.Tx) error { run.from = snapshot{tx}; return run.all(ctx) }); err != nil {
 		return Copied{}, err
 	}
 	return run.Copied, run.to.Commit(ctx)
@@ -127,7 +127,7 @@ func unchanged(ctx context.Context, conn *sql.Conn, read func(*sql.Tx) error) er
 type copying struct {
 	Copy
 	Copied
-	from sqliteTx
+	from snapshot
 	to   pgx.Tx
 	home string
 	// earlier and marks have the rows of the table copies: those that it has, and those to add.

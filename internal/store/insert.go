@@ -10,7 +10,7 @@ import (
 const titleBytes = 120
 
 // insert stores an event, and keeps the tables that index the log in step.
-func (b *batch) insert(e event.Event) {
+func (b *batch) insert(e event.Event) logged {
 	data, err := wire.Marshal(e.Data)
 	if err == nil && len(data) > maxPayload {
 		data, err = b.spool(&e, data)
@@ -40,6 +40,7 @@ func (b *batch) insert(e event.Event) {
 	case event.RunCancelled:
 		b.end(e, d.Unsent)
 	}
+	return newLogged(e, data)
 }
 
 func (b *batch) log(e event.Event, data []byte) {

@@ -25,8 +25,7 @@ type sqlite struct {
 	*sql.DB
 	statements sync.Map // by their text
 	count      atomic.Int32
-	// writing queues this process's writers, whom SQLite would put to sleep.
-	writing sync.Mutex
+	writer     sqliteWriter
 }
 
 // Open opens the SQLite database at path, creating or migrating it as needed.
@@ -42,13 +41,13 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	source := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)",
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(4000)",
 	}
 	pool, err := sql.Open("sqlite", source.String())
 	if err != nil {
 		return nil, err
 	}
-	const connections = 4
+	const connections = 5 // of which the writer keeps one
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
 	db := &sqlite{DB: pool}
@@ -129,53 +128,15 @@ func scanRows(rows *sql.Rows, fields []any, more func() bool) error {
 	return rows.Err()
 }
 
-func (db *sqlite) write(ctx context.Context, fill func(*batch)) error {
-	ctx = context.WithoutCancel(ctx)
-	db.writing.Lock()
-	defer db.writing.Unlock()
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	b := batch{ctx: ctx, tx: sqliteTx{tx, map[string]*sql.Stmt{}}}
-	if fill(&b); b.err != nil {
-		_ = tx.Rollback() // the first error says more
-		return b.err
-	}
-	return tx.Commit()
-}
+func (db *sqlite) Close() error { return errors.Join(db.writer.close(), db.DB.Close()) }
 
-// A sqliteTx parses each statement once, however many rows it is to insert.
-type sqliteTx struct {
-	*sql.Tx
-	prepared map[string]*sql.Stmt // which the transaction closes
-}
+// A snapshot is a transaction that only reads.
+type snapshot struct{ *sql.Tx }
 
-func (tx sqliteTx) query(ctx context.Context, s statement, fields []any, more func() bool) error {
+func (tx snapshot) query(ctx context.Context, s statement, fields []any, more func() bool) error {
 	rows, err := tx.QueryContext(context.WithoutCancel(ctx), s.sql, s.args...)
 	if err != nil {
 		return err
 	}
 	return scanRows(rows, fields, more)
-}
-
-func (tx sqliteTx) send(ctx context.Context, s statement, unchanged error) error {
-	changed, err := tx.count(ctx, s)
-	if err == nil && changed == 0 {
-		return unchanged
-	}
-	return err
-}
-
-func (tx sqliteTx) count(ctx context.Context, s statement) (_ int64, err error) {
-	if tx.prepared[s.sql] == nil {
-		if tx.prepared[s.sql], err = tx.PrepareContext(ctx, s.sql); err != nil {
-			return 0, err
-		}
-	}
-	result, err := tx.prepared[s.sql].ExecContext(ctx, s.args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
 }

@@ -31,6 +31,7 @@ type Writer struct {
 	stopped   chan struct{}
 	stop      func()
 	stored    int64 // the last Seq of the group before
+	tail      tail
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -79,7 +80,7 @@ func (ForLife) Lapsed() bool { return false }
 func (s *Store) newWriter(session string, epoch, seq int64, term Term, committed func()) *Writer {
 	w := &Writer{
 		store: s, session: session, epoch: epoch, term: term, committed: committed,
-		stopped: make(chan struct{}), stored: seq, seq: seq,
+		stopped: make(chan struct{}), stored: seq, seq: seq, tail: tail{end: seq},
 	}
 	w.changed.L, w.stop = &w.mu, sync.OnceFunc(func() { close(w.stopped) })
 	go w.commitGroups()
@@ -211,7 +212,9 @@ func (w *Writer) commit(group []*entry, after, lastSeq int64) error {
 	if w.term.Lapsed() {
 		return ErrLapsed
 	}
-	return w.store.writeGroup(w.term.Context(), func(tx *batch) {
+	var events []logged
+	err := w.store.writeGroup(w.term.Context(), func(tx *batch) {
+		events = nil
 		// A database that has lost commits, as a promoted replica may have, gets no gap.
 		tx.execOr(ErrFenced, `UPDATE sessions SET last_seq = $4 WHERE id = $1 AND epoch = $2 AND last_seq = $3`,
 			w.session, w.epoch, after, lastSeq)
@@ -222,7 +225,11 @@ func (w *Writer) commit(group []*entry, after, lastSeq int64) error {
 			}
 			e := entry.event
 			e.Session, e.Data = w.session, joinDelta(e.Data, entry.text)
-			tx.insert(e)
+			events = append(events, tx.insert(e))
 		}
 	})
+	if err == nil {
+		w.tail.extend(events, lastSeq)
+	}
+	return err
 }

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+)
+
+// checkpointEvery is the number of commits after which the WAL is copied into the
+// database. That waits for the disk, so it is done beside the commits, and leaves
+// little for SQLite's own checkpoint, which is part of one.
+const checkpointEvery = 200
+
+// A sqliteWriter is the one connection on which a process writes. Its statements
+// stay prepared and its pages cached from one transaction to the next.
+type sqliteWriter struct {
+	// mu queues this process's writers, whom SQLite would put to sleep.
+	mu       sync.Mutex
+	conn     *sql.Conn
+	prepared map[string]*sql.Stmt
+	commits  int
+
+	checkpointing sync.Mutex
+}
+
+func (db *sqlite) write(ctx context.Context, fill func(*batch)) (err error) {
+	ctx = context.WithoutCancel(ctx)
+	w := &db.writer
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.conn == nil {
+		if w.conn, err = db.Conn(ctx); err != nil {
+			return err
+		}
+		w.prepared = map[string]*sql.Stmt{}
+	}
+	if err := w.transact(ctx, fill); err != nil {
+		return err
+	}
+	if w.commits++; w.commits%checkpointEvery == 0 && w.checkpointing.TryLock() {
+		go func() {
+			defer w.checkpointing.Unlock()
+			_ = db.exec(ctx, `PRAGMA wal_checkpoint(PASSIVE)`) // a later one does its work
+		}()
+	}
+	return nil
+}
+
+func (w *sqliteWriter) transact(ctx context.Context, fill func(*batch)) error {
+	b := batch{ctx: ctx, tx: w}
+	if b.exec(`BEGIN IMMEDIATE`); b.err != nil {
+		return b.err
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			_, _ = w.count(ctx, statement{sql: `ROLLBACK`}) // the first error says more, and may have done it
+		}
+	}()
+	fill(&b)
+	b.exec(`COMMIT`)
+	committed = b.err == nil
+	return b.err
+}
+
+func (w *sqliteWriter) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
+	if kept, ok := w.prepared[query]; ok {
+		return kept, nil
+	}
+	if len(w.prepared) >= maxStatements {
+		w.forget()
+	}
+	prepared, err := w.conn.PrepareContext(ctx, query)
+	if err == nil {
+		w.prepared[query] = prepared
+	}
+	return prepared, err
+}
+
+func (w *sqliteWriter) forget() {
+	for _, prepared := range w.prepared {
+		_ = prepared.Close() // it can only repeat the error of its last use
+	}
+	clear(w.prepared)
+}
+
+func (w *sqliteWriter) query(ctx context.Context, s statement, fields []any, more func() bool) error {
+	ctx = context.WithoutCancel(ctx)
+	prepared, err := w.prepare(ctx, s.sql)
+	if err != nil {
+		return err
+	}
+	rows, err := prepared.QueryContext(ctx, s.args...)
+	if err != nil {
+		return err
+	}
+	return scanRows(rows, fields, more)
+}
+
+func (w *sqliteWriter) send(ctx context.Context, s statement, unchanged error) error {
+	changed, err := w.count(ctx, s)
+	if err == nil && changed == 0 {
+		return unchanged
+	}
+	return err
+}
+
+func (w *sqliteWriter) count(ctx context.Context, s statement) (int64, error) {
+	prepared, err := w.prepare(ctx, s.sql)
+	if err != nil {
+		return 0, err
+	}
+	result, err := prepared.ExecContext(ctx, s.args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// close leaves the connection in place, so that later writes fail on it.
+func (w *sqliteWriter) close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.checkpointing.Lock()
+	defer w.checkpointing.Unlock()
+	if w.conn == nil {
+		return nil
+	}
+	w.forget()
+	if err := w.conn.Close(); !errors.Is(err, sql.ErrConnDone) {
+		return err
+	}
+	return nil
+}
