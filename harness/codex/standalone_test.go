@@ -24,6 +24,7 @@ func TestMain(m *testing.M) { testbed.Main(m, codex.New()) }
 
 // A bench runs the real CLI under the driver alone, in place of the core.
 type bench struct {
+	driver.Host
 	driver.Sink
 	*testbed.Bed
 	t     *testing.T

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/mandate"
 	"github.com/reins/reins/internal/testbed/rig"
 )
 
@@ -72,7 +73,7 @@ func FuzzMapper(f *testing.F) {
 	}
 	rig.FuzzMapper(f, samples, func(ctx context.Context, cfg driver.Config, sink driver.Sink, text string) error {
 		far := replay(func() io.Reader { return strings.NewReader("{}") })
-		t := newTurn(&conn{cfg: cfg, server: far.server(), life: ctx}, sink, "")
+		t := newTurn(&conn{cfg: cfg, server: far.server(), life: ctx}, sink.(mandate.Sink), "")
 		defer t.close()
 		for line := range strings.Lines(text) {
 			if e := (event.Event{}); t.last == nil && e.UnmarshalJSON([]byte(line)) == nil {
