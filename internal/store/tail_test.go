@@ -23,7 +23,7 @@ func TestRecentEventsAreThoseStored(t *testing.T) {
 	for range 60 {
 		last := w.Append(event.Event{Run: runs[1+random.IntN(2)], Data: event.Notice{Text: texts[random.IntN(len(texts))]}})
 		must(0, w.Flush())
-		span := Range{After: max(0, last-random.Int64N(4)), Run: runs[random.IntN(3)]}
+		span := Range{After: max(0, last-random.Int64N(20)), Run: runs[random.IntN(3)]}
 		got, end, ok := w.Recent(span.After, span.Run)
 		if !ok {
 			refused++
