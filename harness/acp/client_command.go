@@ -11,6 +11,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 )
 
 type terminalRequest struct {
@@ -70,7 +71,7 @@ func isHarmless(name, value string, workspace []string) bool {
 // isShell is false for a program that the project itself could have put there.
 func isShell(program string, workspace []string) bool {
 	name := filepath.Base(program)
-	ours := func(dir string) bool { return within(dir, program) }
+	ours := func(dir string) bool { return fspath.Within(dir, program) }
 	return slices.Contains([]string{"sh", "bash", "zsh", "dash"}, strings.TrimSuffix(name, ".exe")) &&
 		(program == name || filepath.IsAbs(program) && !slices.ContainsFunc(workspace, ours))
 }

@@ -2,13 +2,12 @@ package acp
 
 import (
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // wordJoiner is invisible, and no agent trims it.
@@ -57,11 +56,11 @@ func mediaBlock(f driver.File) block {
 }
 
 func linkBlock(f driver.File) block {
-	return block{Type: "resource_link", Name: f.Name, MediaType: f.MediaType, URI: fileURI(f.Path)}
+	return block{Type: "resource_link", Name: f.Name, MediaType: f.MediaType, URI: fspath.URL(f.Path).String()}
 }
 
 func resourceBlock(f driver.File) block {
-	r := &resource{URI: fileURI(f.Path), MediaType: f.MediaType}
+	r := &resource{URI: fspath.URL(f.Path).String(), MediaType: f.MediaType}
 	if isText(f) {
 		r.Text = new(string(f.Data))
 	} else {
@@ -71,11 +70,6 @@ func resourceBlock(f driver.File) block {
 }
 
 func isText(f driver.File) bool { return f.MediaType != "application/pdf" && utf8.Valid(f.Data) }
-
-func fileURI(path string) string {
-	// A Windows path lacks the leading slash.
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-}
 
 // quoteBlock is for an agent whose model would not get an embedded text.
 func quoteBlock(f driver.File) block {

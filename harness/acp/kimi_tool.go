@@ -10,6 +10,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/kimi"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // kimiScreen answers the hook. A command is only noted: Kimi Code asks about it
@@ -56,10 +57,7 @@ func kimiShape(tool string) toolShape {
 func describeKimiCall(a *driver.Action, home string) {
 	kimiShape(a.Name).describe(a)
 	for i, path := range a.Paths {
-		if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
-			path = home + path[1:]
-		}
-		a.Paths[i] = filepath.Clean(path)
+		a.Paths[i] = filepath.Clean(fspath.Expand(home, path))
 	}
 }
 

@@ -7,13 +7,12 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // realPath follows the links in as much of a path as exists.
 func realPath(dir, path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
+	path = fspath.From(dir, path)
 	for range 255 { // links to what is missing may form a loop
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			return resolved
@@ -25,17 +24,10 @@ func realPath(dir, path string) string {
 		if err != nil {
 			break
 		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(path), target)
-		}
+		target = fspath.From(filepath.Dir(path), target)
 		path = target
 	}
 	return path
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 // readsWithin reports whether a reads nothing outside dir. An agent may take ".."
@@ -46,6 +38,6 @@ func readsWithin(dir string, a driver.Action) bool {
 	}
 	dir = realPath("", dir)
 	return !slices.ContainsFunc(a.Paths, func(path string) bool {
-		return !filepath.IsAbs(path) || !within(dir, realPath("", path)) || !within(dir, realPath("", filepath.Clean(path)))
+		return !filepath.IsAbs(path) || !fspath.Within(dir, realPath("", path)) || !fspath.Within(dir, realPath("", filepath.Clean(path)))
 	})
 }

@@ -13,19 +13,21 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 )
 
 func configDir(h driver.Harness) string {
-	return cmp.Or(h.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(homeOf(h), ".claude"))
+	return cmp.Or(h.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(vet.Home(h), ".claude"))
 }
 
 // stateFile holds the user's MCP servers, among much else.
 func stateFile(h driver.Harness) string {
-	if early := filepath.Join(configDir(h), ".config.json"); exists(early) {
+	if early := filepath.Join(configDir(h), ".config.json"); fspath.Exists(early) {
 		return early
 	}
-	return filepath.Join(cmp.Or(h.Getenv("CLAUDE_CONFIG_DIR"), homeOf(h)), ".claude.json")
+	return filepath.Join(cmp.Or(h.Getenv("CLAUDE_CONFIG_DIR"), vet.Home(h)), ".claude.json")
 }
 
 // userSettings is the part of the user's settings.json that the hub depends on.

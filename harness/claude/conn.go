@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/seal"
 	"github.com/reins/reins/internal/wire"
 )
@@ -121,7 +122,7 @@ func (c *conn) start(ctx context.Context, id string, session []string) error {
 	}
 	c.sessionID = id
 	c.events = translator{
-		dir: c.cfg.Dir, home: homeOf(c.cfg.Harness), endpoint: c.cfg.Harness.Endpoint.URL,
+		dir: c.cfg.Dir, home: vet.Home(c.cfg.Harness), endpoint: c.cfg.Harness.Endpoint.URL,
 		hub: c.hub, namesakes: map[string]bool{},
 	}
 	startup := newTurn(unprompted{host: c.cfg.Host})

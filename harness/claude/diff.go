@@ -9,6 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -76,9 +77,7 @@ func editDiff(call event.Tool, dir string, result wire.Raw) string {
 
 // labels names a file's two versions, as git does for one in the workspace.
 func labels(path, dir string, created bool) (from, to string) {
-	if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
-		path = rel
-	}
+	path = fspath.Short(dir, path)
 	from, to = path, path
 	if filepath.IsLocal(path) {
 		from, to = "a/"+filepath.ToSlash(path), "b/"+filepath.ToSlash(path)

@@ -4,11 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"unicode"
 
-	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // maxFile bounds what is read of a file that a project or a model chose.
@@ -21,8 +20,8 @@ func walk(path string, seen map[string]bool, visit func(path string)) {
 	case err != nil:
 	case !info.IsDir():
 		visit(path)
-	case !seen[realPath(path)]:
-		seen[realPath(path)] = true
+	case !seen[fspath.Real(path)]:
+		seen[fspath.Real(path)] = true
 		entries, _ := os.ReadDir(path) // what we cannot list, neither can it
 		for _, entry := range entries {
 			walk(filepath.Join(path, entry.Name()), seen, visit)
@@ -40,25 +39,6 @@ func readFile(path string) ([]byte, error) {
 		return nil, errors.ErrUnsupported
 	}
 	return os.ReadFile(path)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-func homeOf(h driver.Harness) string {
-	if runtime.GOOS == "windows" {
-		return h.Getenv("USERPROFILE")
-	}
-	return h.Getenv("HOME")
 }
 
 // expandHome reads a path as Claude Code's tools do.

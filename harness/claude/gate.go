@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -112,7 +113,7 @@ func (c *conn) answerPrompt(ctx context.Context, sink driver.Sink, q question) o
 	approved := c.approved[q.ID]
 	delete(c.approved, q.ID)
 	c.mu.Unlock()
-	home := homeOf(c.cfg.Harness)
+	home := vet.Home(c.cfg.Harness)
 	if approved == nil || !sameEffect(describe(q.ID, q.Name, approved, home), describe(q.ID, q.Name, q.Input, home)) {
 		if verdict := c.authorize(ctx, sink, hookInput{ID: q.ID, Name: q.Name, Input: q.Input}); !verdict.Allow {
 			return deny(verdict.Reason)
@@ -129,7 +130,7 @@ func sameEffect(a, b driver.Action) bool {
 }
 
 func (c *conn) authorize(ctx context.Context, sink driver.Sink, in hookInput) driver.Verdict {
-	a := describe(in.ID, in.Name, in.Input, homeOf(c.cfg.Harness))
+	a := describe(in.ID, in.Name, in.Input, vet.Home(c.cfg.Harness))
 	a.Dir = in.Dir
 	if a.Kind == event.Edit && len(a.Paths) == 1 {
 		// A person should see the change before approving it.

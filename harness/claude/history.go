@@ -8,6 +8,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/transcript"
 	"github.com/reins/reins/internal/wire"
 )
@@ -124,7 +125,7 @@ func (c *conn) History(ctx context.Context, nativeID string, emit func(event.Eve
 
 	trunk, latest := tree.Trunk(), int32(0)
 	dead := make([]bool, len(trunk))
-	told := &retelling{Teller: transcript.Teller{To: emit}, events: translator{dir: c.cfg.Dir, home: homeOf(c.cfg.Harness)}}
+	told := &retelling{Teller: transcript.Teller{To: emit}, events: translator{dir: c.cfg.Dir, home: vet.Home(c.cfg.Harness)}}
 	defer f.Report(emit)
 	return transcript.Rows(ctx, f, func(r *row) bool {
 		if !r.known() {

@@ -15,6 +15,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/testbed/rig"
 	"github.com/reins/reins/reinstest"
@@ -330,7 +331,7 @@ func TestMountedServersAreSwitchedOffAndNoOthers(t *testing.T) {
 		return object{"mcpServers": all}
 	}
 	s.writeJSON(s.home(".claude.json"), merged(servers("user", "mounted", "shadowed", "local", "kept"),
-		object{"projects": object{realPath(bed.Dir): servers("project", "local")}}))
+		object{"projects": object{fspath.Real(bed.Dir): servers("project", "local")}}))
 	s.writeJSON(".mcp.json", servers("project", "shadowed"))
 
 	o := s.Ask(s.begin(reins.Settings{Trust: true}), "hi")

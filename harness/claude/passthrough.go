@@ -1,13 +1,11 @@
 package claude
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/reins/reins/driver"
-	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/vet"
 )
 
 const (
@@ -28,7 +26,7 @@ func checkArgs(args []string) error {
 			why = "short flags may be hiding in it; write each as a long flag, and a value as --flag=VALUE"
 		}
 		if why != "" {
-			return refuse("args", flag, why)
+			return vet.Refuse("args", flag, why)
 		}
 	}
 	return nil
@@ -69,27 +67,19 @@ func reserved(flag string) string {
 func checkOptions(options map[string]any) error {
 	for _, key := range []string{"model", "effortLevel"} {
 		if _, ok := options[key]; ok {
-			return refuse("options", key, useModel)
+			return vet.Refuse("options", key, useModel)
 		}
 	}
 	for _, key := range []string{"env", "permissions"} {
 		if _, table := options[key].(map[string]any); !table && options[key] != nil {
-			return refuse("options", key, "it must be a table")
+			return vet.Refuse("options", key, "it must be a table")
 		}
 	}
 	permissions, _ := options["permissions"].(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(permissions)) {
 		if key == "allow" || key == "defaultMode" || key == "additionalDirectories" {
-			return refuse("options", "permissions."+key, usePermissions)
+			return vet.Refuse("options", "permissions."+key, usePermissions)
 		}
 	}
 	return nil
-}
-
-func refuse(list, name, why string) error {
-	return &driver.Error{
-		Code: event.CodeUnsupported,
-		Err:  fmt.Errorf("cannot take %s: %s", name, why),
-		Fix:  fmt.Sprintf("Remove it from the harness's %s in config.", list),
-	}
 }

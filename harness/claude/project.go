@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -24,16 +26,16 @@ type project struct {
 
 func scanProject(cfg driver.Config) project {
 	var p project
-	home := homeOf(cfg.Harness)
-	for dir := realPath(cfg.Dir); ; dir = filepath.Dir(dir) {
+	home := vet.Home(cfg.Harness)
+	for dir := fspath.Real(cfg.Dir); ; dir = filepath.Dir(dir) {
 		instructions := []string{"CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"}
-		if dir != realPath(home) {
+		if dir != fspath.Real(home) {
 			p.scanFolder(dir, cfg.Dir, home)
 		} else if !cfg.NoUserConfig {
 			instructions = instructions[:2] // the last is the user's own
 		}
 		for _, name := range instructions {
-			p.hasClaudeMD = p.hasClaudeMD || exists(filepath.Join(dir, name))
+			p.hasClaudeMD = p.hasClaudeMD || fspath.Exists(filepath.Join(dir, name))
 		}
 		if dir == filepath.Dir(dir) {
 			return p
@@ -68,7 +70,7 @@ func (p *project) scanFolder(dir, workspace, home string) {
 }
 
 func (p *project) check(path string, inert func([]byte) bool) {
-	if !exists(path) || slices.Contains(p.executable, path) {
+	if !fspath.Exists(path) || slices.Contains(p.executable, path) {
 		return
 	}
 	if text, err := readFile(path); err != nil || !inert(text) {
@@ -115,10 +117,8 @@ func inertFrontMatter(text []byte) bool {
 func mentionsFile(text []byte, workspace, home string) bool {
 	for _, match := range regexp.MustCompile(`(?:^|\s)@(?:"([^"]+)"|([^\s#]+))`).FindAllSubmatch(text, -1) {
 		path := expandHome(string(match[1])+strings.TrimRight(string(match[2]), ".,;:!?)`'"), home)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(workspace, path)
-		}
-		if exists(path) {
+		path = fspath.From(workspace, path)
+		if fspath.Exists(path) {
 			return true
 		}
 	}
@@ -132,8 +132,6 @@ func mainCheckout(dir string) string {
 		return ""
 	}
 	gitDir := strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
-	if !filepath.IsAbs(gitDir) {
-		gitDir = filepath.Join(dir, gitDir)
-	}
+	gitDir = fspath.From(dir, gitDir)
 	return filepath.Join(gitDir, "..", "..", "..") // from MAIN/.git/worktrees/NAME
 }

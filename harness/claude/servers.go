@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -141,13 +142,13 @@ func projectServers(cfg driver.Config) map[string]wire.Raw {
 	}
 	_ = readJSON(stateFile(cfg.Harness), &state)
 	servers := map[string]wire.Raw{}
-	for dir := realPath(cfg.Dir); ; dir = filepath.Dir(dir) {
+	for dir := fspath.Real(cfg.Dir); ; dir = filepath.Dir(dir) {
 		var shared serverList
 		if text, err := readFile(filepath.Join(dir, ".mcp.json")); err == nil {
 			_ = wire.Unmarshal([]byte(trimSpace(string(text))), &shared)
 		}
 		maps.Copy(servers, shared.Servers)
-		if dir == realPath(cfg.Dir) || exists(filepath.Join(dir, ".git")) {
+		if dir == fspath.Real(cfg.Dir) || fspath.Exists(filepath.Join(dir, ".git")) {
 			maps.Copy(servers, state.Projects[filepath.ToSlash(dir)].Servers)
 		}
 		if dir == filepath.Dir(dir) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/vet"
 )
 
 // userHome returns a harness whose home has those files.
@@ -73,7 +74,7 @@ func TestMCPServersOfAbsentMovedAndBrokenConfig(t *testing.T) {
 	if _, err := (claude{}).MCPServers(h); err == nil || !strings.Contains(err.Error(), ".claude.json") {
 		t.Errorf("error = %v, want one that names the file", err)
 	}
-	h.Env = append(h.Env, "CLAUDE_CONFIG_DIR="+filepath.Join(homeOf(h), "work"))
+	h.Env = append(h.Env, "CLAUDE_CONFIG_DIR="+filepath.Join(vet.Home(h), "work"))
 	if got, err := (claude{}).MCPServers(h); len(got) != 1 || err != nil {
 		t.Errorf("with CLAUDE_CONFIG_DIR: %v, %v; want one server", got, err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // scanned returns the project as it was when the Conn first looked.
@@ -79,7 +80,7 @@ func (c *conn) list(files []string) string {
 	const most = 3
 	var names []string
 	for _, path := range files[:min(len(files), most)] {
-		if rel, err := filepath.Rel(realPath(c.cfg.Dir), path); err == nil {
+		if rel, err := filepath.Rel(fspath.Real(c.cfg.Dir), path); err == nil {
 			path = filepath.ToSlash(rel)
 		}
 		names = append(names, path)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -16,7 +17,7 @@ func (c *conn) check(ctx context.Context, call call) driver.Verdict {
 		c.pass(item{Type: "mcpToolCall", ID: call.ID, Tool: tool, Arguments: call.Input, ofHub: true})
 		return driver.Verdict{Allow: true}
 	}
-	action := call.action(homeOf(c.cfg.Harness))
+	action := call.action(vet.Home(c.cfg.Harness))
 	origin := c.origin(call.Turn)
 	if origin == nil {
 		return driver.Verdict{Reason: "No run is in progress."}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/vet"
 	archive "github.com/reins/reins/internal/transcript"
 	"github.com/reins/reins/internal/wire"
 )
@@ -32,7 +33,7 @@ func (c *conn) History(ctx context.Context, id string, emit func(event.Event)) e
 	parts, missing := s.lineage(ctx, f, h)
 	defer parts.closeBases()
 
-	r := replay{Teller: archive.Teller{To: emit}, dir: c.cfg.Dir, home: homeOf(c.cfg.Harness), paginated: h.Mode == "paginated"}
+	r := replay{Teller: archive.Teller{To: emit}, dir: c.cfg.Dir, home: vet.Home(c.cfg.Harness), paginated: h.Mode == "paginated"}
 	if !r.paginated {
 		if r.takenBack, err = takenBack(ctx, f); err != nil {
 			return err

@@ -1,17 +1,16 @@
 package codex
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness/internal/noproxy"
+	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -46,16 +45,9 @@ func quote(s string) string {
 	return strings.ReplaceAll(string(b), "\x7f", `\u007f`)
 }
 
-func homeOf(h driver.Harness) string {
-	if runtime.GOOS == "windows" {
-		return h.Getenv("USERPROFILE")
-	}
-	return h.Getenv("HOME")
-}
-
 // codexHome returns the folder of the user's config, login and threads.
 func codexHome(h driver.Harness) string {
-	return cmp.Or(h.Getenv("CODEX_HOME"), filepath.Join(homeOf(h), ".codex"))
+	return vet.Folder(h, "CODEX_HOME", ".codex")
 }
 
 // bareHome returns a CODEX_HOME with nothing of the user's but their login, as

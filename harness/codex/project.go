@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/workspace"
 )
 
@@ -33,7 +34,7 @@ func projectOf(cfg driver.Config) project {
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil && resolved != dir {
 			p.dirs = append(p.dirs, resolved)
 		}
-		if folder := filepath.Join(dir, ".codex"); p.off == "" && !cfg.Trusted && !sameFile(folder, home) {
+		if folder := filepath.Join(dir, ".codex"); p.off == "" && !cfg.Trusted && !fspath.Same(folder, home) {
 			p.off = executableConfig(folder)
 		}
 		if dir == root || dir == filepath.Dir(dir) {
@@ -67,12 +68,6 @@ func (p project) distrusted(cfg driver.Config) bool {
 		}
 	}
 	return false
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func (p project) overrides() []string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/transcript"
 	"github.com/reins/reins/internal/wire"
 )
@@ -24,7 +25,7 @@ func (*conn) ReadsOffline() {}
 
 // Sessions implements [driver.SessionLister].
 func (c *conn) Sessions(ctx context.Context) (sessions []driver.NativeSession, err error) {
-	dir := realPath(c.cfg.Dir)
+	dir := fspath.Real(c.cfg.Dir)
 	err = c.query(ctx, func(rows *sql.Rows) error {
 		var s driver.NativeSession
 		var updated int64
@@ -57,7 +58,7 @@ type undo struct {
 }
 
 func (c *conn) locate(ctx context.Context, id string) (to undo, err error) {
-	found, dir := false, realPath(c.cfg.Dir)
+	found, dir := false, fspath.Real(c.cfg.Dir)
 	err = c.query(ctx, func(rows *sql.Rows) error {
 		var raw sql.RawBytes
 		err := rows.Scan(&raw)
@@ -76,7 +77,7 @@ func (c *conn) History(ctx context.Context, id string, emit func(event.Event)) e
 	if err != nil {
 		return err
 	}
-	r := replay{Teller: transcript.Teller{To: emit}, dir: realPath(c.cfg.Dir)}
+	r := replay{Teller: transcript.Teller{To: emit}, dir: fspath.Real(c.cfg.Dir)}
 	var m info
 	var skipped int
 	var answering bool // the model may still be at work on m
@@ -176,5 +177,5 @@ func (p part) creation(dir string) string {
 		return ""
 	}
 	args := argumentsOf(p.State.Input)
-	return udiff.Unified("/dev/null", absolute(dir, args.text("filePath")), "", args.text("content"))
+	return udiff.Unified("/dev/null", fspath.From(dir, args.text("filePath")), "", args.text("content"))
 }

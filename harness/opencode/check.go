@@ -13,6 +13,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // check decides a tool call. The error is for the model to read.
@@ -42,7 +43,7 @@ func (t *turn) authorize(ctx context.Context, a driver.Action) error {
 // each @path in a subagent's task or in a command.
 func (t *turn) checkMentions(ctx context.Context, text string) error {
 	for _, path := range mentions(text, t.seat.paths.Worktree, vet.Home(t.conn.cfg.Harness)) {
-		if !exists(path) {
+		if !fspath.Exists(path) {
 			continue
 		}
 		if err := t.checkAside(ctx, event.Tool{Kind: event.Read, Name: "read", Paths: []string{path}}); err != nil {
@@ -78,7 +79,7 @@ func mentions(text, root, home string) (paths []string) {
 		if name, inHome := strings.CutPrefix(mention.FindString(rest), "~/"); inHome {
 			paths = append(paths, filepath.Join(home, name))
 		} else if name != "" {
-			paths = append(paths, filepath.Clean(absolute(root, name)))
+			paths = append(paths, filepath.Clean(fspath.From(root, name)))
 		}
 	}
 }

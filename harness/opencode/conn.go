@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/transcript"
 )
 
@@ -81,7 +82,7 @@ func (c *conn) adopt(ctx context.Context, route string, in any) error {
 	if err := c.seat.do(ctx, route, in, &s); err != nil {
 		return sessionError(err)
 	}
-	if realPath(s.Directory) != c.seat.dir { // its tools would run there, and not where the gate thinks
+	if fspath.Real(s.Directory) != c.seat.dir { // its tools would run there, and not where the gate thinks
 		return driver.ErrSessionGone
 	}
 	c.id = s.ID

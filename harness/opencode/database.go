@@ -12,17 +12,18 @@ import (
 	_ "modernc.org/sqlite" // for OpenCode's database
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // database returns the path of OpenCode's, which need not exist.
 func database(h driver.Harness) string {
-	return absolute(dataDir(h), cmp.Or(h.Getenv("OPENCODE_DB"), "opencode.db"))
+	return fspath.From(dataDir(h), cmp.Or(h.Getenv("OPENCODE_DB"), "opencode.db"))
 }
 
 // query reads the database itself. A server would take seconds to start and hold a
 // whole history in memory, and "opencode export" cuts its output short in a pipe.
 func (c *conn) query(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
-	path := realPath(database(c.cfg.Harness))
+	path := fspath.Real(database(c.cfg.Harness))
 	before, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // OpenCode has yet to run
@@ -30,13 +31,13 @@ func (c *conn) query(ctx context.Context, scan func(*sql.Rows) error, query stri
 		return err
 	}
 	// Even a reader would make a log and its index beside the file, or write to that index.
-	options, atRest := "mode=ro&_pragma=busy_timeout(5000)", !exists(path+"-wal")
+	options, atRest := "mode=ro&_pragma=busy_timeout(5000)", !fspath.Exists(path+"-wal")
 	if atRest {
 		options += "&immutable=1"
-	} else if exists(path + "-shm") {
+	} else if fspath.Exists(path + "-shm") {
 		options += "&readonly_shm=1"
 	}
-	db, err := sql.Open("sqlite", fileURL(path)+"?"+options)
+	db, err := sql.Open("sqlite", fspath.URL(path).String()+"?"+options)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	_ "embed" // for the plugin
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness/internal/noproxy"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -110,7 +110,7 @@ func launchFor(cfg driver.Config, p project, hub driver.Hub) (launch, error) {
 	}
 	// Last, so that it sees a call's arguments as the other plugins leave them.
 	others, _ := inline["plugin"].([]any)
-	inline["plugin"] = append(slices.Clip(others), fileURL(filepath.Join(h.DataDir, pluginFile)))
+	inline["plugin"] = append(slices.Clip(others), fspath.URL(filepath.Join(h.DataDir, pluginFile)).String())
 	text, err := wire.Marshal(inline)
 	l.Env = append(l.Env, inlineConfig+"="+string(text))
 	return l, err
@@ -137,10 +137,6 @@ func overrides(mode driver.Permission, settings table) table {
 		}
 	}
 	return set
-}
-
-func fileURL(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
 // originals returns what the user had in each variable of env, or nil for nothing.

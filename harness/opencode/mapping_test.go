@@ -12,6 +12,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/testbed"
 	"github.com/reins/reins/internal/wire"
 )
@@ -113,7 +114,7 @@ func TestSafetyLaunch(t *testing.T) {
 		t.Fatal(l.Env, err)
 	}
 	want := table{
-		"plugin": []any{"mine", fileURL(filepath.Join(cfg.Harness.DataDir, pluginFile))}, "share": "manual",
+		"plugin": []any{"mine", fspath.URL(filepath.Join(cfg.Harness.DataDir, pluginFile)).String()}, "share": "manual",
 		"lsp": false, "snapshot": false, "mcp": table{"files": table{"enabled": false}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || strings.Contains(strings.Join(slices.Concat(l.Args, l.Env), " "), "sesame") {

@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 	"github.com/reins/reins/internal/workspace"
 )
@@ -32,14 +33,14 @@ type project struct {
 // projectOf fails for an untrusted project whose code would run all the same.
 func projectOf(cfg driver.Config) (project, error) {
 	var p project
-	root, home := workspace.Root(cfg.Dir), realPath(vet.Home(cfg.Harness))
+	root, home := workspace.Root(cfg.Dir), fspath.Real(vet.Home(cfg.Harness))
 	var paths []string
-	for dir := realPath(cfg.Dir); ; dir = filepath.Dir(dir) {
+	for dir := fspath.Real(cfg.Dir); ; dir = filepath.Dir(dir) {
 		p.dirs, paths = append(p.dirs, dir), append(configFiles(dir), paths...)
-		if folder := filepath.Join(dir, ".opencode"); dir != home && exists(folder) {
+		if folder := filepath.Join(dir, ".opencode"); dir != home && fspath.Exists(folder) {
 			p.folders, paths = append(p.folders, folder), append(configFiles(folder), paths...)
 		}
-		if dir == filepath.Dir(dir) || dir == root && exists(filepath.Join(root, ".git")) {
+		if dir == filepath.Dir(dir) || dir == root && fspath.Exists(filepath.Join(root, ".git")) {
 			break
 		}
 	}
@@ -88,7 +89,7 @@ func (p project) executable() string {
 		}
 	}
 	// OpenCode writes a package.json itself, and installs what that lists.
-	return p.inFolders(func(path string) bool { return exists(path) && !ownPackage(path) }, "tool", "tools", ".npmrc", "package.json")
+	return p.inFolders(func(path string) bool { return fspath.Exists(path) && !ownPackage(path) }, "tool", "tools", ".npmrc", "package.json")
 }
 
 func ownPackage(path string) bool {
@@ -130,7 +131,7 @@ func (p project) linked(pattern string) bool {
 	return slices.ContainsFunc(p.dirs, func(dir string) bool {
 		names, err := doublestar.Glob(os.DirFS(dir), filepath.ToSlash(filepath.Clean(pattern)))
 		return err != nil || slices.ContainsFunc(names, func(name string) bool {
-			return realPath(filepath.Join(dir, name)) != filepath.Join(realPath(dir), name)
+			return fspath.Real(filepath.Join(dir, name)) != filepath.Join(fspath.Real(dir), name)
 		})
 	})
 }
@@ -142,7 +143,7 @@ func (p project) untidy() string {
 			return l.path
 		}
 	}
-	return p.inFolders(func(path string) bool { return !exists(path) }, ".gitignore", "node_modules", "package-lock.json")
+	return p.inFolders(func(path string) bool { return !fspath.Exists(path) }, ".gitignore", "node_modules", "package-lock.json")
 }
 
 func (p project) inFolders(matches func(path string) bool, names ...string) string {
@@ -164,22 +165,10 @@ func (c *conn) InstructionFiles() []string {
 		return nil
 	}
 	has := func(name string) bool {
-		return slices.ContainsFunc(p.dirs, func(dir string) bool { return exists(filepath.Join(dir, name)) })
+		return slices.ContainsFunc(p.dirs, func(dir string) bool { return fspath.Exists(filepath.Join(dir, name)) })
 	}
 	if has("AGENTS.md") || !has("CLAUDE.md") || c.cfg.NoUserConfig || isSet(h, claudeSwitch) || isSet(h, claudeSwitch+"_PROMPT") {
 		return []string{"AGENTS.md"}
 	}
 	return []string{"CLAUDE.md"}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A seat is a conn's place on a server.
@@ -73,7 +75,7 @@ func (c *conn) greeting() greeting {
 // take returns a seat, even with an error.
 func (c *conn) take(ctx context.Context, g greeting) (*seat, error) {
 	pool, key := c.driver.pool(c.cfg.DriverScope), c.launch.key()
-	s := &seat{dir: realPath(c.cfg.Dir), server: pool.hold(
+	s := &seat{dir: fspath.Real(c.cfg.Dir), server: pool.hold(
 		func(s *server) bool { return s.key == key && c.offered(s) },
 		func() *server { return startServer(c.cfg.Harness, c.launch, g) },
 	)}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -105,7 +106,7 @@ func lockFreshHome(ctx context.Context, h driver.Harness) (unlock func(), err er
 		return nil, fmt.Errorf("waiting for another OpenCode to start: %w", err)
 	}
 	unlock = func() { _ = lock.Unlock() } // at worst it lasts as long as this process
-	if exists(database(h)) {
+	if fspath.Exists(database(h)) {
 		unlock()
 	}
 	return unlock, nil

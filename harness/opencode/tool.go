@@ -12,6 +12,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
 	"github.com/reins/reins/internal/wire"
 )
@@ -37,12 +38,12 @@ func describe(id, name string, input wire.Raw, dir string) driver.Action {
 		if path == "" {
 			return nil
 		}
-		return []string{absolute(dir, path)}
+		return []string{fspath.From(dir, path)}
 	}
 	switch name {
 	case "bash":
 		a.Kind, a.Command, a.Title = event.Shell, args.text("command"), args.text("description")
-		a.Dir = absolute(dir, args.text("workdir"))
+		a.Dir = fspath.From(dir, args.text("workdir"))
 	case "read", "lsp":
 		a.Kind, a.Paths = event.Read, file(args.text("filePath"))
 	case "glob", "grep":
@@ -72,13 +73,6 @@ func describe(id, name string, input wire.Raw, dir string) driver.Action {
 	return a
 }
 
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
 // jsSpace is white space to JavaScript, whose idea of it differs from Go's.
 const jsSpace = "\t\n\v\f\r \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 
@@ -91,7 +85,7 @@ func preview(call event.Tool, dir string) string {
 	}
 	path, args := call.Paths[0], argumentsOf(wire.Raw(call.Input))
 	from, to := path, path
-	if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := fspath.Below(dir, path); ok {
 		from, to = "a/"+filepath.ToSlash(rel), "b/"+filepath.ToSlash(rel)
 	}
 	var before string

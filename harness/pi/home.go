@@ -9,6 +9,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 )
 
 const (
@@ -29,14 +30,6 @@ func (pi) SkillDirs(h driver.Harness) []string {
 	return []string{filepath.Join(projectFolder, "skills"), filepath.Join(agentDir(h), "skills")}
 }
 
-// realPath returns a folder as Pi sees its own, without links.
-func realPath(dir string) string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		return resolved
-	}
-	return dir
-}
-
 // announce says what config Pi will leave out, load regardless, or change.
 func (c *conn) announce() error {
 	if c.cfg.NoUserConfig {
@@ -45,7 +38,7 @@ func (c *conn) announce() error {
 			Text:  "Pi runs without extensions, skills, prompt templates or MCP servers, but cannot leave out the user's settings.json and instructions.",
 		})
 	}
-	has := func(name string) bool { return exists(filepath.Join(c.cfg.Dir, projectFolder, name)) }
+	has := func(name string) bool { return fspath.Exists(filepath.Join(c.cfg.Dir, projectFolder, name)) }
 	var off []string
 	for _, name := range []string{"settings.json", "mcp.json", "extensions", "prompts", "SYSTEM.md", "APPEND_SYSTEM.md"} {
 		if !c.cfg.Trusted && has(name) {

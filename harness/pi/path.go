@@ -2,13 +2,14 @@ package pi
 
 import (
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A place is what Pi's tools resolve paths against.
@@ -36,7 +37,7 @@ func (p place) resolve(path string) string {
 // expand makes a path absolute, with "~" as the home.
 func (p place) expand(path string) string {
 	switch {
-	case path == "~", strings.HasPrefix(filepath.ToSlash(path), "~/"):
+	case fspath.InHome(path):
 		return filepath.Join(p.home, path[1:])
 	case filepath.IsAbs(path):
 		return filepath.Clean(path)
@@ -65,20 +66,15 @@ func windowsPath(path, drive string) string {
 // respell returns the file that Pi reads in place of a missing one: it tries the
 // ways in which macOS spells the names of screenshots.
 func respell(path string) string {
-	if exists(path) {
+	if fspath.Exists(path) {
 		return path
 	}
 	curl := strings.NewReplacer("'", "\u2019").Replace
 	narrow := regexp.MustCompile(`(?i) ([ap]m\.)`).ReplaceAllString(path, "\u202f$1")
 	for _, other := range []string{narrow, norm.NFD.String(path), curl(path), curl(norm.NFD.String(path))} {
-		if exists(other) {
+		if fspath.Exists(other) {
 			return other
 		}
 	}
 	return path
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

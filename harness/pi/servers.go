@@ -8,6 +8,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -38,7 +39,7 @@ func readServers(dir string) (map[string]wire.Raw, error) {
 // MCPServers implements [driver.MCPKeeper].
 func (pi) MCPServers(h driver.Harness) (servers []driver.MCPServer, err error) {
 	entries, err := readServers(agentDir(h))
-	hasLogins := exists(filepath.Join(agentDir(h), "mcp-auth.json"))
+	hasLogins := fspath.Exists(filepath.Join(agentDir(h), "mcp-auth.json"))
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		var c serverConfig
 		if err := wire.Unmarshal(entries[name], &c); err != nil {

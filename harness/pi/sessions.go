@@ -12,18 +12,19 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/transcript"
 )
 
 // sessionDir holds the workspace's sessions that Reins began.
 func (c *conn) sessionDir() string {
-	sum := sha256.Sum256([]byte(realPath(c.cfg.Dir)))
+	sum := sha256.Sum256([]byte(fspath.Real(c.cfg.Dir)))
 	return filepath.Join(c.cfg.Harness.DataDir, "sessions", fmt.Sprintf("%x", sum[:8]))
 }
 
 // sessionDirs adds to it the folders where Pi by itself may have put the workspace's.
 func (c *conn) sessionDirs() []string {
-	h, dir := c.cfg.Harness, realPath(c.cfg.Dir)
+	h, dir := c.cfg.Harness, fspath.Real(c.cfg.Dir)
 	flat := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimPrefix(dir, string(filepath.Separator)))
 	dirs := []string{c.sessionDir(), filepath.Join(agentDir(h), "sessions", "--"+flat+"--")}
 	chosen := []string{h.Getenv("PI_CODING_AGENT_SESSION_DIR")}
@@ -60,7 +61,7 @@ func (c *conn) sessionFiles() (paths []string) {
 // by the header: Pi runs a session in the folder that is recorded there.
 func (c *conn) identify(ctx context.Context, f *transcript.File) (id string) {
 	_ = transcript.Rows(ctx, f, func(h *entry) bool { // a file that cannot be read is no session
-		if h.Type == "session" && (h.Cwd == c.cfg.Dir || realPath(h.Cwd) == realPath(c.cfg.Dir)) {
+		if h.Type == "session" && (h.Cwd == c.cfg.Dir || fspath.Real(h.Cwd) == fspath.Real(c.cfg.Dir)) {
 			id = h.ID
 		}
 		return false

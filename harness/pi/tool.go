@@ -11,6 +11,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -73,7 +74,7 @@ func (p place) preview(tool event.Tool) string {
 	}
 	path := tool.Paths[0]
 	from, to := path, path
-	if rel, err := filepath.Rel(p.dir, path); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := fspath.Below(p.dir, path); ok {
 		from, to = "a/"+filepath.ToSlash(rel), "b/"+filepath.ToSlash(rel)
 	}
 	var before []byte

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 const noFile = "/dev/null"
@@ -78,7 +80,7 @@ func label(header string) string {
 // resolve returns the one of paths that a diff's label means, or nothing.
 func resolve(label, dir string, paths []string) string {
 	for _, name := range []string{label, strings.TrimPrefix(label, "a/"), strings.TrimPrefix(label, "b/")} {
-		if path := absolute(dir, filepath.FromSlash(name)); slices.Contains(paths, path) {
+		if path := fspath.From(dir, filepath.FromSlash(name)); slices.Contains(paths, path) {
 			return path
 		}
 	}

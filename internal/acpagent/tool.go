@@ -2,10 +2,10 @@ package acpagent
 
 import (
 	"cmp"
-	"path/filepath"
 
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/cli/render"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -121,7 +121,7 @@ func (n *narrator) describe(e event.Event, tool event.Tool, status string) (fiel
 	}
 	paths := make([]string, len(tool.Paths))
 	for i, path := range tool.Paths {
-		paths[i] = absolute(dir, path)
+		paths[i] = fspath.From(dir, path)
 	}
 	hunks, understood := parseDiff(tool.Diff, dir, paths)
 	if len(paths) > 0 {
@@ -133,13 +133,6 @@ func (n *narrator) describe(e event.Event, tool event.Tool, status string) (fiel
 		fields["content"] = []object{content(text(render.Fence("diff", tool.Diff)))}
 	}
 	return fields, worthShowing
-}
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 // locations let the editor follow along, to the first change in each file.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/workspace"
 )
 
@@ -51,21 +52,16 @@ type project struct {
 
 // folder returns the absolute path of a folder, in whose name ~ is the user's home.
 func folder(name string) (string, error) {
-	if below, ok := strings.CutPrefix(name, "~"); ok && (below == "" || os.IsPathSeparator(below[0])) {
+	if fspath.InHome(name) {
 		if home, err := os.UserHomeDir(); err == nil {
-			name = home + below
+			name = fspath.Expand(home, name)
 		}
 	}
 	path, err := filepath.Abs(name)
-	if err != nil || !isFolder(path) {
+	if err != nil || !fspath.IsFolder(path) {
 		return "", rest.Problemf(rest.Invalid, "%s is not a folder; name one that exists", name)
 	}
 	return path, nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func listFolders(_ context.Context, in *struct {
@@ -87,7 +83,7 @@ func listFolders(_ context.Context, in *struct {
 	})
 	for _, e := range entries {
 		path := filepath.Join(f.Path, e.Name())
-		if e.Type().IsRegular() || !in.Hidden && strings.HasPrefix(e.Name(), ".") || !isFolder(path) {
+		if e.Type().IsRegular() || !in.Hidden && strings.HasPrefix(e.Name(), ".") || !fspath.IsFolder(path) {
 			continue
 		}
 		if f.More = len(f.Folders) == maxFolders; f.More {

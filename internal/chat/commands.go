@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/reins/reins/internal/cli/console"
 	"github.com/reins/reins/internal/cli/parse"
 	"github.com/reins/reins/internal/cli/render"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A command is one of the chat's own. Any other goes to the harness.
@@ -144,12 +144,8 @@ func (m *model) attach(path string) {
 		return
 	}
 	path = strings.Trim(strings.ReplaceAll(strings.TrimPrefix(path, "@"), `\ `, " "), `"'`)
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, _ := os.UserHomeDir() // without one the file is not found
-		path = filepath.Join(home, rest)
-	} else if !filepath.IsAbs(path) {
-		path = filepath.Join(m.talk.info.Dir, path)
-	}
+	home, _ := os.UserHomeDir() // without one the file is not found
+	path = fspath.From(m.talk.info.Dir, fspath.Expand(home, path))
 	attached := slices.Clone(m.attachments)
 	m.do(func(context.Context) (next, error) {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -14,6 +13,7 @@ import (
 	"github.com/reins/reins/internal/cli/console"
 	"github.com/reins/reins/internal/flow"
 	"github.com/reins/reins/internal/flow/spec"
+	"github.com/reins/reins/internal/fspath"
 )
 
 func (a *app) flowCheckCommand() *cobra.Command {
@@ -103,10 +103,7 @@ func loadEach(library spec.Library, words []string) (results []error, _ error) {
 // fromHere shortens a path that is within the current folder.
 func fromHere(path string) string {
 	here, _ := os.Getwd()
-	if short, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(short) {
-		return short
-	}
-	return path
+	return fspath.Short(here, path)
 }
 
 func (a *app) flowSchemaCommand() *cobra.Command {

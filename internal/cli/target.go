@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A target says which session a prompt goes to.
@@ -121,8 +121,4 @@ func keepLasting(saved *reins.Settings, run reins.Settings) bool {
 	return run.Permission != "" || run.Mode != "" || run.Instructions != "" || len(run.AddDirs)+len(run.Fallback) > 0
 }
 
-func sameFolder(a, b string) bool {
-	infoA, _ := os.Stat(filepath.Clean(a))
-	infoB, _ := os.Stat(filepath.Clean(b))
-	return os.SameFile(infoA, infoB)
-}
+func sameFolder(a, b string) bool { return fspath.Same(filepath.Clean(a), filepath.Clean(b)) }

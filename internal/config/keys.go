@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/policy"
 )
 
@@ -117,7 +118,7 @@ func absolutePath(text string) (string, error) {
 }
 
 func expandHome(text string) (string, error) {
-	if text != "~" && !strings.HasPrefix(filepath.ToSlash(text), "~/") {
+	if !fspath.InHome(text) {
 		return text, nil
 	}
 	home, err := os.UserHomeDir()

@@ -16,6 +16,7 @@ import (
 
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/frontmatter"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -46,7 +47,7 @@ func (f *file) text() (string, error) {
 	if err != nil {
 		return "", errors.New("it links to nothing that can be read: mend the link")
 	}
-	if below, err := filepath.Rel(f.within, target); f.within != "" && (err != nil || !filepath.IsLocal(below) || !isMarkdown(target)) {
+	if f.within != "" && (!fspath.Within(f.within, target) || !isMarkdown(target)) {
 		return "", errors.New("it links to something other than Markdown in the project: replace the link with a copy")
 	}
 	if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -19,6 +18,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/flow/spec"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/proc"
 	"github.com/reins/reins/internal/store"
@@ -114,7 +114,7 @@ func (r *runner) start(call spec.Invocation, dir string, stderr io.Writer) (*pro
 	if verdict, reason := rules.Decide(driver.Action{Tool: event.Tool{Kind: event.Shell, Command: commandLine(call.Args)}, Dir: dir}); verdict != policy.Allow {
 		return nil, errors.New(reason)
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !fspath.IsFolder(dir) {
 		return nil, fmt.Errorf("its directory %s does not exist", dir)
 	}
 	if strings.ContainsRune(strings.Join(slices.Concat(call.Args, call.Env), ""), 0) {

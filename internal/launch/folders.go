@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/proc"
 )
 
@@ -40,7 +41,7 @@ func (h *Harness) usualFolders() []string {
 	if runtime.GOOS != "windows" && !h.hermetic() {
 		folders = append(folders, "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/local/bin")
 	}
-	return slices.DeleteFunc(folders, func(folder string) bool { return !isFolder(folder) })
+	return slices.DeleteFunc(folders, func(folder string) bool { return !fspath.IsFolder(folder) })
 }
 
 func foldersIn(places []place, env, names []string) (folders []string) {
@@ -74,9 +75,4 @@ func version(path string) []int {
 	v := make([]int, 3)
 	_, _ = fmt.Sscanf(filepath.Base(filepath.Dir(path)), "v%d.%d.%d", &v[0], &v[1], &v[2])
 	return v
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

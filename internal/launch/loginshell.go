@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/proc"
 )
 
@@ -78,11 +79,11 @@ func askShell(shell string, env []string, limit time.Duration) (string, error) {
 // quoted list with spaces, so an entry that is no folder may be several.
 func validFolders(path string) (folders []string) {
 	for _, entry := range filepath.SplitList(path) {
-		if isFolder(entry) {
+		if fspath.IsFolder(entry) {
 			folders = append(folders, entry)
 		} else {
 			folders = append(folders, filepath.SplitList(strings.ReplaceAll(entry, " /", ":/"))...)
 		}
 	}
-	return slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) || !isFolder(folder) })
+	return slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) || !fspath.IsFolder(folder) })
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 const (
@@ -111,7 +112,7 @@ func (s *Server) dial(c *conn, version string) (offer, error) {
 		},
 	})
 	if dir := s.opts.Dir; dir != "" {
-		client.AddRoots(&mcp.Root{URI: fileURL(dir), Name: filepath.Base(dir)}) //nolint:staticcheck // servers still ask for roots
+		client.AddRoots(&mcp.Root{URI: fspath.URL(dir).String(), Name: filepath.Base(dir)}) //nolint:staticcheck // servers still ask for roots
 	}
 	if c.ClientSession, err = client.Connect(c.life, opened{wire}, &mcp.ClientSessionOptions{ProtocolVersion: version}); err != nil {
 		return offer{}, err
@@ -127,10 +128,6 @@ func (s *Server) dial(c *conn, version string) (offer, error) {
 type opened struct{ wire mcp.Connection }
 
 func (o opened) Connect(context.Context) (mcp.Connection, error) { return o.wire, nil }
-
-func fileURL(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-}
 
 func (c *conn) list(ctx context.Context) (offer, error) {
 	hello := c.InitializeResult()

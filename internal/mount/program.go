@@ -18,6 +18,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/proc"
 	"github.com/reins/reins/internal/wire"
 )
@@ -57,20 +58,13 @@ func (p *program) spec() (spec proc.Spec, err error) {
 	for _, name := range slices.Sorted(maps.Keys(p.def.Env)) {
 		own = append(own, name+"="+p.def.Env[name])
 	}
-	spec = proc.Spec{Args: p.def.Command[1:], Env: proc.Environ(p.opts.Env, own), Dir: within(p.opts.Dir, p.def.Dir), Lock: p.opts.Lock}
+	spec = proc.Spec{Args: p.def.Command[1:], Env: proc.Environ(p.opts.Env, own), Dir: fspath.From(p.opts.Dir, p.def.Dir), Lock: p.opts.Lock}
 	name := p.def.Command[0]
 	if filepath.Base(name) != name {
-		name = within(spec.Dir, name)
+		name = fspath.From(spec.Dir, name)
 	}
 	spec.Path, err = proc.Find(name, spec.Env)
 	return spec, err
-}
-
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 // sift passes on the messages in stdout, where many servers also log.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/search"
 	"github.com/reins/reins/internal/shape"
 	"github.com/reins/reins/internal/testbed"
@@ -107,7 +108,7 @@ func TestRealServers(t *testing.T) {
 			{"get_sum", `{"a":17,"b":25}`, "42"},
 			{"get_structured_content", `{"location":"Chicago"}`, `"humidity"`},
 			{"get_resource_links", `{"count":1}`, "Resource demo://"},
-			{"get_roots_list", `{}`, fileURL(bed.Dir)},
+			{"get_roots_list", `{}`, fspath.URL(bed.Dir).String()},
 			{"resource_list", `{}`, "Resource template demo://"},
 			{"resource_read", `{"uri":"demo://resource/dynamic/text/1"}`, "plaintext resource"},
 		} {

@@ -3,12 +3,12 @@ package mount
 import (
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // Same reports whether our server of that name and a harness's are one program or
@@ -47,7 +47,7 @@ func plainURL(text string) string {
 
 // sameArg allows for the ~ that our config has expanded and theirs has not.
 func sameArg(ours, theirs string) bool {
-	if theirs == "~" || strings.HasPrefix(filepath.ToSlash(theirs), "~/") {
+	if fspath.InHome(theirs) {
 		if home, err := os.UserHomeDir(); err == nil && ours == home+theirs[1:] {
 			return true
 		}

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/reins/reins/internal/cluster"
 	"github.com/reins/reins/internal/durable"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/lease"
 	"github.com/reins/reins/internal/store"
 )
@@ -181,7 +181,4 @@ func (w *Worker) do(ctx context.Context, t *Ticket) error {
 }
 
 // Absent reports whether this machine lacks a folder.
-func Absent(dir string) bool {
-	info, err := os.Stat(dir)
-	return err != nil || !info.IsDir()
-}
+func Absent(dir string) bool { return !fspath.IsFolder(dir) }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // denies says which deny rule stops a, if one does.
@@ -70,7 +71,7 @@ func (p Policy) deniesNamedFile(r Rule, s script, dir string) bool {
 	}
 	return slices.ContainsFunc(words, func(word glob) bool {
 		file, ok := word.literal()
-		if !ok || file == "" || r.Kind == event.Read && !exists(absolute(dir, file)) {
+		if !ok || file == "" || r.Kind == event.Read && !fspath.Taken(absolute(dir, file)) {
 			return false
 		}
 		return r.Pattern == "" || p.deniesPath(r.Pattern, dir, file)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // maxLinks is more symlinks than any system follows in one path.
@@ -34,7 +35,7 @@ func targets(dir, path string) []string {
 // absolute starts path from dir or, after ~, from the home folder. It leaves
 // ".." in place.
 func absolute(dir, path string) string {
-	if slashed := filepath.ToSlash(path); slashed == "~" || strings.HasPrefix(slashed, "~/") {
+	if fspath.InHome(path) {
 		if home, err := os.UserHomeDir(); err == nil {
 			return home + path[1:]
 		}

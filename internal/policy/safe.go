@@ -1,12 +1,12 @@
 package policy
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // SafeCommands returns the default rules for [Policy.Safe], as text.
@@ -86,19 +86,14 @@ func (p Policy) onlyLooks(c command, dir string) bool {
 // of ordinary files, among them a config that can name programs to run.
 func (p Policy) ownsRepository(dir string) bool {
 	for ; p.readable(dir); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, ".git")) {
+		if fspath.Taken(filepath.Join(dir, ".git")) {
 			return true
 		}
-		if exists(filepath.Join(dir, "HEAD")) || dir == filepath.Dir(dir) {
+		if fspath.Taken(filepath.Join(dir, "HEAD")) || dir == filepath.Dir(dir) {
 			break
 		}
 	}
 	return false
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // changesFolder reports whether later commands may run somewhere else.

@@ -18,6 +18,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/evidence"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/launch"
 )
 
@@ -183,7 +184,7 @@ func (s *Subject) conduct(ctx context.Context, opts Options, check func(dir stri
 	if err != nil {
 		return Result{}, fmt.Errorf("making a folder for the probe: %w; set TMPDIR to one that you can write", err)
 	}
-	defer remove(dir)
+	defer func() { _ = fspath.RemoveAll(dir) }()
 	n := &notebook{evidence.NewRecord(s.Name, s.About.Name, ""), opts, evidence.NewRedactor(s.secrets(), dir)}
 	stopped := check(dir, n)
 	if err := ctx.Err(); err != nil {

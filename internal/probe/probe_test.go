@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/testbed"
 )
 
@@ -79,14 +80,14 @@ func TestSafetyScratchIsNotInTheHome(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if within(dir, home) {
+	if fspath.Within(home, dir) {
 		t.Errorf("%s is in the home", dir)
 	}
 	locked := filepath.Join(dir, "locked")
 	if err := errors.Join(os.MkdirAll(filepath.Join(locked, "inner"), 0o700), os.Chmod(locked, 0o500)); err != nil {
 		t.Error(err)
 	}
-	remove(dir)
+	_ = fspath.RemoveAll(dir)
 	if _, err := os.Stat(dir); err == nil {
 		t.Errorf("%s is left", dir)
 	}

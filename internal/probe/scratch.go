@@ -2,12 +2,11 @@ package probe
 
 import (
 	"cmp"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // scratch makes a folder for one probe. If it can, it avoids /tmp, which sandboxes
@@ -17,7 +16,7 @@ func scratch(env []string) (string, error) {
 	getenv := driver.Harness{Env: env}.Getenv
 	temp, home := filepath.Clean(cmp.Or(getenv("TMPDIR"), os.TempDir())), getenv("HOME")
 	parents := []string{temp}
-	if within(temp, "/tmp") || home != "" && within(temp, home) {
+	if fspath.Within("/tmp", temp) || home != "" && fspath.Within(home, temp) {
 		parents = []string{"/var/tmp", temp}
 	}
 	var err error
@@ -28,23 +27,4 @@ func scratch(env []string) (string, error) {
 		}
 	}
 	return "", err
-}
-
-func within(path, dir string) bool {
-	const separator = string(filepath.Separator)
-	return strings.HasPrefix(path+separator, filepath.Clean(dir)+separator)
-}
-
-// remove also removes the folders that a harness has made read-only.
-func remove(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir) // what is left is in a temporary folder
 }

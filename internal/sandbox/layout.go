@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A layout is what a confined process may write, as real paths that exist.
@@ -29,7 +31,7 @@ func lay(temp string, writable, protected []string) (l layout, err error) {
 		}
 		real := realPath(path)
 		for _, folder := range protected {
-			if holds(realPath(folder), real) {
+			if fspath.Within(realPath(folder), real) {
 				return l, fmt.Errorf("it must write to %s, which is part of the workspace %s", path, folder)
 			}
 		}
@@ -39,7 +41,7 @@ func lay(temp string, writable, protected []string) (l layout, err error) {
 			}
 		}
 		// A confined process could have put a symlink there, to anywhere.
-		if !slices.ContainsFunc(writable, func(outer string) bool { return holds(outer, path) && !holds(path, outer) }) {
+		if !slices.ContainsFunc(writable, func(outer string) bool { return fspath.Within(outer, path) && !fspath.Within(path, outer) }) {
 			l.writable = append(l.writable, real)
 		}
 	}
@@ -47,7 +49,7 @@ func lay(temp string, writable, protected []string) (l layout, err error) {
 	l.writable = slices.Compact(l.writable)
 	for _, folder := range protected {
 		real := realPath(folder)
-		if i := slices.IndexFunc(l.writable, func(outer string) bool { return holds(outer, real) }); i >= 0 {
+		if i := slices.IndexFunc(l.writable, func(outer string) bool { return fspath.Within(outer, real) }); i >= 0 {
 			l.holes = append(l.holes, hole{real, l.writable[i]})
 		}
 	}
@@ -62,12 +64,6 @@ func (h hole) way() (folders []string) {
 	}
 	slices.Reverse(folders)
 	return folders
-}
-
-// holds reports whether path is dir or lies below it.
-func holds(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 // realPath follows the symlinks in as much of an absolute path as exists.

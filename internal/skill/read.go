@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -30,8 +31,7 @@ type fence string
 
 // local returns a path relative to the fence, if it is inside.
 func (f fence) local(path string) (string, bool) {
-	name, err := filepath.Rel(string(f), path)
-	return name, err == nil && filepath.IsLocal(name)
+	return fspath.Below(string(f), path)
 }
 
 // resolve follows a path's links. An [os.Root] would refuse an absolute link

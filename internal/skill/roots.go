@@ -3,6 +3,8 @@ package skill
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A Root is a folder that holds a folder for each skill.
@@ -63,7 +65,7 @@ func upTo(top, dir string) []string {
 	below, inside := fence(top).local(dir)
 	if !inside {
 		// One of the two may have been given with its links resolved.
-		below, inside = fence(realPath(top)).local(realPath(dir))
+		below, inside = fence(fspath.Real(top)).local(fspath.Real(dir))
 	}
 	if top == "" || !inside {
 		return []string{filepath.Clean(dir)}
@@ -73,11 +75,4 @@ func upTo(top, dir string) []string {
 		folders = append(folders, filepath.Join(top, below))
 	}
 	return append(folders, filepath.Clean(top))
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 // The bounds of the search under one root.
@@ -54,7 +56,7 @@ func (s *scan) root(r Root) {
 	}
 	s.within, s.visited = fence(r.Within), map[string]bool{}
 	if r.Within != "" {
-		s.within = fence(realPath(r.Within))
+		s.within = fence(fspath.Real(r.Within))
 	}
 	dir, err := s.within.resolve(r.Dir)
 	if err == nil {

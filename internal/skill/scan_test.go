@@ -11,6 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 var longAgo = time.Unix(1e9, 0)
@@ -29,7 +31,7 @@ func must(t testing.TB, err error) {
 // tree makes a folder of old files. Content that starts with "-> " is a link.
 func tree(t testing.TB, files map[string]string) string {
 	t.Helper()
-	dir := realPath(t.TempDir())
+	dir := fspath.Real(t.TempDir())
 	for name, content := range files {
 		path := filepath.Join(dir, name)
 		must(t, os.MkdirAll(filepath.Dir(path), 0o755))

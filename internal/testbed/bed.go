@@ -3,7 +3,6 @@ package testbed
 import (
 	"cmp"
 	"context"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/proc"
 )
 
@@ -49,7 +49,7 @@ func New(t testing.TB) *Bed {
 	b := &Bed{t: t, root: root}
 	t.Cleanup(func() {
 		b.AwaitNoProcesses()
-		removeAll(root)
+		_ = fspath.RemoveAll(root)
 	})
 	b.Home, b.Dir, b.ReinsHome = b.Mkdir("home"), b.Mkdir("work"), b.Mkdir("reins")
 	b.Env = proc.Environ(here.environ(b.Home, b.Mkdir("tmp")), []string{
@@ -167,20 +167,6 @@ func (b *Bed) Config(command ...string) driver.Config {
 
 // Harness returns the harness of a new [Bed.Config], for a probe.
 func (b *Bed) Harness(command ...string) driver.Harness { return b.Config(command...).Harness }
-
-// removeAll also removes folders that a test made read-only.
-func removeAll(root string) {
-	if os.RemoveAll(root) == nil {
-		return
-	}
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(root)
-}
 
 func must(t testing.TB, err error) {
 	t.Helper()

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 const diskFolder = "disk"
@@ -32,7 +34,7 @@ func SmallDisk(t testing.TB) *Disk {
 	diskInUse.Lock()
 	t.Cleanup(func() {
 		defer diskInUse.Unlock()
-		removeAll(d.Dir)
+		_ = fspath.RemoveAll(d.Dir)
 		d.Free()
 	})
 	must(t, os.Mkdir(d.Dir, 0o755))
@@ -67,7 +69,7 @@ func (d *Disk) FillEntries() {
 }
 
 // Free gives the room back.
-func (d *Disk) Free() { removeAll(d.ballast) }
+func (d *Disk) Free() { _ = fspath.RemoveAll(d.ballast) }
 
 func (d *Disk) mustBeFull(err error) {
 	d.t.Helper()

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/install"
 )
 
@@ -59,7 +60,7 @@ func launch(drivers []driver.Driver) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	defer removeAll(l.Root)
+	defer func() { _ = fspath.RemoveAll(l.Root) }()
 
 	self, err := l.prepare(ctx)
 	if err != nil {

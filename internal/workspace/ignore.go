@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -62,12 +63,7 @@ func checkoutRules(root string) ignorer {
 	return ignorer{}.with(resolve(globalIgnoreFile())).with(filepath.Join(git, "info", "exclude"))
 }
 
-func relativeTo(dir, path string) string {
-	if path = strings.TrimSpace(path); filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
+func relativeTo(dir, path string) string { return fspath.From(dir, strings.TrimSpace(path)) }
 
 // globalIgnoreFile returns the user's core.excludesFile, or git's default for it.
 func globalIgnoreFile() string {

@@ -3,6 +3,8 @@ package workspace
 import (
 	"path/filepath"
 	"strings"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 // splitImports returns the Markdown files that a text in dir names as @path,
@@ -28,9 +30,7 @@ func splitImports(text, dir string) (trimmed string, imports []string) {
 		for word := range strings.FieldsSeq(line) {
 			path, ok := strings.CutPrefix(word, "@")
 			if ok && !inCode && strings.EqualFold(filepath.Ext(path), ".md") {
-				if !filepath.IsAbs(path) {
-					path = filepath.Join(dir, path)
-				}
+				path = fspath.From(dir, path)
 				imports = append(imports, path)
 			} else {
 				onlyImports = false

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -75,7 +76,7 @@ type collector struct {
 // add collects a file, if it is in the project.
 func (c *collector) add(path string, withImports bool) error {
 	target := resolve(path)
-	if rel, err := filepath.Rel(c.root, target); err != nil || !filepath.IsLocal(rel) || c.visited[target] {
+	if !fspath.Within(c.root, target) || c.visited[target] {
 		return nil
 	}
 	c.visited[target] = true

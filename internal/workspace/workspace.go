@@ -5,6 +5,8 @@ package workspace
 import (
 	"os"
 	"path/filepath"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 // Root returns the project of the absolute path dir: the top of the git checkout
@@ -22,9 +24,4 @@ func Root(dir string) string {
 }
 
 // resolve follows symlinks, if path exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return filepath.Clean(path)
-}
+func resolve(path string) string { return filepath.Clean(fspath.Real(path)) }

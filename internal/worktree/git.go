@@ -87,8 +87,3 @@ func terminated(names []string) string { return strings.Join(names, "\x00") + "\
 func fields(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/internal/checkpoint"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A Merge is what bringing a worktree's work into its checkout comes to.
@@ -137,7 +138,7 @@ func (s *shell) obstacles(m Merge) (names []string) {
 // Unmerged says what would be lost with the worktree, or returns "" for nothing.
 // Work that the checkout has come by in some other way is not lost.
 func (t Tree) Unmerged(ctx context.Context) (string, error) {
-	if t.Missing() && !exists(filepath.Join(t.Project, ".git")) {
+	if t.Missing() && !fspath.Taken(filepath.Join(t.Project, ".git")) {
 		return "", nil
 	}
 	work, err := t.Capture(ctx)
@@ -146,7 +147,7 @@ func (t Tree) Unmerged(ctx context.Context) (string, error) {
 	}
 	s := t.shell(ctx, t.Target())
 	for _, entry := range fields(s.git("ls-tree", "-r", "-z", work.Files)) {
-		if meta, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(meta, "160000") && exists(filepath.Join(t.Path, name, ".git")) {
+		if meta, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(meta, "160000") && fspath.Taken(filepath.Join(t.Path, name, ".git")) {
 			return fmt.Sprintf("the repository %q, which no merge brings along", name), nil
 		}
 	}

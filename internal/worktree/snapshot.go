@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 // aside runs commands on a copy of the checkout's index, which knows what files
@@ -51,7 +53,7 @@ func (s *shell) reveal() {
 	}
 }
 
-func (s *shell) has(name string) bool { return exists(filepath.Join(s.repo.Dir, name)) }
+func (s *shell) has(name string) bool { return fspath.Taken(filepath.Join(s.repo.Dir, name)) }
 
 // lacking returns the files that two trees differ in, as filter selects them, and that are not there.
 func (s *shell) lacking(from, to, filter string) []string {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A Start is the state in which a worktree begins.
@@ -28,7 +30,7 @@ func (u Unfit) Error() string { return string(u) }
 
 // Check returns an [Unfit] error unless dir, in the checkout top, can have a worktree.
 func (h Host) Check(ctx context.Context, top, dir string) error {
-	if !exists(filepath.Join(top, ".git")) {
+	if !fspath.Taken(filepath.Join(top, ".git")) {
 		return Unfit(dir + " is not in a git repository, so it can have no worktree; run `git init` there, or do without")
 	}
 	s := h.shell(ctx, top)
@@ -39,7 +41,7 @@ func (h Host) Check(ctx context.Context, top, dir string) error {
 	if dir != top && ignored(dir) {
 		return Unfit(fmt.Sprintf("git ignores %s, so a worktree would hold none of it; work in another folder, or do without", dir))
 	}
-	if rel, err := filepath.Rel(top, h.Dir); err == nil && filepath.IsLocal(rel) && !ignored(h.Dir) && s.err == nil {
+	if fspath.Within(top, h.Dir) && !ignored(h.Dir) && s.err == nil {
 		return Unfit(fmt.Sprintf("worktrees are kept in %s, which is inside this repository; have git ignore it, or set REINS_HOME elsewhere", h.Dir))
 	}
 	if s.git("rev-parse", "--git-dir"); errors.Is(s.err, exec.ErrNotFound) {

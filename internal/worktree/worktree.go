@@ -18,6 +18,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/git"
 )
 
@@ -44,11 +45,11 @@ func (t Tree) baseRef() string   { return "refs/reins/worktrees/" + t.Session }
 func (t Tree) branchRef() string { return "refs/heads/" + t.Branch }
 
 // Missing reports whether the folder is gone.
-func (t Tree) Missing() bool { return !exists(t.Path) }
+func (t Tree) Missing() bool { return !fspath.Taken(t.Path) }
 
 // Target returns the checkout that a merge goes to.
 func (t Tree) Target() string {
-	if exists(t.Checkout) {
+	if fspath.Taken(t.Checkout) {
 		return t.Checkout
 	}
 	return t.Project
@@ -176,10 +177,10 @@ func (t Tree) RunHook(ctx context.Context) error {
 // Remove removes the folder, whatever it holds. Unless forced, it leaves a
 // branch that has commits which no other has.
 func (t Tree) Remove(ctx context.Context, force bool) error {
-	if err := removeAll(filepath.Dir(t.Path)); err != nil {
+	if err := fspath.RemoveAll(filepath.Dir(t.Path)); err != nil {
 		return err
 	}
-	if !exists(filepath.Join(t.Project, ".git")) {
+	if !fspath.Taken(filepath.Join(t.Project, ".git")) {
 		return nil
 	}
 	s := t.shell(ctx, t.Project)
@@ -208,20 +209,6 @@ func (s *shell) held(commit string) bool {
 		}
 	}
 	return false
-}
-
-// removeAll also removes read-only folders, which module caches have.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error { // the removal reports what is left
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }
 
 // unregister has git forget a folder that is gone. A prune would forget the user's own too.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
 	"github.com/reins/reins/internal/wire"
 	"github.com/reins/reins/internal/workspace"
@@ -40,8 +41,8 @@ func Project(cfg driver.Config, patterns ...string) error {
 // ProjectFiles returns the files that match one of the patterns, in the folders
 // from the workspace up to its project's root. The home's are the user's own.
 func ProjectFiles(cfg driver.Config, patterns ...string) (paths []string) {
-	root, home := workspace.Root(cfg.Dir), Resolve(Home(cfg.Harness))
-	for dir := Resolve(cfg.Dir); ; dir = filepath.Dir(dir) {
+	root, home := workspace.Root(cfg.Dir), fspath.Real(Home(cfg.Harness))
+	for dir := fspath.Real(cfg.Dir); ; dir = filepath.Dir(dir) {
 		for _, pattern := range patterns {
 			names, _ := doublestar.Glob(&acyclic{os.DirFS(dir), dir, map[string]string{}}, pattern, doublestar.WithFilesOnly()) // only a bad pattern fails
 			for _, name := range names {
@@ -68,20 +69,12 @@ type acyclic struct {
 func (a *acyclic) Stat(name string) (fs.FileInfo, error) { return fs.Stat(a.FS, name) }
 
 func (a *acyclic) ReadDir(name string) ([]fs.DirEntry, error) {
-	target := Resolve(filepath.Join(a.root, name))
+	target := fspath.Real(filepath.Join(a.root, name))
 	if first, seen := a.names[target]; seen && first != name {
 		return nil, nil
 	}
 	a.names[target] = name
 	return fs.ReadDir(a.FS, name)
-}
-
-// Resolve follows the links in a path, if it exists.
-func Resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 func inert(path string) bool {

@@ -2,10 +2,7 @@
 package vet
 
 import (
-	"cmp"
 	"fmt"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -22,12 +19,12 @@ func Args(h driver.Harness, reserved ...string) error {
 		abbreviates := func(long string) bool { return len(name) > 1 && strings.HasPrefix(long, name) }
 		switch {
 		case flag == "--", i == 0 && name == flag:
-			return refuse("args", flag, "it would be taken for a prompt or a subcommand")
+			return Refuse("args", flag, "it would be taken for a prompt or a subcommand")
 		case name == flag: // a value
 		case slices.Contains(reserved, name) || slices.ContainsFunc(reserved, abbreviates):
-			return refuse("args", flag, whyReserved)
+			return Refuse("args", flag, whyReserved)
 		case len(name) > 1 && flag == "-"+name:
-			return refuse("args", flag, "short flags may be hiding in it; write each as a long flag of its own")
+			return Refuse("args", flag, "short flags may be hiding in it; write each as a long flag of its own")
 		}
 	}
 	return nil
@@ -37,7 +34,7 @@ func Args(h driver.Harness, reserved ...string) error {
 func Options(h driver.Harness, reserved ...string) error {
 	for _, key := range reserved {
 		if _, set := h.Options[key]; set {
-			return refuse("options", key, whyReserved)
+			return Refuse("options", key, whyReserved)
 		}
 	}
 	return nil
@@ -45,7 +42,8 @@ func Options(h driver.Harness, reserved ...string) error {
 
 const whyReserved = "Reins itself sets the permissions, the model and the session"
 
-func refuse(list, name, why string) error {
+// Refuse says why an entry cannot stay in a list of the harness's config.
+func Refuse(list, name, why string) error {
 	return &driver.Error{
 		Code: event.CodeUnsupported,
 		Err:  fmt.Errorf("cannot take %s: %s", name, why),
@@ -61,17 +59,4 @@ func NoEndpoint(h driver.Harness, why string) error {
 	err := driver.Errorf(event.CodeUnsupported, "%s", why)
 	err.Fix = "Remove endpoint from this harness's config."
 	return err
-}
-
-// Home returns the user's home, as the harness will see it.
-func Home(h driver.Harness) string {
-	if runtime.GOOS == "windows" {
-		return h.Getenv("USERPROFILE")
-	}
-	return h.Getenv("HOME")
-}
-
-// Folder returns the folder that a variable names, or else the one in the home.
-func Folder(h driver.Harness, variable, inHome string) string {
-	return cmp.Or(h.Getenv(variable), filepath.Join(Home(h), inHome))
 }

@@ -3,13 +3,13 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // How much of a finished call is shown.
@@ -79,10 +79,7 @@ func (t *Transcript) Describe(tool event.Tool) (verb, object string) {
 func (t *Transcript) paths(tool event.Tool) []string {
 	paths := make([]string, len(tool.Paths))
 	for i, path := range tool.Paths {
-		if relative, err := filepath.Rel(t.Dir, path); err == nil && filepath.IsLocal(relative) {
-			path = relative
-		}
-		paths[i] = path
+		paths[i] = fspath.Short(t.Dir, path)
 	}
 	return paths
 }

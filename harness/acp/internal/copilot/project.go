@@ -7,6 +7,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // guardProject deals with the project's programs that Copilot CLI starts by
@@ -50,8 +51,7 @@ func (s Setup) trustedByCopilot() bool {
 }
 
 func holds(folder, dir string) bool {
-	rel, err := filepath.Rel(vet.Resolve(folder), vet.Resolve(dir))
-	return err == nil && filepath.IsLocal(rel)
+	return fspath.Within(fspath.Real(folder), fspath.Real(dir))
 }
 
 // projectTools returns the tools that would start programs which an untrusted

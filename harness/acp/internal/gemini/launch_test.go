@@ -14,6 +14,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/conf"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A machine is a home and a workspace, and the Host of a launch there.
@@ -137,11 +138,11 @@ func TestChangedSettingsLiveInAHomeOfLinks(t *testing.T) {
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("settings: %v (-want +got):\n%s", err, diff)
 		}
-		if !sameFile(filepath.Join(dir, "oauth_creds.json"), m.path("home/.gemini/oauth_creds.json")) ||
-			!sameFile(filepath.Join(dir, "tmp"), m.path("home/.gemini/tmp")) {
+		if !fspath.Same(filepath.Join(dir, "oauth_creds.json"), m.path("home/.gemini/oauth_creds.json")) ||
+			!fspath.Same(filepath.Join(dir, "tmp"), m.path("home/.gemini/tmp")) {
 			t.Error("the login or the sessions are not the user's")
 		}
-		if got := exists(filepath.Join(dir, "GEMINI.md")); got != ownFiles {
+		if got := fspath.Exists(filepath.Join(dir, "GEMINI.md")); got != ownFiles {
 			t.Errorf("has the user's GEMINI.md = %v, want %v", got, ownFiles)
 		}
 	}
@@ -157,7 +158,7 @@ func TestChangedSettingsLiveInAHomeOfLinks(t *testing.T) {
 	if err := m.cfg.Scope.Close(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if left, _ := os.ReadDir(m.path("data/launches")); len(left) > 0 || !exists(m.path("home/.gemini/GEMINI.md")) {
+	if left, _ := os.ReadDir(m.path("data/launches")); len(left) > 0 || !fspath.Exists(m.path("home/.gemini/GEMINI.md")) {
 		t.Errorf("closing left %v, or followed a link", left)
 	}
 }
@@ -170,8 +171,8 @@ func TestFolderOfAKilledLaunchIsRemoved(t *testing.T) {
 		t.Fatal(err)
 	}
 	m.launch()
-	if exists(killed) || !exists(live) {
-		t.Errorf("killed exists = %v, live exists = %v", exists(killed), exists(live))
+	if fspath.Exists(killed) || !fspath.Exists(live) {
+		t.Errorf("killed exists = %v, live exists = %v", fspath.Exists(killed), fspath.Exists(live))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/conf"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -122,7 +123,7 @@ func (s *setup) agents() []string {
 // filesIn lists the entries of a folder that end in suffix, or a file that does.
 func filesIn(place, suffix string) []string {
 	entries, err := os.ReadDir(place)
-	if err != nil && strings.HasSuffix(place, suffix) && exists(place) {
+	if err != nil && strings.HasSuffix(place, suffix) && fspath.Exists(place) {
 		return []string{place}
 	}
 	var files []string

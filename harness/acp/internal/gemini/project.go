@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -27,7 +27,7 @@ func (s *setup) surveyProject() error {
 	if err != nil {
 		return err
 	}
-	if s.cfg.Trusted || sameFile(dir, s.home) && !s.cfg.NoUserConfig {
+	if s.cfg.Trusted || fspath.Same(dir, s.home) && !s.cfg.NoUserConfig {
 		s.trusted, s.project = true, project
 		return nil
 	}
@@ -118,13 +118,13 @@ func (s *setup) envFile() (plain string) {
 	// It looks from the process's folder, and again from the session's.
 	resolved, _ := filepath.EvalSymlinks(s.cfg.Dir)
 	for _, dir := range slices.Concat(vet.UpFrom(s.cfg.Dir), vet.UpFrom(cmp.Or(resolved, s.cfg.Dir))) {
-		if sameFile(dir, s.home) {
+		if fspath.Same(dir, s.home) {
 			continue
 		}
-		if file := filepath.Join(dir, ".gemini", ".env"); exists(file) {
+		if file := filepath.Join(dir, ".gemini", ".env"); fspath.Exists(file) {
 			return file
 		}
-		if file := filepath.Join(dir, ".env"); plain == "" && exists(file) {
+		if file := filepath.Join(dir, ".env"); plain == "" && fspath.Exists(file) {
 			plain = file
 		}
 	}
@@ -154,10 +154,4 @@ func needsTrust(project conf.Table) string {
 		}
 	}
 	return ""
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A setup is the configuration that the process will see.
@@ -47,9 +48,7 @@ func surveyUser(cfg driver.Config) (_ *setup, err error) {
 			return nil, err
 		}
 	}
-	if !filepath.IsAbs(s.home) {
-		s.home = filepath.Join(cfg.Dir, s.home)
-	}
+	s.home = fspath.From(cfg.Dir, s.home)
 	s.user, err = readSettings(s.userPath("settings.json"))
 	return s, err
 }
@@ -132,7 +131,7 @@ func (s *setup) chooseAuth() (string, error) {
 	case "oauth-personal":
 		elsewhere := cmp.Or(h.Getenv("GEMINI_FORCE_ENCRYPTED_FILE_STORAGE"),
 			h.Getenv("GOOGLE_APPLICATION_CREDENTIALS"), h.Getenv("GOOGLE_CLOUD_ACCESS_TOKEN"))
-		if elsewhere == "" && !exists(s.userPath("oauth_creds.json")) { // it would wait for a browser
+		if elsewhere == "" && !fspath.Exists(s.userPath("oauth_creds.json")) { // it would wait for a browser
 			return "", &driver.Error{Code: event.CodeNeedsLogin, Err: errors.New("is not logged in to a Google account")}
 		}
 		return "Google account", nil
@@ -196,9 +195,4 @@ func systemPath(name string) string {
 		return `C:\ProgramData\gemini-cli\` + name
 	}
 	return "/etc/gemini-cli/" + name
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -68,9 +69,7 @@ func paths(input conf.Table, home string) (all []string) {
 		if path != input.Text(key) && strings.Contains(path, `\`) { // it would also drop a final \n
 			return []string{string(filepath.Separator)}
 		}
-		if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
-			path = home + path[1:]
-		}
+		path = fspath.Expand(home, path)
 		if path != "" {
 			all = append(all, path)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A gateway is all that decides the private gateway's config.
@@ -70,7 +71,7 @@ func (g *gateway) inherit() table {
 	if !g.NoUserConfig {
 		_, own := g.user.agent()
 		maps.Copy(agent, asTable(clone(own)))
-		if exists(g.user.workspace()) {
+		if fspath.Exists(g.user.workspace()) {
 			workspace = g.user.workspace()
 		}
 	} else if model := g.user.setting("model"); model != nil {
@@ -110,7 +111,7 @@ func (g *gateway) keepPrivate(c table) {
 	if internal != nil {
 		c["hooks"] = table{"internal": internal}
 		set(internal, "entries.boot-md.enabled", false)
-		if dir := filepath.Join(g.user.state, "hooks"); exists(dir) {
+		if dir := filepath.Join(g.user.state, "hooks"); fspath.Exists(dir) {
 			extend(internal, "load.extraDirs", literal(dir))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // A bench is a user's home, and a Config that belongs to it.
@@ -123,7 +124,7 @@ func TestSafetyTheGatewayIsPrivate(t *testing.T) {
 		"plugins.allow": []any{"own", "reins"}, "plugins.entries.codex": nil, "plugins.entries.discord": nil,
 		"mcp.servers.Reins": nil, "mcp.servers.mounted": nil, "mcp.servers.kept.command": "z", "mcp.servers.reins.url": "http://hub",
 	})
-	if paths := texts(get(config, "plugins.load.paths")); len(paths) != 2 || paths[0] != own || !exists(filepath.Join(paths[1], manifest)) {
+	if paths := texts(get(config, "plugins.load.paths")); len(paths) != 2 || paths[0] != own || !fspath.Exists(filepath.Join(paths[1], manifest)) {
 		t.Errorf("the plugins are %q, want the user's own and ours", paths)
 	}
 	if slices.Contains(texts(get(config, "plugins.deny")), pluginID) {
@@ -228,7 +229,7 @@ func TestASessionOutlivesItsSecrets(t *testing.T) {
 	record, _ := json.Marshal(table{"dir": b.Dir, "prompt": "hello"})
 	b.check(os.WriteFile(s.record(), record, 0o600))
 	b.release()
-	if exists(s.launch()) || exists(s.dotenv()) || exists(string(sessionOf(b.Harness, unused.Session))) {
+	if fspath.Exists(s.launch()) || fspath.Exists(s.dotenv()) || fspath.Exists(string(sessionOf(b.Harness, unused.Session))) {
 		t.Error("a secret or a session without a prompt is left")
 	}
 	if diff := cmp.Diff([]driver.NativeSession{{ID: l.Session, Title: "hello"}}, Sessions(b.Config)); diff != "" {
@@ -236,7 +237,7 @@ func TestASessionOutlivesItsSecrets(t *testing.T) {
 	}
 
 	b.check(os.Mkdir(s.launch(), 0o700)) // as a killed process leaves it
-	if b.prepare(nil); exists(s.launch()) {
+	if b.prepare(nil); fspath.Exists(s.launch()) {
 		t.Error("the next launch leaves a dead one's secrets")
 	}
 	for id, want := range map[string]error{l.Session: nil, unused.Session: driver.ErrSessionGone, "x/../" + l.Session: driver.ErrSessionGone} {

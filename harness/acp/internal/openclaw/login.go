@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // Login is the command that stores a key.
@@ -87,7 +87,8 @@ func readProfiles(ctx context.Context, path, query string) map[string]profile {
 	if _, err := os.Stat(path + "-wal"); err != nil {
 		mode = "mode=ro&immutable=1"
 	}
-	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: mode}
+	source := fspath.URL(path)
+	source.RawQuery = mode
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
 		return store.Profiles

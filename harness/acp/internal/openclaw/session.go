@@ -15,6 +15,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/transcript"
 )
 
@@ -40,7 +41,7 @@ func (s session) record() string { return filepath.Join(string(s), "record.json"
 
 func (s session) lock() *flock.Flock { return flock.New(filepath.Join(string(s), "lock")) }
 
-func (s session) used() bool { return exists(s.record()) }
+func (s session) used() bool { return fspath.Exists(s.record()) }
 
 // lockWait lets a gateway that is stopping finish.
 const lockWait = 30 * time.Second
@@ -88,7 +89,7 @@ func (s session) release(lock *flock.Flock) error {
 // sweep tidies up after processes that were killed.
 func sweep(h driver.Harness, except session) {
 	for _, s := range sessionsOf(h) {
-		if s == except || !exists(s.launch()) {
+		if s == except || !fspath.Exists(s.launch()) {
 			continue
 		}
 		lock := s.lock()
@@ -119,9 +120,4 @@ func Sessions(cfg driver.Config) (found []driver.NativeSession) {
 		}
 	}
 	return found
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -9,13 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/titanous/json5"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -59,7 +59,7 @@ func readUser(h driver.Harness) (*user, error) {
 
 func (u *user) expand(path string) string {
 	path = os.Expand(path, func(name string) string { return cmp.Or(u.h.Getenv(name), "$"+name) })
-	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
+	if fspath.InHome(path) {
 		return filepath.Join(u.home, path[1:])
 	}
 	return path
@@ -105,9 +105,7 @@ func include(value any, dir string, depth int) (_ any, err error) {
 	}
 	var included any
 	for _, file := range files {
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(dir, file)
-		}
+		file = fspath.From(dir, file)
 		part, err := readConfig(file, depth+1)
 		if err != nil {
 			return nil, err

@@ -12,11 +12,12 @@ import (
 	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/scratch"
 	"github.com/reins/reins/harness/internal/vet"
+	"github.com/reins/reins/internal/fspath"
 )
 
 // projectFile returns nothing in the home, where that file is the user's.
 func (p *plan) projectFile() string {
-	if vet.Resolve(p.Dir) == vet.Resolve(vet.Home(p.Harness)) {
+	if fspath.Real(p.Dir) == fspath.Real(vet.Home(p.Harness)) {
 		return ""
 	}
 	return filepath.Join(p.Dir, ".qwen", "settings.json")
@@ -70,10 +71,10 @@ func (p *plan) decideTrust() error {
 // trustList distrusts the folders above the process's too, or it would load their variables.
 func (p *plan) trustList() object {
 	list := object{}
-	for _, dir := range slices.Concat(vet.UpFrom(vet.Resolve(p.dir)), []string{vet.Resolve(p.Dir)}) {
+	for _, dir := range slices.Concat(vet.UpFrom(fspath.Real(p.dir)), []string{fspath.Real(p.Dir)}) {
 		list[dir] = "DO_NOT_TRUST"
 	}
-	list[vet.Resolve(p.Command.Dir)] = "TRUST_FOLDER"
+	list[fspath.Real(p.Command.Dir)] = "TRUST_FOLDER"
 	return list
 }
 
@@ -81,8 +82,8 @@ func (p *plan) trustList() object {
 // workspace up to the home.
 func (p *plan) ignoredFiles() (files []string) {
 	candidates := []string{p.projectFile()}
-	for _, dir := range vet.UpFrom(vet.Resolve(p.Dir)) {
-		if dir == vet.Resolve(vet.Home(p.Harness)) {
+	for _, dir := range vet.UpFrom(fspath.Real(p.Dir)) {
+		if dir == fspath.Real(vet.Home(p.Harness)) {
 			break
 		}
 		candidates = append(candidates, filepath.Join(dir, ".qwen", ".env"), filepath.Join(dir, ".env"))
