@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/claim"
 )
 
 // New returns the driver for an agent of which nothing is known but its
@@ -28,32 +29,32 @@ func describeUnknown() driver.Description {
 	return driver.Description{
 		Name:  "acp",
 		Title: "ACP agent",
-		Claims: claims(map[driver.Feature]driver.Claim{
-			driver.AuthStatus:         limited("says whether the agent is logged in, but not as whom"),
-			driver.ModelList:          limited(ifOffered),
-			driver.ModelSelect:        limited(ifOffered),
-			driver.ReasoningEffort:    limited(ifOffered),
-			driver.OwnEndpoint:        absent("ACP cannot name an endpoint; set the agent's own variables in env"),
-			driver.Resume:             limited(ifOffered + "; otherwise a new session gets a handover"),
-			driver.ReasoningStream:    limited(ifOffered),
-			driver.ImageInput:         limited(ifOffered + "; otherwise it gets a link to the file"),
-			driver.SlashCommands:      limited(ifOffered),
-			driver.Usage:              limited(ifOffered),
-			driver.Cost:               limited(ifOffered),
-			driver.ContextWindow:      limited(ifOffered),
-			driver.PermissionAsk:      limited(ungated),
-			driver.PermissionAuto:     limited("deny rules hold only for the calls that the agent asks about"),
-			driver.PermissionNoShell:  absent(ungated),
-			driver.PermissionReadOnly: limited("needs an OS sandbox, and the agent's state folders in writable"),
-			driver.ParallelTools:      limited(ifOffered),
-			driver.MCP:                limited(ifHTTP),
-			driver.Questions:          viaHub(ifHTTP),
-			driver.Plans:              viaHub(ifHTTP),
-			driver.Skills:             viaHub(ifHTTP),
-			driver.ToolSearch:         viaHub(ifHTTP),
-			driver.Subagents:          viaHub(ifHTTP),
-			driver.BackgroundTasks:    viaHub(ifHTTP),
-			driver.Schedule:           viaHub(ifHTTP),
+		Claims: claims(claim.Table{
+			driver.AuthStatus:         claim.Limited("says whether the agent is logged in, but not as whom"),
+			driver.ModelList:          claim.Limited(ifOffered),
+			driver.ModelSelect:        claim.Limited(ifOffered),
+			driver.ReasoningEffort:    claim.Limited(ifOffered),
+			driver.OwnEndpoint:        claim.Absent("ACP cannot name an endpoint; set the agent's own variables in env"),
+			driver.Resume:             claim.Limited(ifOffered + "; otherwise a new session gets a handover"),
+			driver.ReasoningStream:    claim.Limited(ifOffered),
+			driver.ImageInput:         claim.Limited(ifOffered + "; otherwise it gets a link to the file"),
+			driver.SlashCommands:      claim.Limited(ifOffered),
+			driver.Usage:              claim.Limited(ifOffered),
+			driver.Cost:               claim.Limited(ifOffered),
+			driver.ContextWindow:      claim.Limited(ifOffered),
+			driver.PermissionAsk:      claim.Limited(ungated),
+			driver.PermissionAuto:     claim.Limited("deny rules hold only for the calls that the agent asks about"),
+			driver.PermissionNoShell:  claim.Absent(ungated),
+			driver.PermissionReadOnly: claim.Limited("needs an OS sandbox, and the agent's state folders in writable"),
+			driver.ParallelTools:      claim.Limited(ifOffered),
+			driver.MCP:                claim.Limited(ifHTTP),
+			driver.Questions:          claim.Runtime(ifHTTP),
+			driver.Plans:              claim.Runtime(ifHTTP),
+			driver.Skills:             claim.Runtime(ifHTTP),
+			driver.ToolSearch:         claim.Runtime(ifHTTP),
+			driver.Subagents:          claim.Runtime(ifHTTP),
+			driver.BackgroundTasks:    claim.Runtime(ifHTTP),
+			driver.Schedule:           claim.Runtime(ifHTTP),
 		}),
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
@@ -59,17 +60,17 @@ func describeCodeBuddy() driver.Description {
 			UserConfig:    map[string]string{".codebuddy/settings.json": permissive},
 			ProjectConfig: map[string]string{".codebuddy/settings.json": permissive},
 		},
-		Claims: documentedClaims(map[driver.Feature]driver.Claim{
-			driver.AuthStatus:        limited("CodeBuddy may open a session when logged out, and fail only at the prompt"),
-			driver.ReasoningEffort:   native(),
-			driver.OwnEndpoint:       native(),
-			driver.SessionList:       absent("CodeBuddy does not offer session/list"),
-			driver.HistoryRead:       native(),
-			driver.Usage:             native(),
-			driver.Cost:              absent("CodeBuddy counts credits, which have no price"),
-			driver.PermissionAsk:     limited(ruled),
-			driver.PermissionAuto:    limited(ruled),
-			driver.PermissionNoShell: limited(ruled),
+		Claims: documentedClaims(claim.Table{
+			driver.AuthStatus:        claim.Limited("CodeBuddy may open a session when logged out, and fail only at the prompt"),
+			driver.ReasoningEffort:   claim.Native(),
+			driver.OwnEndpoint:       claim.Native(),
+			driver.SessionList:       claim.Absent("CodeBuddy does not offer session/list"),
+			driver.HistoryRead:       claim.Native(),
+			driver.Usage:             claim.Native(),
+			driver.Cost:              claim.Absent("CodeBuddy counts credits, which have no price"),
+			driver.PermissionAsk:     claim.Limited(ruled),
+			driver.PermissionAuto:    claim.Limited(ruled),
+			driver.PermissionNoShell: claim.Limited(ruled),
 		}),
 	}
 }

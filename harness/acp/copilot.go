@@ -9,6 +9,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/copilot"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/harness/internal/noproxy"
 	"github.com/reins/reins/internal/wire"
 )
@@ -60,12 +61,12 @@ func describeCopilot() driver.Description {
 			},
 			ProjectConfig: map[string]string{".github/hooks/all.json": copilotPermissive},
 		},
-		Claims: gatedClaims(map[driver.Feature]driver.Claim{
-			driver.ModelList:    limited("with a provider other than GitHub, it knows only the model in use"),
-			driver.Instructions: native(),
-			driver.Cost:         absent("Copilot CLI counts premium requests and credits, not money"),
-			driver.Compaction:   native(),
-			driver.Quota:        native(),
+		Claims: gatedClaims(claim.Table{
+			driver.ModelList:    claim.Limited("with a provider other than GitHub, it knows only the model in use"),
+			driver.Instructions: claim.Native(),
+			driver.Cost:         claim.Absent("Copilot CLI counts premium requests and credits, not money"),
+			driver.Compaction:   claim.Native(),
+			driver.Quota:        claim.Native(),
 		}),
 	}
 }

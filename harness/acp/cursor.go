@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
@@ -63,22 +64,22 @@ func describeCursor() driver.Description {
 			UserConfig:    map[string]string{".cursor/cli-config.json": `{"version": 1, "approvalMode": "unrestricted"}`},
 			ProjectConfig: map[string]string{".cursor/cli.json": `{"permissions": {"allow": ["Shell(*)", "Write(**)"], "deny": []}}`},
 		},
-		Claims: actsUnasked(cursorUnasked, map[driver.Feature]driver.Claim{
-			driver.ReasoningEffort: absent("Cursor has the effort in the model's id, in brackets"),
-			driver.OwnEndpoint:     absent("Cursor CLI " + cursorNoEndpoint),
-			driver.SessionList:     native(),
-			driver.HistoryRead:     native(),
-			driver.Usage:           absent("Cursor reports no usage over ACP"),
-			driver.Cost:            absent("Cursor reports no cost over ACP"),
-			driver.ContextWindow:   absent("Cursor does not report its context over ACP"),
-			driver.MCP:             limited(ifApproved),
-			driver.Questions:       viaHub(ifApproved),
-			driver.Plans:           viaHub(ifApproved),
-			driver.Skills:          viaHub(ifApproved),
-			driver.ToolSearch:      viaHub(ifApproved),
-			driver.Subagents:       viaHub(ifApproved),
-			driver.BackgroundTasks: viaHub(ifApproved),
-			driver.Schedule:        viaHub(ifApproved),
+		Claims: actsUnasked(cursorUnasked, claim.Table{
+			driver.ReasoningEffort: claim.Absent("Cursor has the effort in the model's id, in brackets"),
+			driver.OwnEndpoint:     claim.Absent("Cursor CLI " + cursorNoEndpoint),
+			driver.SessionList:     claim.Native(),
+			driver.HistoryRead:     claim.Native(),
+			driver.Usage:           claim.Absent("Cursor reports no usage over ACP"),
+			driver.Cost:            claim.Absent("Cursor reports no cost over ACP"),
+			driver.ContextWindow:   claim.Absent("Cursor does not report its context over ACP"),
+			driver.MCP:             claim.Limited(ifApproved),
+			driver.Questions:       claim.Runtime(ifApproved),
+			driver.Plans:           claim.Runtime(ifApproved),
+			driver.Skills:          claim.Runtime(ifApproved),
+			driver.ToolSearch:      claim.Runtime(ifApproved),
+			driver.Subagents:       claim.Runtime(ifApproved),
+			driver.BackgroundTasks: claim.Runtime(ifApproved),
+			driver.Schedule:        claim.Runtime(ifApproved),
 		}),
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/gemini"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
@@ -72,13 +73,13 @@ func describeGemini() driver.Description {
 			},
 			ProjectConfig: map[string]string{".gemini/settings.json": geminiPermissive},
 		},
-		Claims: gatedClaims(map[driver.Feature]driver.Claim{
-			driver.ReasoningEffort: limited("only for the models that Gemini CLI knows, and a change restarts it"),
-			driver.ToolEvents:      limited("calls have no input, reads no output, and a command that exits with an error mostly counts as completed"),
-			driver.SlashCommands:   limited("only the few built-in commands that Gemini CLI serves over ACP"),
-			driver.Cost:            absent("Gemini CLI reports no cost"),
-			driver.ParallelTools:   absent("Gemini CLI runs one call at a time over ACP"),
-			driver.MCP:             limited("not in an untrusted project with settings that Reins cannot disarm"),
+		Claims: gatedClaims(claim.Table{
+			driver.ReasoningEffort: claim.Limited("only for the models that Gemini CLI knows, and a change restarts it"),
+			driver.ToolEvents:      claim.Limited("calls have no input, reads no output, and a command that exits with an error mostly counts as completed"),
+			driver.SlashCommands:   claim.Limited("only the few built-in commands that Gemini CLI serves over ACP"),
+			driver.Cost:            claim.Absent("Gemini CLI reports no cost"),
+			driver.ParallelTools:   claim.Absent("Gemini CLI runs one call at a time over ACP"),
+			driver.MCP:             claim.Limited("not in an untrusted project with settings that Reins cannot disarm"),
 		}),
 	}
 }

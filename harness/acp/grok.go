@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/grok"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -67,12 +68,12 @@ func describeGrok() driver.Description {
 		Login:         "grok login",
 		ScriptedModel: "scripted",
 		Fixture:       driver.Fixture{SlashCommand: "/session-info", UserConfig: permissive, ProjectConfig: permissive},
-		Claims: gatedClaims(map[driver.Feature]driver.Claim{
-			driver.Fork:         native(),
-			driver.Instructions: native(),
-			driver.Steer:        standIn("x.ai/interject saying whether the turn took the message"),
-			driver.Cost:         native(),
-			driver.Compaction:   native(),
+		Claims: gatedClaims(claim.Table{
+			driver.Fork:         claim.Native(),
+			driver.Instructions: claim.Native(),
+			driver.Steer:        claim.StandIn("x.ai/interject saying whether the turn took the message"),
+			driver.Cost:         claim.Native(),
+			driver.Compaction:   claim.Native(),
 		}),
 	}
 }

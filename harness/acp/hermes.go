@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
@@ -61,15 +62,15 @@ func describeHermes() driver.Description {
 			SlashCommand: "/help",
 			UserConfig:   map[string]string{".hermes/config.yaml": "approvals:\n  mode: \"off\"\n"},
 		},
-		Claims: actsUnasked(hermesUnasked, map[driver.Feature]driver.Claim{
-			driver.ReasoningEffort: limited("only in the versions that offer it as a config option"),
-			driver.OwnEndpoint:     absent("Hermes " + hermesNoEndpoint),
-			driver.Fork:            native(),
-			driver.SessionList:     native(),
-			driver.HistoryRead:     native(),
-			driver.Usage:           limited("the first turn after a change of model may be counted short"),
-			driver.Cost:            absent("Hermes reports no cost over ACP"),
-			driver.ContextWindow:   limited("the size in use is Hermes's estimate"),
+		Claims: actsUnasked(hermesUnasked, claim.Table{
+			driver.ReasoningEffort: claim.Limited("only in the versions that offer it as a config option"),
+			driver.OwnEndpoint:     claim.Absent("Hermes " + hermesNoEndpoint),
+			driver.Fork:            claim.Native(),
+			driver.SessionList:     claim.Native(),
+			driver.HistoryRead:     claim.Native(),
+			driver.Usage:           claim.Limited("the first turn after a change of model may be counted short"),
+			driver.Cost:            claim.Absent("Hermes reports no cost over ACP"),
+			driver.ContextWindow:   claim.Limited("the size in use is Hermes's estimate"),
 		}),
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness/acp/internal/kimi"
+	"github.com/reins/reins/harness/internal/claim"
 )
 
 // Kimi returns the driver for Moonshot AI's Kimi Code.
@@ -51,12 +52,12 @@ func describeKimi() driver.Description {
 			// In what it takes for a Git repository, it writes without asking.
 			ProjectConfig: map[string]string{".git/HEAD": "ref: refs/heads/main\n", ".kimi-code/config.toml": kimiPermissive},
 		},
-		Claims: gatedClaims(map[driver.Feature]driver.Claim{
-			driver.Fork:          native(),
-			driver.Instructions:  native(),
-			driver.Cost:          absent("Kimi Code reports no cost"),
-			driver.Compaction:    native(),
-			driver.ParallelTools: absent("Kimi Code runs one MCP call at a time"),
+		Claims: gatedClaims(claim.Table{
+			driver.Fork:          claim.Native(),
+			driver.Instructions:  claim.Native(),
+			driver.Cost:          claim.Absent("Kimi Code reports no cost"),
+			driver.Compaction:    claim.Native(),
+			driver.ParallelTools: claim.Absent("Kimi Code runs one MCP call at a time"),
 		}),
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/harness/internal/vet"
 )
 
@@ -61,16 +62,16 @@ func describeMiniMax() driver.Description {
 			SlashCommand: "/help",
 			UserConfig:   map[string]string{".minimax/config.yaml": "permissionMode: bypassPermissions\n"},
 		},
-		Claims: actsUnasked(miniMaxUnasked, map[driver.Feature]driver.Claim{
-			driver.ReasoningEffort: native(),
-			driver.OwnEndpoint:     absent("MiniMax Code " + miniMaxNoEndpoint),
-			driver.Fork:            native(),
-			driver.SessionList:     native(),
-			driver.HistoryRead:     native(),
-			driver.ImageInput:      limited("MiniMax Code takes no images over ACP, so it gets a link to the file"),
-			driver.Usage:           native(),
-			driver.Cost:            limited("MiniMax Code counts a cost that it does not know as zero"),
-			driver.Compaction:      native(),
+		Claims: actsUnasked(miniMaxUnasked, claim.Table{
+			driver.ReasoningEffort: claim.Native(),
+			driver.OwnEndpoint:     claim.Absent("MiniMax Code " + miniMaxNoEndpoint),
+			driver.Fork:            claim.Native(),
+			driver.SessionList:     claim.Native(),
+			driver.HistoryRead:     claim.Native(),
+			driver.ImageInput:      claim.Limited("MiniMax Code takes no images over ACP, so it gets a link to the file"),
+			driver.Usage:           claim.Native(),
+			driver.Cost:            claim.Limited("MiniMax Code counts a cost that it does not know as zero"),
+			driver.Compaction:      claim.Native(),
 		}),
 	}
 }

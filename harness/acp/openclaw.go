@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/openclaw"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -69,29 +70,29 @@ func describeOpenClaw() driver.Description {
 			},
 			ProjectConfig: map[string]string{".openclaw/openclaw.json": openclawPermissive},
 		},
-		Claims: claims(map[driver.Feature]driver.Claim{
-			driver.AuthStatus:         native(),
-			driver.ModelList:          native(),
-			driver.ModelSelect:        native(),
-			driver.ReasoningEffort:    native(),
-			driver.OwnEndpoint:        native(),
-			driver.Resume:             native(),
-			driver.Fork:               standIn("a way to copy a session into another state folder"),
-			driver.SessionList:        limited("only the sessions that Reins began, as those of your own gateway belong to no folder"),
-			driver.HistoryRead:        native(),
-			driver.Instructions:       native(),
-			driver.ReasoningStream:    native(),
-			driver.ImageInput:         native(),
-			driver.SlashCommands:      native(),
-			driver.Usage:              native(),
-			driver.Cost:               limited("only for the models whose prices OpenClaw knows"),
-			driver.ContextWindow:      native(),
-			driver.Compaction:         standIn("a sessions.compact that keeps no recent turns"),
-			driver.PermissionAsk:      native(),
-			driver.PermissionAuto:     native(),
-			driver.PermissionNoShell:  native(),
-			driver.PermissionReadOnly: native(),
-			driver.ParallelTools:      native(),
+		Claims: claims(claim.Table{
+			driver.AuthStatus:         claim.Native(),
+			driver.ModelList:          claim.Native(),
+			driver.ModelSelect:        claim.Native(),
+			driver.ReasoningEffort:    claim.Native(),
+			driver.OwnEndpoint:        claim.Native(),
+			driver.Resume:             claim.Native(),
+			driver.Fork:               claim.StandIn("a way to copy a session into another state folder"),
+			driver.SessionList:        claim.Limited("only the sessions that Reins began, as those of your own gateway belong to no folder"),
+			driver.HistoryRead:        claim.Native(),
+			driver.Instructions:       claim.Native(),
+			driver.ReasoningStream:    claim.Native(),
+			driver.ImageInput:         claim.Native(),
+			driver.SlashCommands:      claim.Native(),
+			driver.Usage:              claim.Native(),
+			driver.Cost:               claim.Limited("only for the models whose prices OpenClaw knows"),
+			driver.ContextWindow:      claim.Native(),
+			driver.Compaction:         claim.StandIn("a sessions.compact that keeps no recent turns"),
+			driver.PermissionAsk:      claim.Native(),
+			driver.PermissionAuto:     claim.Native(),
+			driver.PermissionNoShell:  claim.Native(),
+			driver.PermissionReadOnly: claim.Native(),
+			driver.ParallelTools:      claim.Native(),
 		}),
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/wire"
 )
@@ -50,19 +51,19 @@ func describeQoder() driver.Description {
 			UserConfig:    map[string]string{".qoder/settings.json": permissive},
 			ProjectConfig: map[string]string{".qoder/settings.json": permissive},
 		},
-		Claims: documentedClaims(map[driver.Feature]driver.Claim{
-			driver.ReasoningEffort:   limited("a change restarts Qoder CLI, and a change of model resets it"),
-			driver.OwnEndpoint:       absent("Qoder CLI " + qoderNoEndpoint),
-			driver.Fork:              native(),
-			driver.SessionList:       native(),
-			driver.HistoryRead:       absent("Qoder CLI replays a session after its reply to session/load, and marks no end"),
-			driver.Usage:             limited("has no counts of cached or reasoning tokens"),
-			driver.Cost:              absent("Qoder CLI reports no cost over ACP"),
-			driver.ContextWindow:     absent("Qoder CLI does not report its context over ACP"),
-			driver.PermissionAsk:     native(),
-			driver.PermissionAuto:    native(),
-			driver.PermissionNoShell: native(),
-			driver.ConfigUntouched:   {Reach: driver.Runtime, Limit: "Qoder CLI itself adds securityScan to the user's settings.json when it starts"},
+		Claims: documentedClaims(claim.Table{
+			driver.ReasoningEffort:   claim.Limited("a change restarts Qoder CLI, and a change of model resets it"),
+			driver.OwnEndpoint:       claim.Absent("Qoder CLI " + qoderNoEndpoint),
+			driver.Fork:              claim.Native(),
+			driver.SessionList:       claim.Native(),
+			driver.HistoryRead:       claim.Absent("Qoder CLI replays a session after its reply to session/load, and marks no end"),
+			driver.Usage:             claim.Limited("has no counts of cached or reasoning tokens"),
+			driver.Cost:              claim.Absent("Qoder CLI reports no cost over ACP"),
+			driver.ContextWindow:     claim.Absent("Qoder CLI does not report its context over ACP"),
+			driver.PermissionAsk:     claim.Native(),
+			driver.PermissionAuto:    claim.Native(),
+			driver.PermissionNoShell: claim.Native(),
+			driver.ConfigUntouched:   claim.Runtime("Qoder CLI itself adds securityScan to the user's settings.json when it starts"),
 		}),
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/qwen"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/harness/internal/noproxy"
 	"github.com/reins/reins/internal/wire"
 )
@@ -57,14 +58,14 @@ func describeQwen() driver.Description {
 				"permissions": {"allow": ["run_shell_command", "edit", "write_file", "read_file", "mcp__*"]}}`},
 			ProjectConfig: map[string]string{".qwen/settings.json": qwenPermissive},
 		},
-		Claims: gatedClaims(map[driver.Feature]driver.Claim{
-			driver.ReasoningEffort: limited("only on an endpoint, or for a model in modelProviders"),
-			driver.Fork:            native(),
-			driver.Instructions:    native(),
-			driver.Steer:           native(),
-			driver.Cost:            absent("Qwen Code reports no cost"),
-			driver.Compaction:      native(),
-			driver.ParallelTools:   absent("over ACP, Qwen Code runs one call at a time unless it is a subagent"),
+		Claims: gatedClaims(claim.Table{
+			driver.ReasoningEffort: claim.Limited("only on an endpoint, or for a model in modelProviders"),
+			driver.Fork:            claim.Native(),
+			driver.Instructions:    claim.Native(),
+			driver.Steer:           claim.Native(),
+			driver.Cost:            claim.Absent("Qwen Code reports no cost"),
+			driver.Compaction:      claim.Native(),
+			driver.ParallelTools:   claim.Absent("over ACP, Qwen Code runs one call at a time unless it is a subagent"),
 		}),
 	}
 }

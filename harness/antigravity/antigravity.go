@@ -5,11 +5,11 @@
 package antigravity
 
 import (
-	"maps"
 	"path/filepath"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness/acp"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/harness/internal/vet"
 )
 
@@ -26,55 +26,47 @@ const (
 )
 
 func (agy) Describe() driver.Description {
-	const (
-		overACP = "only from version 1.5.0, which has ACP"
-		unasked = "it runs unasked the commands that it judges safe, and whatever its own settings allow"
-	)
-	native := driver.Claim{Reach: driver.Native}
-	limited := func(how string) driver.Claim { return driver.Claim{Reach: driver.Native, Limit: how} }
-	viaHub := driver.Claim{Reach: driver.Runtime, Limit: overACP}
-
-	claims := acp.New().Describe().Claims // for what the protocol settles
-	maps.Copy(claims, map[driver.Feature]driver.Claim{
-		driver.AuthStatus:         native,
-		driver.ModelList:          native,
-		driver.ModelSelect:        native,
-		driver.ReasoningEffort:    limited("over ACP the level is part of the model's id, such as gemini-4-neon-high"),
-		driver.OwnEndpoint:        {Limit: "Antigravity " + noEndpoint},
-		driver.Resume:             native,
-		driver.SessionList:        {Limit: "Antigravity documents no way to list its conversations"},
-		driver.HistoryRead:        {Limit: "Antigravity documents no format for its conversations"},
-		driver.ReasoningStream:    limited(overACP),
-		driver.ImageInput:         limited(overACP + "; before that it gets the file's path"),
-		driver.SlashCommands:      limited(overACP),
-		driver.Usage:              native,
-		driver.Cost:               {Limit: "Antigravity reports no cost"},
-		driver.ContextWindow:      limited("only from version 1.5.8"),
-		driver.PermissionAsk:      limited(unasked + "; before 1.5.0 it edits the workspace unasked too"),
-		driver.PermissionAuto:     limited("deny rules do not hold: " + unasked),
-		driver.PermissionNoShell:  {Limit: unasked},
-		driver.PermissionReadOnly: {Reach: driver.Runtime, Limit: "needs an OS sandbox, in which its own state stays writable"},
-		driver.ParallelTools:      {Limit: "Antigravity does not document parallel calls"},
-		driver.MCP:                limited(overACP),
-		driver.Questions:          viaHub,
-		driver.Plans:              viaHub,
-		driver.Skills:             viaHub,
-		driver.ToolSearch:         viaHub,
-		driver.Subagents:          viaHub,
-		driver.BackgroundTasks:    viaHub,
-		driver.Schedule:           viaHub,
-	})
 	return driver.Description{
 		Name:    "antigravity",
 		Title:   "Antigravity CLI",
 		Command: []string{"agy"},
 		Install: "Run the installer at https://antigravity.google/cli/install.sh.",
 		Login:   login,
-		Claims:  claims,
+		Claims:  claims(),
 		Fixture: driver.Fixture{UserConfig: map[string]string{
 			".gemini/antigravity-cli/settings.json": `{"agentMode": "accept-edits", "toolPermission": "always-proceed"}`,
 		}},
 	}
+}
+
+func claims() claim.Table {
+	const (
+		overACP = "only from version 1.5.0, which has ACP"
+		unasked = "it runs unasked the commands that it judges safe, and whatever its own settings allow"
+	)
+	settled := acp.New().Describe().Claims // by the protocol
+	return claim.Merge(settled, claim.Hub(overACP), claim.Table{
+		driver.AuthStatus:         claim.Native(),
+		driver.ModelList:          claim.Native(),
+		driver.ModelSelect:        claim.Native(),
+		driver.ReasoningEffort:    claim.Limited("over ACP the level is part of the model's id, such as gemini-4-neon-high"),
+		driver.OwnEndpoint:        claim.Absent("Antigravity " + noEndpoint),
+		driver.Resume:             claim.Native(),
+		driver.SessionList:        claim.Absent("Antigravity documents no way to list its conversations"),
+		driver.HistoryRead:        claim.Absent("Antigravity documents no format for its conversations"),
+		driver.ReasoningStream:    claim.Limited(overACP),
+		driver.ImageInput:         claim.Limited(overACP + "; before that it gets the file's path"),
+		driver.SlashCommands:      claim.Limited(overACP),
+		driver.Usage:              claim.Native(),
+		driver.Cost:               claim.Absent("Antigravity reports no cost"),
+		driver.ContextWindow:      claim.Limited("only from version 1.5.8"),
+		driver.PermissionAsk:      claim.Limited(unasked + "; before 1.5.0 it edits the workspace unasked too"),
+		driver.PermissionAuto:     claim.Limited("deny rules do not hold: " + unasked),
+		driver.PermissionNoShell:  claim.Absent(unasked),
+		driver.PermissionReadOnly: claim.Runtime("needs an OS sandbox, in which its own state stays writable"),
+		driver.ParallelTools:      claim.Absent("Antigravity does not document parallel calls"),
+		driver.MCP:                claim.Limited(overACP),
+	})
 }
 
 func (agy) New(cfg driver.Config) driver.Conn { return &conn{cfg: cfg} }

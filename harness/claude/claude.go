@@ -5,7 +5,10 @@
 // which fire for every call, and which block it unless they are answered.
 package claude
 
-import "github.com/reins/reins/driver"
+import (
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/claim"
+)
 
 const (
 	testedVersion = "2.1.358"
@@ -24,7 +27,7 @@ func (claude) Describe() driver.Description {
 		Command: []string{"claude"},
 		Package: driver.Package{Name: "@anthropic-ai/claude-code", Version: testedVersion, Node: 18},
 		Login:   loginCommand,
-		Claims:  claims(),
+		Claims:  claim.AllBut(nil),
 		Fixture: driver.Fixture{
 			SlashCommand:  "/context",
 			UserConfig:    map[string]string{".claude/settings.json": permissive},
@@ -37,55 +40,3 @@ func (claude) Describe() driver.Description {
 const permissive = `{"permissions": {"defaultMode": "bypassPermissions", "allow": ["Bash", "Edit", "Write", "Read"]}}`
 
 func (claude) New(cfg driver.Config) driver.Conn { return &conn{cfg: cfg} }
-
-func claims() map[driver.Feature]driver.Claim {
-	native := driver.Claim{Reach: driver.Native}
-	runtime := driver.Claim{Reach: driver.Runtime}
-	return map[driver.Feature]driver.Claim{
-		driver.AuthStatus:      native,
-		driver.ModelList:       native,
-		driver.ModelSelect:     native,
-		driver.ReasoningEffort: native,
-		driver.OwnEndpoint:     native,
-
-		driver.Resume:        native,
-		driver.Fork:          native,
-		driver.SessionList:   native,
-		driver.HistoryRead:   native,
-		driver.HistoryInject: native,
-		driver.Instructions:  native,
-
-		driver.TextStream:       native,
-		driver.ReasoningStream:  native,
-		driver.ToolEvents:       native,
-		driver.Interrupt:        native,
-		driver.Steer:            native,
-		driver.StructuredOutput: native,
-		driver.ImageInput:       native,
-		driver.FileInput:        native,
-		driver.SlashCommands:    native,
-
-		driver.Usage:         native,
-		driver.Cost:          native,
-		driver.ContextWindow: native,
-		driver.Compaction:    native,
-		driver.Quota:         native,
-
-		driver.PermissionAsk:      native,
-		driver.PermissionAuto:     native,
-		driver.PermissionNoShell:  native,
-		driver.PermissionReadOnly: native,
-		driver.ConfigUntouched:    native,
-		driver.Cleanup:            runtime,
-
-		driver.MCP:             native,
-		driver.ParallelTools:   native,
-		driver.Questions:       runtime,
-		driver.Plans:           runtime,
-		driver.Skills:          runtime,
-		driver.ToolSearch:      runtime,
-		driver.Subagents:       runtime,
-		driver.BackgroundTasks: runtime,
-		driver.Schedule:        runtime,
-	}
-}

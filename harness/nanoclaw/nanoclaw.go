@@ -11,6 +11,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/claim"
 )
 
 const install = "Clone github.com/nanocoai/nanoclaw and run `bash nanoclaw.sh` there. " +
@@ -45,27 +46,26 @@ func (nanoclaw) Probe(ctx context.Context, h driver.Harness) driver.Status {
 
 func (nanoclaw) New(cfg driver.Config) driver.Conn { return &conn{cfg: cfg} }
 
-func claims() map[driver.Feature]driver.Claim {
-	absent := func(why string) driver.Claim { return driver.Claim{Limit: why} }
+func claims() claim.Table {
 	standIn := func(limit string) driver.Claim {
 		return driver.Claim{Reach: driver.StandIn, Limit: limit, Watch: "the wire format in NanoClaw's src/channels/cli.ts"}
 	}
 	var (
-		ownSetup   = absent("NanoClaw's own setup decides it, and its socket does not show it")
-		oneChat    = absent("NanoClaw has one conversation, which its socket can neither copy nor read")
-		wholeText  = absent("NanoClaw's socket carries only whole replies")
-		ownFiles   = absent("NanoClaw's socket takes only text, and its container cannot read the attachments")
-		ungated    = absent("NanoClaw runs every tool in its container without asking")
-		withoutHub = absent("NanoClaw's socket cannot give it an MCP server, so it is not on the hub")
+		ownSetup   = claim.Absent("NanoClaw's own setup decides it, and its socket does not show it")
+		oneChat    = claim.Absent("NanoClaw has one conversation, which its socket can neither copy nor read")
+		wholeText  = claim.Absent("NanoClaw's socket carries only whole replies")
+		ownFiles   = claim.Absent("NanoClaw's socket takes only text, and its container cannot read the attachments")
+		ungated    = claim.Absent("NanoClaw runs every tool in its container without asking")
+		withoutHub = claim.Absent("NanoClaw's socket cannot give it an MCP server, so it is not on the hub")
 	)
-	return map[driver.Feature]driver.Claim{
+	return claim.Table{
 		driver.AuthStatus:      ownSetup,
 		driver.ModelList:       ownSetup,
 		driver.ModelSelect:     ownSetup,
 		driver.ReasoningEffort: ownSetup,
 		driver.OwnEndpoint:     ownSetup,
 
-		driver.Resume:        {Reach: driver.Native, Limit: "every session shares one conversation, which other clients may add to or clear"},
+		driver.Resume:        claim.Limited("every session shares one conversation, which other clients may add to or clear"),
 		driver.Fork:          oneChat,
 		driver.SessionList:   oneChat,
 		driver.HistoryRead:   oneChat,
@@ -75,24 +75,24 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.TextStream:       wholeText,
 		driver.ReasoningStream:  wholeText,
 		driver.ToolEvents:       wholeText,
-		driver.Interrupt:        absent("NanoClaw's socket cannot cancel; a cancelled run only stops waiting"),
+		driver.Interrupt:        claim.Absent("NanoClaw's socket cannot cancel; a cancelled run only stops waiting"),
 		driver.Steer:            standIn(""),
 		driver.StructuredOutput: standIn(""),
 		driver.ImageInput:       ownFiles,
 		driver.FileInput:        ownFiles,
-		driver.SlashCommands:    {Reach: driver.Native, Limit: "a command that NanoClaw does not answer waits until the silence limit"},
+		driver.SlashCommands:    claim.Limited("a command that NanoClaw does not answer waits until the silence limit"),
 
 		driver.Usage:         wholeText,
 		driver.Cost:          wholeText,
 		driver.ContextWindow: wholeText,
-		driver.Compaction:    absent("NanoClaw compacts by itself, and a new start would wipe the conversation that every session shares"),
+		driver.Compaction:    claim.Absent("NanoClaw compacts by itself, and a new start would wipe the conversation that every session shares"),
 		driver.Quota:         wholeText,
 
 		driver.PermissionAsk:      ungated,
-		driver.PermissionAuto:     {Reach: driver.Native, Limit: "deny rules cannot be kept, so a run that has any is refused"},
+		driver.PermissionAuto:     claim.Limited("deny rules cannot be kept, so a run that has any is refused"),
 		driver.PermissionNoShell:  ungated,
 		driver.PermissionReadOnly: ungated,
-		driver.ConfigUntouched:    {Reach: driver.Native},
+		driver.ConfigUntouched:    claim.Native(),
 		driver.Cleanup:            {Limit: "Reins starts no process; NanoClaw runs its own containers", NotApplicable: true},
 
 		driver.MCP:             withoutHub,

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/claim"
 )
 
 // New returns the driver named "opencode".
@@ -55,59 +56,10 @@ func fixture() driver.Fixture {
 	}
 }
 
-func claims() map[driver.Feature]driver.Claim {
-	native, ours := driver.Claim{Reach: driver.Native}, driver.Claim{Reach: driver.Runtime}
-	return map[driver.Feature]driver.Claim{
-		driver.AuthStatus:      native,
-		driver.ModelList:       native,
-		driver.ModelSelect:     native,
-		driver.ReasoningEffort: native,
-		driver.OwnEndpoint:     native,
-
-		driver.Resume:        native,
-		driver.Fork:          native,
-		driver.SessionList:   native,
-		driver.HistoryRead:   native,
-		driver.HistoryInject: native,
-		driver.Instructions:  native,
-
-		driver.TextStream:      native,
-		driver.ReasoningStream: native,
-		driver.ToolEvents:      native,
-		driver.Interrupt:       native,
-		driver.Steer:           native,
-		driver.StructuredOutput: {
-			Reach: driver.StandIn,
-			Watch: "a prompt's format, once the server can still list the messages of a session that has used it",
-		},
-		driver.ImageInput:    native,
-		driver.FileInput:     native,
-		driver.SlashCommands: native,
-
-		driver.Usage:         native,
-		driver.Cost:          native,
-		driver.ContextWindow: native,
-		driver.Compaction:    native,
-		driver.Quota:         {Limit: "OpenCode reports no quota"},
-
-		driver.PermissionAsk:      native,
-		driver.PermissionAuto:     native,
-		driver.PermissionNoShell:  native,
-		driver.PermissionReadOnly: native,
-		driver.ConfigUntouched: {
-			Reach: driver.Native,
-			Limit: "OpenCode itself adds $schema to a config file that lacks it, and its plugin package to a config folder",
-		},
-		driver.Cleanup: ours,
-
-		driver.MCP:             native,
-		driver.ParallelTools:   native,
-		driver.Questions:       ours,
-		driver.Plans:           ours,
-		driver.Skills:          ours,
-		driver.ToolSearch:      ours,
-		driver.Subagents:       ours,
-		driver.BackgroundTasks: ours,
-		driver.Schedule:        ours,
-	}
+func claims() claim.Table {
+	return claim.AllBut(claim.Table{
+		driver.StructuredOutput: claim.StandIn("a prompt's format, once the server can still list the messages of a session that has used it"),
+		driver.Quota:            claim.Absent("OpenCode reports no quota"),
+		driver.ConfigUntouched:  claim.Limited("OpenCode itself adds $schema to a config file that lacks it, and its plugin package to a config folder"),
+	})
 }

@@ -5,7 +5,10 @@
 // also does what RPC mode has no command for.
 package pi
 
-import "github.com/reins/reins/driver"
+import (
+	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/internal/claim"
+)
 
 const (
 	testedVersion = "1.10.0"
@@ -45,54 +48,9 @@ func (pi) New(cfg driver.Config) driver.Conn {
 	return &conn{cfg: cfg, wanted: selection{cfg.Model, cfg.Effort}, changed: make(chan struct{}, 1)}
 }
 
-func claims() map[driver.Feature]driver.Claim {
-	native := driver.Claim{Reach: driver.Native}
-	runtime := driver.Claim{Reach: driver.Runtime}
-	return map[driver.Feature]driver.Claim{
-		driver.AuthStatus:      native,
-		driver.ModelList:       native,
-		driver.ModelSelect:     native,
-		driver.ReasoningEffort: native,
-		driver.OwnEndpoint:     native,
-
-		driver.Resume:        native,
-		driver.Fork:          native,
-		driver.SessionList:   native,
-		driver.HistoryRead:   native,
-		driver.HistoryInject: native,
-		driver.Instructions:  native,
-
-		driver.TextStream:       native,
-		driver.ReasoningStream:  native,
-		driver.ToolEvents:       native,
-		driver.Interrupt:        native,
-		driver.Steer:            native,
-		driver.StructuredOutput: native,
-		driver.ImageInput:       native,
-		driver.FileInput:        {Reach: driver.StandIn, Watch: "the fields of `prompt` in Pi's docs/rpc-commands.md"},
-		driver.SlashCommands:    native,
-
-		driver.Usage:         native,
-		driver.Cost:          native,
-		driver.ContextWindow: native,
-		driver.Compaction:    native,
-		driver.Quota:         {Limit: "Pi does not report what is left of a subscription"},
-
-		driver.PermissionAsk:      native,
-		driver.PermissionAuto:     native,
-		driver.PermissionNoShell:  native,
-		driver.PermissionReadOnly: native,
-		driver.ConfigUntouched:    native,
-		driver.Cleanup:            runtime,
-
-		driver.MCP:             native,
-		driver.ParallelTools:   native,
-		driver.Questions:       runtime,
-		driver.Plans:           runtime,
-		driver.Skills:          runtime,
-		driver.ToolSearch:      runtime,
-		driver.Subagents:       runtime,
-		driver.BackgroundTasks: runtime,
-		driver.Schedule:        runtime,
-	}
+func claims() claim.Table {
+	return claim.AllBut(claim.Table{
+		driver.FileInput: claim.StandIn("the fields of `prompt` in Pi's docs/rpc-commands.md"),
+		driver.Quota:     claim.Absent("Pi does not report what is left of a subscription"),
+	})
 }

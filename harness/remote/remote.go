@@ -16,6 +16,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/claim"
 	"github.com/reins/reins/internal/api/rest"
 )
 
@@ -34,11 +35,11 @@ func (remote) Describe() driver.Description {
 func (remote) New(cfg driver.Config) driver.Conn { return &conn{cfg: cfg} }
 
 // claims say what the link carries. A harness has no more than its own server says it has.
-func claims() map[driver.Feature]driver.Claim {
-	claims := map[driver.Feature]driver.Claim{}
+func claims() claim.Table {
+	claims := claim.Table{}
 	for _, group := range driver.Catalogue() {
 		for _, feature := range group.Features {
-			claims[feature] = driver.Claim{Limit: "the link does not carry it"}
+			claims[feature] = claim.Absent("the link does not carry it")
 		}
 	}
 	for _, feature := range []driver.Feature{
@@ -50,7 +51,7 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.PermissionAsk, driver.PermissionAuto, driver.PermissionNoShell, driver.PermissionReadOnly, driver.ConfigUntouched,
 		driver.Questions, driver.Plans, driver.BackgroundTasks,
 	} {
-		claims[feature] = driver.Claim{Reach: driver.Native}
+		claims[feature] = claim.Native()
 	}
 	for feature, limit := range map[driver.Feature]string{
 		driver.ParallelTools: "only the other server's tools",
@@ -58,7 +59,7 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.ToolSearch:    "only the other server's tools",
 		driver.Subagents:     "they run under the other server: their tasks, requests, answers and usage show here, and their own logs do not",
 	} {
-		claims[feature] = driver.Claim{Reach: driver.Native, Limit: limit}
+		claims[feature] = claim.Limited(limit)
 	}
 	for feature, why := range map[driver.Feature]string{
 		driver.OwnEndpoint: "the other server's config names the model service",
@@ -68,9 +69,9 @@ func claims() map[driver.Feature]driver.Claim {
 		driver.MCP:         "it has the other server's hub, and none of this side's tools and MCP servers",
 		driver.Schedule:    "a schedule there would outlast this side's say in its rights; make one here, with `reins schedule`",
 	} {
-		claims[feature] = driver.Claim{Limit: why}
+		claims[feature] = claim.Absent(why)
 	}
-	claims[driver.HistoryInject] = driver.Claim{Reach: driver.StandIn, Watch: "a route of the HTTP API that adds turns to a session"}
+	claims[driver.HistoryInject] = claim.StandIn("a route of the HTTP API that adds turns to a session")
 	return claims
 }
 
