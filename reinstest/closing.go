@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/reins/reins/internal/phrase"
 )
 
 // closing tells the user what came of the tool calls.
@@ -13,9 +15,7 @@ func closing(results []ToolResult) string {
 	var text string
 	for _, result := range results {
 		said, failed := gist(result.Text)
-		if runes := []rune(said); len(runes) > limit {
-			said = string(runes[:limit]) + "…"
-		}
+		said = phrase.ClipRunes(said, limit)
 		switch {
 		case failed || result.IsError:
 			text = joinLines(text, "The tool failed or was denied: "+said)

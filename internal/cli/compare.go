@@ -15,7 +15,7 @@ import (
 	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/cli/console"
 	"github.com/reins/reins/internal/compare"
-	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/phrase"
 )
 
 // compareFlags are the flags of `reins compare`.
@@ -50,7 +50,7 @@ If none passed: 5 with requests denied, or 3, 4 or 6 if every run failed that wa
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch {
-			case len(f.entrants) == 0 && len(args) > 0 && !strings.Contains(args[0], " ") && config.Nearest(args[0], subcommands(cmd)) != "":
+			case len(f.entrants) == 0 && len(args) > 0 && !strings.Contains(args[0], " ") && phrase.Nearest(args[0], subcommands(cmd)) != "":
 				return unknownCommand(cmd, args)
 			case len(f.entrants) == 0:
 				return errors.New("name the agents to compare, as in: --harness claude,codex")

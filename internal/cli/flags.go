@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/reins/reins/internal/cli/console"
-	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/phrase"
 )
 
 // The values of --format.
@@ -103,7 +103,7 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	case unknown.GetSpecifiedShortnames() == "":
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-		if nearest := config.Nearest(name, names); nearest != "" {
+		if nearest := phrase.Nearest(name, names); nearest != "" {
 			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
 		}
 	}
@@ -201,8 +201,5 @@ func insteadOf(command string) string {
 
 // suggest returns the end of an error about a word that is not among those known.
 func suggest(word string, known []string, otherwise string) string {
-	if nearest := config.Nearest(word, known); nearest != "" {
-		return fmt.Sprintf("; did you mean %q?", nearest)
-	}
-	return "; " + otherwise
+	return "; " + phrase.Suggest(word, known, otherwise)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/phrase"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -62,7 +62,7 @@ func (f *taskFile) take(node *unstable.Node) error {
 	field := map[string]*string{"name": &task.Name, "prompt": &task.Prompt, "check": &task.Check}[key]
 	switch {
 	case field == nil:
-		if nearest := config.Nearest(key, []string{"name", "prompt", "check"}); nearest != "" {
+		if nearest := phrase.Nearest(key, []string{"name", "prompt", "check"}); nearest != "" {
 			return f.errorf(line, "unknown key %q: did you mean %q?", key, nearest)
 		}
 		return f.errorf(line, "unknown key %q: a task has a prompt, and may have a name and a check", key)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/phrase"
 )
 
 // maxWanted is how many rules an attempt remembers of its denied requests.
@@ -108,10 +109,7 @@ func (t *trial) work(ctx context.Context, task Task) error {
 	}
 	t.Seconds = time.Since(start).Seconds()
 	result, err := run.Result(lasting)
-	t.Usage, t.Answer = result.Usage, result.Text
-	if len(t.Answer) > maxText {
-		t.Answer = strings.ToValidUTF8(t.Answer[:maxText], "") + "…"
-	}
+	t.Usage, t.Answer = result.Usage, phrase.Clip(result.Text, maxText)
 	return err
 }
 

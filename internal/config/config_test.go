@@ -175,14 +175,6 @@ func TestErrorfFindsTheNearestLine(t *testing.T) {
 	}
 }
 
-func TestNearest(t *testing.T) {
-	for word, want := range map[string]string{"cluade": "claude", "CODEX": "codex", "claude-code": "claude", "gem": "gemini", "aider": "", "": ""} {
-		if got := Nearest(word, []string{"claude", "codex", "gemini"}); got != want {
-			t.Errorf("Nearest(%q) = %q, want %q", word, got, want)
-		}
-	}
-}
-
 func TestBaseURL(t *testing.T) {
 	for text, want := range map[string]string{
 		"http://a:1": "http://a:1", "HTTP://a/": "http://a", "https://a/api/v1/": "https://a/api", "http://v1": "http://v1",

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reins/reins/internal/phrase"
 )
 
 // A value is a part of the file, and the key that leads to it.
@@ -87,10 +89,7 @@ func advice(unknown value, known []string) string {
 	if len(unknown.key) > 1 && slices.Contains([]string{"default_harness", "fallback", "wait_for_reset", "permission", "allow", "deny", "safe_commands"}, name) {
 		return "move it to the top of the file, above the first [heading]"
 	}
-	if nearest := Nearest(name, known); nearest != "" {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
-	return "the keys here are " + strings.Join(known, ", ")
+	return phrase.Suggest(name, known, "the keys here are "+strings.Join(known, ", "))
 }
 
 // named decodes a table whose keys the user chooses.

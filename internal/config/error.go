@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -107,21 +106,4 @@ func (f *lineFinder) extend(key []string, name string, node *unstable.Node) []st
 		f.shared, f.line = n, f.Shape(node.Raw).Start.Line
 	}
 	return key
-}
-
-// Nearest returns the known word that word is most likely a slip for, or "" if
-// none is close.
-func Nearest(word string, known []string) string {
-	word = strings.ToLower(word)
-	nearest, least := "", max(2, len(word)/3)+1
-	for _, candidate := range known {
-		distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate))
-		if len(word) > 2 && (strings.Contains(candidate, word) || strings.Contains(word, candidate)) {
-			distance = min(distance, 2)
-		}
-		if distance < least {
-			nearest, least = candidate, distance
-		}
-	}
-	return nearest
 }

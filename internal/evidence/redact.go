@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reins/reins/internal/phrase"
 )
 
 // longest is how many characters of a text are kept. A violation may quote a whole file.
@@ -88,10 +90,7 @@ func (r *Redactor) Text(text string) string {
 	for _, s := range r.patterns {
 		text = s.pattern.ReplaceAllString(text, s.with)
 	}
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
+	return phrase.ClipRunes(text, longest)
 }
 
 // Finding returns f with its texts redacted.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/phrase"
 )
 
 // None is the name that takes a session's expert or team away.
@@ -164,7 +165,7 @@ func lookUp[T any](s Set, kind, name string, all []T, nameOf func(T) string) (no
 	advice := fmt.Sprintf("write .reins/%ss/%s.md", kind, cmp.Or(Name(name), "NAME"))
 	if other := map[string]string{KindExpert: KindTeam, KindTeam: KindExpert}[kind]; slices.Contains(s.Names(other), Name(name)) {
 		advice = fmt.Sprintf("did you mean the %s of that name?", other)
-	} else if nearest := config.Nearest(name, known); nearest != "" {
+	} else if nearest := phrase.Nearest(name, known); nearest != "" {
 		advice = fmt.Sprintf("did you mean %q?", nearest)
 	} else if len(known) > 0 {
 		advice += ", or use one of " + strings.Join(known, ", ")

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/frontmatter"
 	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/phrase"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -143,13 +143,10 @@ func (f *file) findStrays(doc frontmatter.Document, lines []string, known keys) 
 }
 
 func advise(word string, known []string) string {
-	if nearest := config.Nearest(word, known); nearest != "" {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
 	if len(known) == 0 {
 		return "add it, or remove the name"
 	}
-	return "use " + strings.Join(known, ", ")
+	return phrase.Suggest(word, known, "use "+strings.Join(known, ", "))
 }
 
 // common returns the readers of the fields that experts and teams both have.

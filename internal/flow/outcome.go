@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/flow/spec"
+	"github.com/reins/reins/internal/phrase"
 )
 
 // shownBytes bounds the text of a step in the log. Later steps get all of it.
@@ -108,8 +109,8 @@ func finished(at event.StepPlace, attempt int, o outcome) event.StepFinished {
 	}
 	if over := len(o.Text) - shownBytes; over > 0 && o.Exited {
 		end.Text = "…" + strings.ToValidUTF8(o.Text[over:], "")
-	} else if over > 0 {
-		end.Text = strings.ToValidUTF8(o.Text[:shownBytes], "") + "…"
+	} else {
+		end.Text = phrase.Clip(o.Text, shownBytes)
 	}
 	return end
 }

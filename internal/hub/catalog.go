@@ -10,6 +10,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/reins/reins/internal/phrase"
 	"github.com/reins/reins/internal/search"
 	"github.com/reins/reins/internal/shape"
 	"github.com/reins/reins/tool"
@@ -104,7 +105,7 @@ func (c *catalog) lookup(name string) *entry {
 
 // nearest returns the names most like one that is unknown, in spelling and in sense.
 func (c *catalog) nearest(name string) []string {
-	name = strings.ToLower(clip(name, 100))
+	name = strings.ToLower(phrase.Clip(name, 100))
 	distance := map[string]int{}
 	var names []string
 	for known := range c.byName {
@@ -120,12 +121,4 @@ func (c *catalog) nearest(name string) []string {
 		}
 	}
 	return names
-}
-
-// clip returns at most the first n bytes of s, in whole characters.
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	return strings.ToValidUTF8(s[:n], "") + "…"
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+
+	"github.com/reins/reins/internal/phrase"
 )
 
 // A reach is what a call is really of, as far as that can be told.
@@ -47,7 +49,7 @@ func (d *Desk) unknown(name string) error {
 	if nearest := d.catalog().nearest(name); len(nearest) > 0 {
 		advice = "the nearest are " + strings.Join(nearest, ", ")
 	}
-	return fmt.Errorf("there is no tool %q; %s%s", clip(name, 100), advice, d.Toolbox.outages())
+	return fmt.Errorf("there is no tool %q; %s%s", phrase.Clip(name, 100), advice, d.Toolbox.outages())
 }
 
 // unwrap reads a dispatcher's arguments in each of the forms that models write.

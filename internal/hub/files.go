@@ -14,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/reins/reins/internal/phrase"
 	"github.com/reins/reins/tool"
 )
 
@@ -80,7 +81,7 @@ func fileRead(_ context.Context, c *call, in readArgs) (tool.Result, error) {
 		if n++; page.Len() > pageRoom {
 			return say(fmt.Sprintf("%sIt goes on at line %d.", &page, n))
 		} else if n >= in.Line {
-			fmt.Fprintf(&page, "%d\t%s\n", n, clip(strings.TrimRight(line, "\r\n"), lineRoom))
+			fmt.Fprintf(&page, "%d\t%s\n", n, phrase.Clip(strings.TrimRight(line, "\r\n"), lineRoom))
 		}
 	}
 	return say(cmp.Or(page.String(), fmt.Sprintf("The file has %d lines.", n)))
@@ -141,7 +142,7 @@ func grep(page *strings.Builder, pattern *regexp.Regexp, path, name string) {
 	for line := range strings.Lines(text) {
 		n++
 		if line = strings.TrimRight(line, "\r\n"); page.Len() <= pageRoom && pattern.MatchString(line) {
-			fmt.Fprintf(page, "%s:%d: %s\n", name, n, clip(line, excerptRoom))
+			fmt.Fprintf(page, "%s:%d: %s\n", name, n, phrase.Clip(line, excerptRoom))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/phrase"
 	"github.com/reins/reins/internal/search"
 	"github.com/reins/reins/internal/skill"
 	"github.com/reins/reins/tool"
@@ -34,7 +35,7 @@ func toolFind(ctx context.Context, c *call, in findArgs) (tool.Result, error) {
 			heading += " (read-only)"
 		}
 		sections = append(sections, fmt.Sprintf("## %s\n%s\nSchema: %s", heading, e.Description, e.Schema))
-		if said := fmt.Sprintf("The server %q says: %s", e.group, clip(e.advice, adviceRoom)); e.advice != "" && !slices.Contains(advice, said) {
+		if said := fmt.Sprintf("The server %q says: %s", e.group, phrase.Clip(e.advice, adviceRoom)); e.advice != "" && !slices.Contains(advice, said) {
 			advice = append(advice, said)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reins/reins/internal/handover"
+	"github.com/reins/reins/internal/phrase"
 	"github.com/reins/reins/tool"
 )
 
@@ -41,7 +42,7 @@ func historySearch(ctx context.Context, c *call, in findArgs) (tool.Result, erro
 		}
 		if at, ok := findAll(text, words); ok {
 			at = runeStart(text, max(0, at-excerptRoom/3))
-			hits = append(hits, fmt.Sprintf("Turn %d, offset %d:\n%s", n, at, handover.Fence("history", clip(text[at:], excerptRoom))))
+			hits = append(hits, fmt.Sprintf("Turn %d, offset %d:\n%s", n, at, handover.Fence("history", phrase.Clip(text[at:], excerptRoom))))
 		}
 	}
 	return say(cmp.Or(strings.Join(hits, "\n\n"), fmt.Sprintf("None of the %d earlier turns holds all of those words.", len(turns))))

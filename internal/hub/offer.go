@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/internal/expert"
+	"github.com/reins/reins/internal/phrase"
 	"github.com/reins/reins/internal/skill"
 )
 
@@ -71,7 +72,7 @@ func (o Offer) toolIndex() string {
 			lines = append(lines, "- "+o.group(group, shown))
 		}
 		if index := strings.Join(lines, "\n"); len(index) <= toolIndexRoom || shown == 0 {
-			return clip(index, toolIndexRoom)
+			return phrase.Clip(index, toolIndexRoom)
 		}
 	}
 }
@@ -103,11 +104,11 @@ func (o Offer) Since(earlier map[string]string) (digest map[string]string, chang
 		}
 	}
 	for _, s := range o.skills {
-		note(skillKey+s.Name, s.Description, fmt.Sprintf("%s%s (%s)", skillKey, s.Name, clip(s.Description, 200)))
+		note(skillKey+s.Name, s.Description, fmt.Sprintf("%s%s (%s)", skillKey, s.Name, phrase.Clip(s.Description, 200)))
 	}
 	for _, kind := range []string{expert.KindExpert, expert.KindTeam} {
 		for _, r := range o.roles(kind) {
-			note(kind+" "+r.Name, r.Description, fmt.Sprintf("%s %s for agent_start (%s)", kind, r.Name, clip(r.Description, 200)))
+			note(kind+" "+r.Name, r.Description, fmt.Sprintf("%s %s for agent_start (%s)", kind, r.Name, phrase.Clip(r.Description, 200)))
 		}
 	}
 	for _, group := range slices.Sorted(maps.Keys(o.groups)) {
@@ -124,7 +125,7 @@ func (o Offer) Since(earlier map[string]string) (digest map[string]string, chang
 		}
 	}
 	if len(news) > 0 {
-		changes = "Since the index: " + clip(strings.Join(strings.Fields(strings.Join(news, "; ")), " "), changesRoom)
+		changes = "Since the index: " + phrase.Clip(strings.Join(strings.Fields(strings.Join(news, "; ")), " "), changesRoom)
 	}
 	return digest, changes
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/phrase"
 )
 
 // A Registry holds the harnesses of one runtime. Define them before any other use.
@@ -120,11 +121,8 @@ func (r *Registry) Close(ctx context.Context) (err error) {
 func InstallRoot(dataDir string) string { return filepath.Join(dataDir, "harnesses") }
 
 func hint(word string, known []string) string {
-	if nearest := config.Nearest(word, known); nearest != "" {
-		return fmt.Sprintf("; did you mean %q?", nearest)
-	}
 	if len(known) == 0 {
 		return "; the runtime was opened with no drivers"
 	}
-	return "; there are " + strings.Join(known, ", ")
+	return "; " + phrase.Suggest(word, known, "there are "+strings.Join(known, ", "))
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/phrase"
 )
 
 // A Problem is a fault in a flow file.
@@ -52,7 +52,7 @@ func (r *report) add(line int, format string, args ...any) {
 func suggest(word string, known []string) string {
 	// A letter or two are part of many a word, and no likely slip for a long one.
 	likely := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return len(name) < 3 && len(word) > 4 })
-	if nearest := config.Nearest(word, likely); nearest != "" {
+	if nearest := phrase.Nearest(word, likely); nearest != "" {
 		return "; did you mean " + nearest + "?"
 	}
 	switch {
@@ -66,11 +66,7 @@ func suggest(word string, known []string) string {
 
 // clip quotes the start of a text.
 func clip(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
-	if runes := []rune(text); len(runes) > 60 {
-		text = string(runes[:60]) + "…"
-	}
-	return "`" + text + "`"
+	return "`" + phrase.ClipRunes(strings.Join(strings.Fields(text), " "), 60) + "`"
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
