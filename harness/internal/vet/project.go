@@ -1,7 +1,6 @@
 package vet
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,13 +9,11 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/tailscale/hujson"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
-	"github.com/reins/reins/internal/wire"
 	"github.com/reins/reins/internal/workspace"
 )
 
@@ -110,26 +107,6 @@ func inertFrontMatter(text string) bool {
 	return !found || !slices.ContainsFunc([]string{"hooks", "mcpServers", `\x`, `\u`, `\U`, "\\\n"}, func(mark string) bool {
 		return strings.Contains(header, mark)
 	})
-}
-
-// ReadJSON decodes a settings file, which may have comments. One that is missing
-// or blank leaves v as it is.
-func ReadJSON(path string, v any) error {
-	text, err := textfile.Read(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(text) == "" {
-		return nil
-	}
-	if err != nil {
-		return &driver.Error{Err: err, Fix: "Mend that file, then try again."}
-	}
-	plain, err := hujson.Standardize([]byte(text))
-	if err == nil {
-		err = wire.Unmarshal(plain, v)
-	}
-	if err != nil {
-		return &driver.Error{Err: fmt.Errorf("cannot read %s: %w", path, err), Fix: "Mend that file, then try again."}
-	}
-	return nil
 }
 
 // UpFrom returns dir and each folder above it.

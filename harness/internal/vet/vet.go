@@ -44,11 +44,7 @@ const whyReserved = "Reins itself sets the permissions, the model and the sessio
 
 // Refuse says why an entry cannot stay in a list of the harness's config.
 func Refuse(list, name, why string) error {
-	return &driver.Error{
-		Code: event.CodeUnsupported,
-		Err:  fmt.Errorf("cannot take %s: %s", name, why),
-		Fix:  fmt.Sprintf("Remove it from the harness's %s in config.", list),
-	}
+	return Unsupported("Remove it from the harness's "+list+" in config.", "cannot take %s: %s", name, why)
 }
 
 // NoEndpoint refuses an endpoint, for a reason that follows the harness's name.
@@ -56,7 +52,10 @@ func NoEndpoint(h driver.Harness, why string) error {
 	if h.Endpoint.URL == "" {
 		return nil
 	}
-	err := driver.Errorf(event.CodeUnsupported, "%s", why)
-	err.Fix = "Remove endpoint from this harness's config."
-	return err
+	return Unsupported("Remove endpoint from this harness's config.", "%s", why)
+}
+
+// Unsupported returns a refusal, whose cause follows the harness's name.
+func Unsupported(fix, format string, args ...any) error {
+	return &driver.Error{Code: event.CodeUnsupported, Err: fmt.Errorf(format, args...), Fix: fix}
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/reins/reins/driver"
-	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/scratch"
+	"github.com/reins/reins/harness/internal/vet"
 )
 
 // A Launch is how to start Gemini CLI.
@@ -112,7 +112,7 @@ func arguments(cfg driver.Config, policies string) ([]string, error) {
 	}
 	for _, folder := range folders {
 		if strings.Contains(folder[1], ",") {
-			return nil, unsupported("Use a folder with no comma in its path.", "would split the path %q at its comma", folder[1])
+			return nil, vet.Unsupported("Use a folder with no comma in its path.", "would split the path %q at its comma", folder[1])
 		}
 		args = append(args, folder[0]+"="+folder[1])
 	}
@@ -147,10 +147,6 @@ func (s *setup) checkSandbox() error {
 	if !isOn(wanted) {
 		return nil
 	}
-	return unsupported(`To run without it, set GEMINI_SANDBOX = "false" in this harness's env.`,
+	return vet.Unsupported(`To run without it, set GEMINI_SANDBOX = "false" in this harness's env.`,
 		"is set to run in its sandbox, where Reins cannot gate it")
-}
-
-func unsupported(fix, format string, args ...any) error {
-	return &driver.Error{Code: event.CodeUnsupported, Err: fmt.Errorf(format, args...), Fix: fix}
 }

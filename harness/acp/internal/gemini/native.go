@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/reins/reins/harness/internal/vet"
 )
 
 const (
@@ -17,7 +19,7 @@ func checkArgs(args []string) error {
 	for _, arg := range args {
 		for _, flag := range flagsIn(arg) {
 			if fix := refusedFlag(flag); fix != "" {
-				return unsupported(fix, "may not be given the argument %s", arg)
+				return vet.Unsupported(fix, "may not be given the argument %s", arg)
 			}
 		}
 	}
@@ -62,7 +64,7 @@ func checkOption(key []string) error {
 		matched, _ := path.Match(pattern, strings.Join(key, "/"))
 		return matched
 	}) {
-		return unsupported(useRules, "may not be given the option %s", strings.Join(key, "."))
+		return vet.Unsupported(useRules, "may not be given the option %s", strings.Join(key, "."))
 	}
 	return nil
 }

@@ -104,7 +104,7 @@ func (s *setup) chooseAuth() (string, error) {
 	if h.Endpoint.URL != "" {
 		s.override(key, "gemini-api-key")
 		if chosen := s.effective(key); chosen != "gemini-api-key" && chosen != "gateway" {
-			return "", unsupported("Remove that setting, or the endpoint.",
+			return "", vet.Unsupported("Remove that setting, or the endpoint.",
 				"would ignore the endpoint, as the project's or the machine's settings have %s = %v", key, chosen)
 		}
 		return "endpoint", nil

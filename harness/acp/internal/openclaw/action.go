@@ -16,6 +16,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 )
 
 // inertTools act only within the private gateway.
@@ -29,7 +30,7 @@ func Action(name string, input json.RawMessage) driver.Action {
 	var args table
 	_ = json.Unmarshal(input, &args) // with none, no allow pattern matches
 	a := driver.Action{Tool: event.Tool{Name: name, Input: input, Kind: event.Other}}
-	paths := append([]string{text(args["path"]), text(args["file_path"])}, texts(args["paths"])...)
+	paths := append([]string{text(args["path"]), text(args["file_path"])}, conf.Texts(args["paths"])...)
 	switch name {
 	case "exec":
 		a.Kind, a.Command, a.Dir = event.Shell, commandOf(args), repair(text(args["workdir"]))

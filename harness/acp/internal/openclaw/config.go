@@ -9,6 +9,8 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
+	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/fspath"
 )
 
@@ -33,20 +35,20 @@ var (
 )
 
 // config lays the endpoint, the options and our own settings on the user's, in that order.
-func (g *gateway) config() (table, error) {
+func (g *gateway) config() (conf.Table, error) {
 	c := g.inherit()
 	if err := g.chooseModels(c); err != nil {
 		return nil, err
 	}
 	for _, path := range slices.Sorted(maps.Keys(g.Harness.Options)) {
 		if section, _, _ := strings.Cut(path, "."); !slices.Contains(slices.Concat(loginSections, agentSections), section) {
-			return nil, unsupported("cannot take the option "+path+", as Reins sets up the gateway", "Remove it from options.")
+			return nil, vet.Unsupported("Remove it from options.", "cannot take the option %s, as Reins sets up the gateway", path)
 		}
 		value := clone(g.Harness.Options[path])
 		if asTable(value) != nil {
-			value = merge(get(c, path), value)
+			value = merge(c.Get(path), value)
 		}
-		set(c, path, value)
+		c.Set(path, value)
 	}
 	g.keepPrivate(c)
 	g.keepRuntime(c)
@@ -57,8 +59,8 @@ func (g *gateway) config() (table, error) {
 }
 
 // inherit returns what is kept of the user's config. Their default agent becomes the only one.
-func (g *gateway) inherit() table {
-	c, sections := table{}, loginSections
+func (g *gateway) inherit() conf.Table {
+	c, sections := conf.Table{}, loginSections
 	if !g.NoUserConfig {
 		sections = slices.Concat(sections, agentSections)
 	}
@@ -80,14 +82,14 @@ func (g *gateway) inherit() table {
 	for _, key := range []string{"default", "agentDir", "workspace", "cwd", "heartbeat", "runtime"} {
 		delete(agent, key)
 	}
-	c["agents"] = table{"defaults": merge(table{}, clone(asTable(get(c, "agents.defaults")))), "entries": table{"main": agent}}
+	c["agents"] = table{"defaults": merge(table{}, clone(asTable(c.Get("agents.defaults")))), "entries": table{"main": agent}}
 	drop(c, "agents.defaults", "systemAgent", "authInheritance", "sessionStore") // they name other agents
-	set(c, "agents.defaults.workspace", literal(workspace))
+	c.Set("agents.defaults.workspace", literal(workspace))
 	return c
 }
 
 // keepPrivate leaves a gateway that nobody else reaches, and that starts nothing by itself.
-func (g *gateway) keepPrivate(c table) {
+func (g *gateway) keepPrivate(c conf.Table) {
 	c["gateway"] = table{
 		"mode": "local", "bind": "loopback", "port": g.port, "auth": table{"mode": "token", "token": g.token},
 		"controlUi": table{"enabled": false}, "reload": table{"mode": "off"},
@@ -96,35 +98,35 @@ func (g *gateway) keepPrivate(c table) {
 	c["diagnostics"] = table{"enabled": false} // its watchdog ends a run that waits for a person
 	c["update"] = table{"checkOnStart": false}
 	c["commands"] = table{"restart": false}
-	set(c, "models.catalogRefresh.enabled", false)
+	c.Set("models.catalogRefresh.enabled", false)
 
 	// The project is only where tools run, so none of its config is loaded.
-	set(c, "agents.defaults.cwd", literal(g.Dir))
-	set(c, "agents.defaults.skipBootstrap", true)
-	set(c, "agents.defaults.heartbeat", table{"every": "0m"})
-	set(c, "agents.defaults.compaction.memoryFlush.enabled", false)
-	set(c, "skills.workshop.autonomous.mode", "off")
-	set(c, "tools.exec.notifyOnExit", false)
+	c.Set("agents.defaults.cwd", literal(g.Dir))
+	c.Set("agents.defaults.skipBootstrap", true)
+	c.Set("agents.defaults.heartbeat", table{"every": "0m"})
+	c.Set("agents.defaults.compaction.memoryFlush.enabled", false)
+	c.Set("skills.workshop.autonomous.mode", "off")
+	c.Set("tools.exec.notifyOnExit", false)
 
-	internal := asTable(get(c, "hooks.internal"))
+	internal := asTable(c.Get("hooks.internal"))
 	delete(c, "hooks") // the rest are webhooks
 	if internal != nil {
 		c["hooks"] = table{"internal": internal}
-		set(internal, "entries.boot-md.enabled", false)
+		c.Set("hooks.internal.entries.boot-md.enabled", false)
 		if dir := filepath.Join(g.user.state, "hooks"); fspath.Exists(dir) {
-			extend(internal, "load.extraDirs", literal(dir))
+			c.Add("hooks.internal.load.extraDirs", literal(dir))
 		}
 	}
 }
 
 // keepRuntime has OpenClaw run each model itself, and on this machine.
-func (g *gateway) keepRuntime(c table) {
+func (g *gateway) keepRuntime(c conf.Table) {
 	c["acp"] = table{"enabled": false}
 	if dropRuntimes(c["agents"], c["models"]) {
 		g.notify("runs every model itself here, as Reins cannot gate the tools of an agentRuntime")
 	}
 	for _, path := range []string{"agents.defaults", "agents.entries.main"} {
-		if mode := text(get(c, path+".sandbox.mode")); mode != "" && mode != "off" {
+		if mode := c.Text(path + ".sandbox.mode"); mode != "" && mode != "off" {
 			g.notify("runs without its sandbox here, which cannot reach the workspace")
 		}
 		drop(c, path, "sandbox")
@@ -135,7 +137,7 @@ func (g *gateway) keepRuntime(c table) {
 func dropRuntimes(values ...any) (found bool) {
 	for _, value := range values {
 		t := asTable(value)
-		if id := text(get(t, "agentRuntime.id")); !slices.Contains([]string{"", "auto", "openclaw", "pi"}, id) {
+		if id := conf.Table(t).Text("agentRuntime.id"); !slices.Contains([]string{"", "auto", "openclaw", "pi"}, id) {
 			found = true
 			delete(t, "agentRuntime")
 		}
@@ -152,12 +154,12 @@ func (g *gateway) notify(text string) {
 // HubPatience is how long the gateway is sure to wait for a call of the hub's.
 const HubPatience = 9 * time.Minute
 
-func (g *gateway) connectHub(c table) {
+func (g *gateway) connectHub(c conf.Table) {
 	if g.hub == nil {
 		return
 	}
 	servers := table{}
-	for name, server := range asTable(get(c, "mcp.servers")) {
+	for name, server := range c.Sub("mcp.servers") {
 		if !slices.Contains(g.hub.Replaces, name) && !strings.EqualFold(strings.TrimSpace(name), g.hub.Name) {
 			servers[name] = server
 		}
@@ -166,5 +168,5 @@ func (g *gateway) connectHub(c table) {
 		"url": g.hub.URL, "transport": "streamable-http", "headers": table{"Authorization": "Bearer " + g.hub.Token},
 		"requestTimeoutMs": (2 * HubPatience).Milliseconds(), "supportsParallelToolCalls": true,
 	}
-	set(c, "mcp.servers", servers)
+	c.Set("mcp.servers", servers)
 }

@@ -19,7 +19,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/driver"
-	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -40,7 +40,7 @@ var loggingFlags = []string{"--verbose", "--raw-stream", "--raw-stream-path", "-
 func Prepare(ctx context.Context, cfg driver.Config, hub *driver.Hub, nativeID string) (Launch, error) {
 	for _, arg := range cfg.Harness.Args {
 		if flag, _, _ := strings.Cut(arg, "="); strings.HasPrefix(flag, "-") && !slices.Contains(loggingFlags, flag) {
-			return Launch{}, unsupported("cannot take the argument "+flag+", as Reins sets up the gateway", "Remove it from args.")
+			return Launch{}, vet.Unsupported("Remove it from args.", "cannot take the argument %s, as Reins sets up the gateway", flag)
 		}
 	}
 	u, err := readUser(cfg.Harness)
@@ -124,8 +124,4 @@ func copyDotenv(u *user, s session) error {
 		return strings.HasPrefix(strings.TrimPrefix(strings.TrimSpace(line), "export "), "OPENCLAW_")
 	})
 	return errors.Join(err, os.WriteFile(s.dotenv(), []byte(strings.Join(lines, "")), 0o600))
-}
-
-func unsupported(problem, fix string) error {
-	return &driver.Error{Code: event.CodeUnsupported, Err: errors.New(problem), Fix: fix}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/internal/fspath"
 )
 
@@ -69,7 +70,7 @@ func (b *bench) store(profiles string) {
 	b.check(errors.Join(err, db.Close()))
 }
 
-func (b *bench) prepare(hub *driver.Hub) (l Launch, config table) {
+func (b *bench) prepare(hub *driver.Hub) (l Launch, config conf.Table) {
 	b.t.Helper()
 	l, err := Prepare(b.t.Context(), b.Config, hub, "")
 	b.check(err)
@@ -78,10 +79,10 @@ func (b *bench) prepare(hub *driver.Hub) (l Launch, config table) {
 	return l, config
 }
 
-func (b *bench) want(config table, want table) {
+func (b *bench) want(config conf.Table, want table) {
 	b.t.Helper()
 	for path, value := range want {
-		if diff := cmp.Diff(value, get(config, path)); diff != "" {
+		if diff := cmp.Diff(value, config.Get(path)); diff != "" {
 			b.t.Errorf("%s (-want +got):\n%s", path, diff)
 		}
 	}
@@ -124,14 +125,14 @@ func TestSafetyTheGatewayIsPrivate(t *testing.T) {
 		"plugins.allow": []any{"own", "reins"}, "plugins.entries.codex": nil, "plugins.entries.discord": nil,
 		"mcp.servers.Reins": nil, "mcp.servers.mounted": nil, "mcp.servers.kept.command": "z", "mcp.servers.reins.url": "http://hub",
 	})
-	if paths := texts(get(config, "plugins.load.paths")); len(paths) != 2 || paths[0] != own || !fspath.Exists(filepath.Join(paths[1], manifest)) {
+	if paths := config.Texts("plugins.load.paths"); len(paths) != 2 || paths[0] != own || !fspath.Exists(filepath.Join(paths[1], manifest)) {
 		t.Errorf("the plugins are %q, want the user's own and ours", paths)
 	}
-	if slices.Contains(texts(get(config, "plugins.deny")), pluginID) {
+	if slices.Contains(config.Texts("plugins.deny"), pluginID) {
 		t.Error("the user's config keeps the gate out")
 	}
 	command := strings.Join(slices.Concat(l.Args, l.Env), " ")
-	if strings.Contains(command, "secret") || strings.Contains(command, text(get(config, "gateway.auth.token"))) {
+	if strings.Contains(command, "secret") || strings.Contains(command, config.Text("gateway.auth.token")) {
 		t.Errorf("a token is in %s", command)
 	}
 	if got := strings.Join(b.notices, " "); !strings.Contains(got, "agentRuntime") || !strings.Contains(got, "sandbox") {
@@ -147,7 +148,7 @@ func TestSafetyModesHideTools(t *testing.T) {
 		b := newAssistant(t)
 		b.Policy.Permission = permission
 		_, config := b.prepare(nil)
-		got := slices.DeleteFunc(texts(get(config, "tools.deny")), func(name string) bool {
+		got := slices.DeleteFunc(config.Texts("tools.deny"), func(name string) bool {
 			return !slices.Contains([]string{"web_fetch", "exec", "write", "read"}, name)
 		})
 		if !slices.Equal(got, want) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/internal/fspath"
 )
 
@@ -63,9 +64,9 @@ func (u *user) profiles(ctx context.Context) (profiles []profile) {
 		all[id] = p
 	}
 
-	order := asTable(get(u.config, "auth.order"))
+	order := u.config.Sub("auth.order")
 	for _, provider := range slices.Sorted(maps.Keys(order)) {
-		for _, id := range texts(order[provider]) {
+		for _, id := range conf.Texts(order[provider]) {
 			if p, ok := all[id]; ok {
 				profiles = append(profiles, p)
 			}
@@ -117,7 +118,7 @@ func (u *user) auth(ctx context.Context) (string, error) {
 	variable := strings.ToUpper(strings.ReplaceAll(cmp.Or(provider, "openai"), "-", "_")) + "_API_KEY"
 	usable := slices.IndexFunc(profiles, func(p profile) bool { return p.secret() != nil })
 	switch {
-	case asTable(asTable(get(u.config, "models.providers"))[provider])["apiKey"] != nil:
+	case u.config.Sub("models.providers").Named(provider)["apiKey"] != nil:
 		return "the key for " + provider + " in its config", nil
 	case usable >= 0:
 		return "its stored key for " + profiles[usable].Provider, nil

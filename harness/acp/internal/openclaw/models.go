@@ -3,6 +3,9 @@ package openclaw
 import (
 	"cmp"
 	"slices"
+
+	"github.com/reins/reins/harness/acp/internal/conf"
+	"github.com/reins/reins/harness/internal/vet"
 )
 
 // endpointProvider is the provider that an endpoint becomes.
@@ -18,20 +21,20 @@ var knownProviders = []string{
 }
 
 // chooseModels gives the gateway the endpoint alone, or else the user's stored keys.
-func (g *gateway) chooseModels(c table) error {
+func (g *gateway) chooseModels(c conf.Table) error {
 	if g.Harness.Endpoint.URL == "" {
 		g.lendKeys(c)
 		return nil
 	}
 	if g.Model == "" {
-		return unsupported("has no default model for an endpoint", "Set model in this harness's config.")
+		return vet.Unsupported("Set model in this harness's config.", "has no default model for an endpoint")
 	}
 	for _, path := range []string{"agents.defaults", "agents.entries.main"} {
 		drop(c, path, "model", "models", "modelPolicy", "utilityModel", "imageModel", "pdfModel")
 		drop(c, path+".subagents", "model")
 		drop(c, path+".compaction", "model")
 	}
-	set(c, "agents.defaults.model", table{"primary": endpointProvider + "/" + literal(g.Model)})
+	c.Set("agents.defaults.model", table{"primary": endpointProvider + "/" + literal(g.Model)})
 	c["models"] = table{"mode": "replace", "providers": table{endpointProvider: table{
 		"api": "openai-completions", "baseUrl": literal(g.Harness.Endpoint.URL) + "/v1",
 		"apiKey": literal(cmp.Or(g.Harness.Endpoint.APIKey, "none")), // it insists on one
@@ -44,8 +47,8 @@ func (g *gateway) chooseModels(c table) error {
 }
 
 // lendKeys puts the stored keys in the config, since the gateway has another store.
-func (g *gateway) lendKeys(c table) {
-	providers := asTable(merge(table{}, clone(asTable(get(c, "models.providers")))))
+func (g *gateway) lendKeys(c conf.Table) {
+	providers := asTable(merge(table{}, clone(asTable(c.Get("models.providers")))))
 	for _, p := range g.profiles {
 		provider := asTable(providers[p.Provider])
 		known := provider != nil || slices.Contains(knownProviders, p.Provider)
@@ -54,5 +57,5 @@ func (g *gateway) lendKeys(c table) {
 			providers[p.Provider] = merge(providers[p.Provider], table{"apiKey": p.secret()})
 		}
 	}
-	set(c, "models.providers", providers)
+	c.Set("models.providers", providers)
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/vet"
 )
 
@@ -31,8 +32,8 @@ var (
 func (g *gateway) pluginDir() string { return filepath.Join(g.session.launch(), "plugin") }
 
 // choosePlugins adds ours to those of the user's that work within a turn.
-func (g *gateway) choosePlugins(c table) {
-	if get(c, "plugins.enabled") == false {
+func (g *gateway) choosePlugins(c conf.Table) {
+	if c.Get("plugins.enabled") == false {
 		c["plugins"] = table{"allow": []any{pluginID}}
 	}
 	unwanted := slices.Clone(runtimePlugins)
@@ -43,28 +44,28 @@ func (g *gateway) choosePlugins(c table) {
 	drop(c, "plugins.entries", unwanted...)
 	drop(c, "plugins", "installs")
 	if !g.NoUserConfig {
-		extend(c, "plugins.load.paths", g.user.installedPlugins(unwanted)...)
+		c.Add("plugins.load.paths", g.user.installedPlugins(unwanted)...)
 	}
 
-	allowed, denied := texts(get(c, "plugins.allow")), texts(get(c, "plugins.deny"))
+	allowed, denied := c.Texts("plugins.allow"), c.Texts("plugins.deny")
 	drop(c, "plugins", "allow", "deny")
 	if len(allowed) > 0 {
 		allowed = slices.DeleteFunc(allowed, func(id string) bool { return slices.Contains(unwanted, id) })
-		extend(c, "plugins.allow", append(allowed, pluginID)...)
+		c.Add("plugins.allow", append(allowed, pluginID)...)
 	}
 	denied = slices.DeleteFunc(denied, func(id string) bool { return id == pluginID })
-	extend(c, "plugins.deny", slices.Concat(denied, assistantPlugins)...)
+	c.Add("plugins.deny", slices.Concat(denied, assistantPlugins)...)
 	// Each session would build an index of its own.
-	set(c, "plugins.slots.memory", "none")
+	c.Set("plugins.slots.memory", "none")
 
 	settings := table{"record": literal(g.session.record())}
 	if g.Harness.Endpoint.URL != "" {
 		settings["provider"] = endpointProvider
-		extend(c, "plugins.deny", modelPlugins...)
+		c.Add("plugins.deny", modelPlugins...)
 	}
-	extend(c, "plugins.load.paths", literal(g.pluginDir()))
-	set(c, "plugins.enabled", true)
-	set(c, "plugins.entries."+pluginID, table{"enabled": true, "hooks": table{"allowConversationAccess": true}, "config": settings})
+	c.Add("plugins.load.paths", literal(g.pluginDir()))
+	c.Set("plugins.enabled", true)
+	c.Set("plugins.entries."+pluginID, table{"enabled": true, "hooks": table{"allowConversationAccess": true}, "config": settings})
 }
 
 // installedPlugins returns the folders of those in the user's state folder, but for channels.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/vet"
 )
 
@@ -22,44 +23,44 @@ var (
 )
 
 // chooseTools hides the tools that could not be used. The gate decides the rest.
-func (g *gateway) chooseTools(c table) {
-	extend(c, "tools.deny", assistantTools...)
+func (g *gateway) chooseTools(c conf.Table) {
+	c.Add("tools.deny", assistantTools...)
 	switch g.Policy.Permission {
 	case driver.ReadOnly:
-		extend(c, "tools.deny", slices.Concat(shellTools, editTools)...)
+		c.Add("tools.deny", slices.Concat(shellTools, editTools)...)
 	case driver.NoShell:
-		extend(c, "tools.deny", shellTools...)
+		c.Add("tools.deny", shellTools...)
 	}
 	if g.hub != nil && !g.hub.KeepNative {
-		extend(c, "tools.deny", replacedTools...)
-		set(c, "agents.entries.main.skills", []any{})
+		c.Add("tools.deny", replacedTools...)
+		c.Set("agents.entries.main.skills", []any{})
 	} else if !g.NoUserConfig { // it looks in these only from the user's state folder
-		extend(c, "skills.load.extraDirs",
+		c.Add("skills.load.extraDirs",
 			literal(filepath.Join(g.user.state, "skills")), literal(filepath.Join(vet.Home(g.Harness), ".agents", "skills")))
 	}
 
 	// Each would put the other tools behind one of its own.
-	set(c, "tools.toolSearch", false)
-	set(c, "tools.codeMode", false)
+	c.Set("tools.toolSearch", false)
+	c.Set("tools.codeMode", false)
 	drop(c, "agents.entries.main.tools", "codeMode")
 
 	for _, path := range []string{"tools", "agents.entries.main.tools"} {
 		// The gate takes the place of its own approvals, which nobody would answer.
-		exec := asTable(get(c, path+".exec"))
+		exec := c.Sub(path + ".exec")
 		if exec["mode"] == "deny" || exec["security"] == "deny" {
-			extend(c, "tools.deny", shellTools...)
+			c.Add("tools.deny", shellTools...)
 		}
 		drop(c, path+".exec", "mode", "security", "ask", "host", "node", "strictInlineEval")
 
 		// The user's choice of tools must not keep the hub out.
 		switch {
 		case g.hub == nil:
-		case len(texts(get(c, path+".allow"))) > 0:
-			extend(c, path+".allow", g.hub.Name+"__*")
-		case get(c, path+".profile") != nil:
-			extend(c, path+".alsoAllow", g.hub.Name+"__*")
+		case len(c.Texts(path+".allow")) > 0:
+			c.Add(path+".allow", g.hub.Name+"__*")
+		case c.Get(path+".profile") != nil:
+			c.Add(path+".alsoAllow", g.hub.Name+"__*")
 		}
 	}
-	set(c, "tools.exec.mode", "full")
-	set(c, "tools.exec.host", "gateway")
+	c.Set("tools.exec.mode", "full")
+	c.Set("tools.exec.host", "gateway")
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/harness/acp/internal/conf"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
@@ -23,12 +24,12 @@ import (
 type user struct {
 	h           driver.Harness
 	home, state string
-	config      table
+	config      conf.Table
 }
 
 // locate finds the user's folders, and reads nothing.
 func locate(h driver.Harness) *user {
-	u := &user{h: h, home: vet.Home(h), config: table{}}
+	u := &user{h: h, home: vet.Home(h), config: conf.Table{}}
 	u.home = u.expand(cmp.Or(h.Getenv("OPENCLAW_HOME"), u.home))
 	name := ".openclaw"
 	if profile := h.Getenv("OPENCLAW_PROFILE"); profile != "" && profile != "default" {
@@ -93,10 +94,7 @@ func include(value any, dir string, depth int) (_ any, err error) {
 		}
 	}
 	t := asTable(value)
-	files := texts(t["$include"])
-	if file := text(t["$include"]); file != "" {
-		files = []string{file}
-	}
+	files := conf.Texts(t["$include"])
 	delete(t, "$include")
 	for key := range t {
 		if t[key], err = include(t[key], dir, depth); err != nil {
@@ -120,7 +118,7 @@ func include(value any, dir string, depth int) (_ any, err error) {
 
 // agent returns the id and the settings of the user's default agent.
 func (u *user) agent() (id string, settings table) {
-	entries := asTable(get(u.config, "agents.entries"))
+	entries := u.config.Sub("agents.entries")
 	ids := slices.Sorted(maps.Keys(entries))
 	id = "main"
 	if i := slices.IndexFunc(ids, func(id string) bool { return asTable(entries[id])["default"] == true }); i >= 0 {
@@ -136,7 +134,7 @@ func (u *user) setting(key string) any {
 	if _, own := u.agent(); own[key] != nil {
 		return own[key]
 	}
-	return get(u.config, "agents.defaults."+key)
+	return u.config.Get("agents.defaults." + key)
 }
 
 // workspace is where the agent keeps its persona and its memory.
@@ -155,7 +153,7 @@ func SkillDirs(h driver.Harness) []string {
 		filepath.Join(u.workspace(), "skills"), filepath.Join(u.workspace(), shared),
 		filepath.Join(vet.Home(h), shared), filepath.Join(u.state, "skills"),
 	}
-	for _, dir := range texts(get(u.config, "skills.load.extraDirs")) {
+	for _, dir := range u.config.Texts("skills.load.extraDirs") {
 		dirs = append(dirs, u.expand(dir))
 	}
 	return dirs

@@ -120,7 +120,7 @@ func (p *plan) survey() error {
 	}
 	for _, key := range []string{"tools.approvalMode", "tools.allowed", "permissions.allow", "security.folderTrust"} {
 		if options.Get(key) != nil {
-			return unsupported("Remove it, and use --permission, --allow and `reins trust`.", "may not be given the option %s", key)
+			return vet.Unsupported("Remove it, and use --permission, --allow and `reins trust`.", "may not be given the option %s", key)
 		}
 	}
 	p.ours.Merge(options)
@@ -172,7 +172,7 @@ func (p *plan) checkSandbox() error {
 	if slices.Contains([]string{"", "0", "false"}, strings.ToLower(wanted)) {
 		return nil
 	}
-	return unsupported(`To run without it, set QWEN_SANDBOX = "false" in this harness's env.`,
+	return vet.Unsupported(`To run without it, set QWEN_SANDBOX = "false" in this harness's env.`,
 		"is set to run in its sandbox, where Reins cannot gate it")
 }
 
@@ -209,8 +209,4 @@ func (p *plan) contextFiles() []string {
 		return []string{"QWEN.md", "AGENTS.md"}
 	}
 	return names
-}
-
-func unsupported(fix, format string, args ...any) error {
-	return &driver.Error{Code: event.CodeUnsupported, Err: fmt.Errorf(format, args...), Fix: fix}
 }
