@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reins/reins"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/flow/spec"
 )
@@ -88,4 +89,15 @@ func (l *ledger) allowance(budgets []budget) (most budget, _ error) {
 		most.usd, most.tokens = least(most.usd, left.usd), least(most.tokens, left.tokens)
 	}
 	return most, nil
+}
+
+func wholeBudget(s reins.Settings) budget { return budget{usd: s.MaxCost, tokens: s.MaxTokens} }
+
+// left returns what the flow may still use.
+func (v view) left(settings reins.Settings) (budget, error) {
+	left, ok := wholeBudget(settings).after(v.past.usage())
+	if !ok {
+		return left, invalid("flow %s has used its budget of %s; resume it with a higher --max-cost or --max-tokens", v.info.ID, wholeBudget(settings))
+	}
+	return left, nil
 }

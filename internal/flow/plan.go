@@ -6,17 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/reins/reins"
-	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/flow/spec"
 	"github.com/reins/reins/internal/label"
-	"github.com/reins/reins/internal/workspace"
 )
 
 // A plan is all that a flow keeps from its start. It is the memo of its session.
@@ -48,36 +43,6 @@ type invalidError struct{ error }
 func (e invalidError) Unwrap() []error { return []error{reins.ErrInvalid, e.error} }
 
 func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
-
-// Library returns the flows of a workspace.
-func (e *Engine) Library(ctx context.Context, dir string) (spec.Library, error) {
-	library, _, err := e.library(ctx, dir)
-	return library, err
-}
-
-func (e *Engine) library(ctx context.Context, dir string) (library spec.Library, set expert.Set, err error) {
-	if set, err = e.hands().Experts(ctx, dir); err != nil {
-		return library, set, err
-	}
-	project, _, err := e.rt.Trusted(ctx, dir)
-	if err != nil {
-		return library, set, err
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return library, set, err
-	}
-	flows := filepath.Join(workspace.Root(dir), ".reins", "flows")
-	if _, err := os.Stat(flows); err != nil { // git may ignore .reins, and so leave it out of a worktree
-		flows = filepath.Join(project, ".reins", "flows")
-	}
-	return spec.Library{
-		Project: flows,
-		Home:    filepath.Join(e.hands().ConfigDir(), "flows"),
-		Expert:  func(name string) error { _, err := set.Expert(name); return err },
-		Team:    func(name string) error { _, err := set.Team(name); return err },
-		Harness: func(name string) error { return e.unknown(ctx, name) },
-	}, set, nil
-}
 
 // Check returns the error with which Start would refuse.
 func (e *Engine) Check(ctx context.Context, opts Options) error {
@@ -166,38 +131,4 @@ func (e *Engine) find(ctx context.Context, id string) (*reins.Session, plan, err
 		err = json.Unmarshal(memo, &p)
 	}
 	return s, p, err
-}
-
-// graph lists steps and all that they hold, below the node at.
-func graph(at string, steps []*spec.Step) (nodes []event.FlowNode) {
-	for _, s := range steps {
-		n := event.FlowNode{
-			Node: join(at, s.ID), ID: s.ID, Kind: s.Kind, Description: s.Description, Needs: slices.Clone(s.Needs),
-			Harness: s.Harness, Expert: s.Expert, Team: s.Team,
-		}
-		inner := s.Steps
-		if s.Flow != nil {
-			n.Flow, inner = s.Flow.Name, s.Flow.Steps
-		}
-		if s.Loop != nil {
-			n.Repeats = event.RepeatLoop
-		} else if s.ForEach != nil {
-			n.Repeats = event.RepeatForEach
-		}
-		nodes = append(append(nodes, n), graph(n.Node, inner)...)
-	}
-	return nodes
-}
-
-func join(parent, id string) string {
-	if parent == "" {
-		return id
-	}
-	return parent + "/" + id
-}
-
-// within reports whether path is outer, or a step, round or item in it. All are in "".
-func within(path, outer string) bool {
-	rest, ok := strings.CutPrefix(path, outer)
-	return ok && (outer == "" || rest == "" || strings.ContainsRune("/#[", rune(rest[0])))
 }

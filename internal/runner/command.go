@@ -49,3 +49,11 @@ func oneLine(text string) string {
 	}
 	return strings.TrimPrefix(string(line), " ")
 }
+
+// IsCommand tells "/review main" from "/etc/hosts is wrong".
+func IsCommand(text string) bool {
+	rest, ok := strings.CutPrefix(text, "/")
+	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_:."
+	after := strings.TrimLeft(rest, nameCharacters)
+	return ok && after != rest && rest[0] != '.' && (after == "" || after[0] <= ' ')
+}

@@ -74,9 +74,8 @@ func (p Podium) Record(data event.Data) error {
 
 // Ask puts a request to the person, beside any others.
 func (p Podium) Ask(ctx context.Context, request event.RequestOpened) event.RequestResolved {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(p.job.gate.run, cancel)()
+	ctx, done := p.job.gate.during(ctx)
+	defer done()
 	return p.job.gate.put(ctx, request)
 }
 
@@ -89,9 +88,8 @@ func (p Podium) Order(agent string, task hub.Task) Order { return p.job.forChild
 // Follow sees a subagent's run through to its end, which its log tells of.
 func (p Podium) Follow(ctx context.Context, agent string, child Child) {
 	j := p.job
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(j.gate.run, cancel)()
+	ctx, done := j.gate.during(ctx)
+	defer done()
 	started := child.Started()
 	started.Name = agent
 	j.out.Record(started)

@@ -73,6 +73,16 @@ func (g *gate) reload() error {
 	return nil
 }
 
+// during returns a context that ends with ctx or the run.
+func (g *gate) during(ctx context.Context) (_ context.Context, done func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(g.run, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
 func (g *gate) waiting() bool { return len(g.asking) > 0 }
 
 func (g *gate) authorize(ctx context.Context, a driver.Action) driver.Verdict {

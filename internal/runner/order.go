@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/expert"
-	"github.com/reins/reins/internal/policy"
 )
 
 // The modes of a run. Any other is one in which it only answers.
@@ -73,44 +71,6 @@ type Order struct {
 	Root   string       `json:"root,omitzero"`
 	// ParentHarness is that run's. It counts only while the order is being made.
 	ParentHarness string `json:"-"`
-}
-
-// Rights are what a run may do. A subagent inherits them.
-type Rights struct {
-	Permission   driver.Permission `json:"permission"`
-	Allow        []string          `json:"allow,omitzero"`
-	Deny         []string          `json:"deny,omitzero"`
-	Only         policy.Only       `json:"only,omitzero"`
-	Safe         []string          `json:"safe,omitzero"`
-	Dirs         []string          `json:"dirs,omitzero"`
-	Trust        bool              `json:"trust,omitzero"`
-	BestEffort   bool              `json:"best_effort,omitzero"`
-	NoUserConfig bool              `json:"no_user_config,omitzero"`
-	// Exact keeps the project's trust and grants from adding to these.
-	Exact bool `json:"exact,omitzero"`
-	// NoLeaks refuses a harness that edits or runs commands unasked.
-	NoLeaks bool `json:"no_leaks,omitzero"`
-}
-
-// Trusts reports whether the project's hooks and commands may run, given whether it is trusted.
-func (r Rights) Trusts(project bool) bool { return r.Trust || project && !r.Exact }
-
-// Narrowed returns the rights of a read-only subagent. No person chose that mode
-// for it, so it gets no sandboxed shell where a command would have been asked about.
-func (r Rights) Narrowed() Rights {
-	if r.Permission == driver.Ask {
-		r.Permission = driver.NoShell
-	}
-	return r.readOnly()
-}
-
-// readOnly returns r without the right to change anything.
-func (r Rights) readOnly() Rights {
-	if r.Permission == driver.NoShell { // which a read-only shell would loosen
-		r.Deny = append(slices.Clip(r.Deny), string(event.Shell))
-	}
-	r.Permission = driver.ReadOnly
-	return r
 }
 
 // inForce returns o with the rights that its mode leaves.

@@ -41,6 +41,7 @@ func (r *relay) opened(ctx context.Context, request event.RequestOpened) {
 func (r *relay) resolved(outcome event.RequestResolved) {
 	if withdraw := r.withdraw[outcome.ID]; withdraw != nil {
 		withdraw()
+		delete(r.withdraw, outcome.ID)
 	}
 	r.job.out.Record(outcome)
 }

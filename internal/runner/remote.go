@@ -108,10 +108,7 @@ type answeredThere event.RequestResolved
 func (answeredThere) Error() string { return "answered on another server" }
 
 func (s *sink) Relay(ctx context.Context, r event.RequestOpened, settled <-chan event.RequestResolved) event.RequestResolved {
-	s.output()
-	s.goOn(false)
-	defer s.job.stirred.Store(true)
-	ctx, done := s.job.leg.Load().during(ctx)
+	ctx, done := s.atGate(ctx)
 	defer done()
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)

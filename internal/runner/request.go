@@ -30,9 +30,8 @@ var (
 // inTurn calls ask when the person has no other request of this run's, since an
 // answer may cover the next. Its context also ends with the run.
 func (g *gate) inTurn(ctx context.Context, ask func(context.Context)) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(g.run, cancel)()
+	ctx, done := g.during(ctx)
+	defer done()
 	select {
 	case g.asking <- struct{}{}:
 		defer func() { <-g.asking }()

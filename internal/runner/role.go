@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/reins/reins/driver"
-	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/hub"
-	"github.com/reins/reins/internal/policy"
 )
 
 // A Role is what an expert or a team adds to one run, and not to its subagents'.
@@ -23,36 +20,6 @@ type Role struct {
 	SetsMode bool `json:"sets_mode,omitzero"`
 	// Imposed is set if a file of a project that is not trusted chose the run's harness.
 	Imposed bool `json:"imposed,omitzero"`
-}
-
-// Under returns r held to the permission p as well, and whether p would allow more.
-func (r Rights) Under(p driver.Permission) (_ Rights, raises bool) {
-	switch {
-	case p == "", p == r.Permission:
-	case p == driver.ReadOnly:
-		return r.Narrowed(), false
-	case p == driver.NoShell && r.Permission == driver.ReadOnly:
-		r.Deny = append(slices.Clip(r.Deny), string(event.Shell))
-		return r, true
-	case p == driver.NoShell, r.Permission == driver.Auto:
-		r.Permission = p
-	default:
-		return r, true
-	}
-	return r, false
-}
-
-// Using returns r with nothing but those tools, each a kind of action or other:PATTERN.
-func (r Rights) Using(tools []policy.Rule) Rights {
-	for _, kind := range []event.Kind{event.Read, event.Edit, event.Shell, event.Fetch} {
-		if !slices.Contains(tools, policy.Rule{Kind: kind}) {
-			r.Deny = append(slices.Clip(r.Deny), string(kind))
-		}
-	}
-	if !slices.Contains(tools, policy.Rule{Kind: event.Other}) {
-		r.Only = r.Only.And(tools)
-	}
-	return r
 }
 
 // Restrain gives o a mode that no person chose, unless it is read-only already.

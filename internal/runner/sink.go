@@ -70,23 +70,28 @@ func (s *sink) output() {
 	}
 }
 
-func (s *sink) Authorize(ctx context.Context, a driver.Action) driver.Verdict {
+// atGate begins a call on the gate. Both it and its end are signs of life.
+func (s *sink) atGate(ctx context.Context) (_ context.Context, done func()) {
 	s.output()
 	s.goOn(false)
-	defer s.job.stirred.Store(true)
-	ctx, done := s.job.leg.Load().during(ctx)
+	ctx, leave := s.job.leg.Load().during(ctx)
+	return ctx, func() {
+		leave()
+		s.job.stirred.Store(true)
+	}
+}
+
+func (s *sink) Authorize(ctx context.Context, a driver.Action) driver.Verdict {
+	ctx, done := s.atGate(ctx)
 	defer done()
 	return s.job.gate.authorize(ctx, a)
 }
 
 func (s *sink) Ask(ctx context.Context, r event.RequestOpened) event.RequestResolved {
-	s.output()
-	s.goOn(false)
-	defer s.job.stirred.Store(true)
 	if r.Kind != event.Plan {
 		r.Kind = event.Question
 	}
-	ctx, done := s.job.leg.Load().during(ctx)
+	ctx, done := s.atGate(ctx)
 	defer done()
 	return s.job.gate.ask(ctx, event.RequestOpened{Kind: r.Kind, Fields: r.Fields, Plan: r.Plan})
 }

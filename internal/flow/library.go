@@ -1,0 +1,41 @@
+package flow
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/reins/reins/internal/expert"
+	"github.com/reins/reins/internal/flow/spec"
+	"github.com/reins/reins/internal/workspace"
+)
+
+// Library returns the flows of a workspace.
+func (e *Engine) Library(ctx context.Context, dir string) (spec.Library, error) {
+	library, _, err := e.library(ctx, dir)
+	return library, err
+}
+
+func (e *Engine) library(ctx context.Context, dir string) (library spec.Library, set expert.Set, err error) {
+	if set, err = e.hands().Experts(ctx, dir); err != nil {
+		return library, set, err
+	}
+	project, _, err := e.rt.Trusted(ctx, dir)
+	if err != nil {
+		return library, set, err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return library, set, err
+	}
+	flows := filepath.Join(workspace.Root(dir), ".reins", "flows")
+	if _, err := os.Stat(flows); err != nil { // git may ignore .reins, and so leave it out of a worktree
+		flows = filepath.Join(project, ".reins", "flows")
+	}
+	return spec.Library{
+		Project: flows,
+		Home:    filepath.Join(e.hands().ConfigDir(), "flows"),
+		Expert:  func(name string) error { _, err := set.Expert(name); return err },
+		Team:    func(name string) error { _, err := set.Team(name); return err },
+		Harness: func(name string) error { return e.unknown(ctx, name) },
+	}, set, nil
+}
