@@ -24,23 +24,15 @@ func (s *Session) Follow(ctx context.Context, after int64) iter.Seq2[event.Event
 }
 
 // Recap yields what a screen needs to show the last so many runs before that Seq,
-// or before the end if it is zero. Runs come whole and oldest first, and those
-// that have ended come without the deltas that their later events repeat. There
-// is more before them unless the first Seq is 1, and [Session.Follow] carries on
-// from the last.
+// or before the end if it is zero. Runs come oldest first, and those that have
+// ended come without the deltas that their later events repeat. Long runs make it
+// yield fewer, and of a very long one that has ended only the end. There is more
+// before them unless the first Seq is 1, and [Session.Follow] carries on from the last.
 func (s *Session) Recap(ctx context.Context, before int64, runs int) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
-		end, err := s.rt.store.LastSeq(ctx, s.id)
-		if before > 0 {
-			end = min(end, before-1)
-		}
-		var span store.Range
-		if err == nil {
-			span, err = s.rt.store.Recap(ctx, s.id, end, max(runs, 1))
-		}
-		if err != nil {
+		if span, err := s.rt.store.Recap(ctx, s.id, before, runs); err != nil {
 			yield(event.Event{}, s.wrap(err))
-		} else if end > 0 {
+		} else if span.Through > 0 {
 			s.rt.store.Events(ctx, s.id, span)(yield)
 		}
 	}

@@ -16,14 +16,14 @@ import (
 
 func build(t *testing.T, window int64, turns ...[]event.Data) Handover {
 	t.Helper()
-	h, err := Build(len(turns), func(i int) iter.Seq2[event.Event, error] {
+	h, err := Build(len(turns), func(i, _ int) (iter.Seq2[event.Event, error], bool, error) {
 		return func(yield func(event.Event, error) bool) {
 			for _, data := range turns[i] {
 				if !yield(event.Event{Data: data}, nil) {
 					return
 				}
 			}
-		}
+		}, true, nil
 	}, window)
 	if err != nil {
 		t.Fatal(err)

@@ -22,6 +22,9 @@ type turn struct {
 	plan        []event.PlanStep
 	changed     []string
 	commands    []string
+	// events counts those that were read, and cut is set if there were more.
+	events int
+	cut    bool
 }
 
 // A part is one thing said or done. Its text is not escaped.
@@ -57,6 +60,7 @@ func fold(events iter.Seq2[event.Event, error], toolRoom int) (turn, error) {
 		if err != nil {
 			return t, err
 		}
+		t.events++
 		switch d := e.Data.(type) {
 		case event.MessageUser:
 			lines := []string{d.Text}
@@ -164,6 +168,9 @@ func (t turn) squeeze(room int) []part {
 			break
 		}
 		end, room = append(end, p), room-size(p)
+	}
+	if t.cut && !slices.Contains(end, gap) {
+		end = append(end, gap)
 	}
 	end = append(end, request)
 	slices.Reverse(end)

@@ -27,16 +27,17 @@ func (j *Job) handover(ctx context.Context, bound store.Binding) (h retelling, _
 	if err != nil {
 		return h, err
 	}
-	missed, unfinished, err := j.missed(ctx, bound)
+	missed, err := j.missed(ctx, bound)
 	if err != nil {
 		return h, err
 	}
-	if h.unfinished, h.seen = unfinished, j.firstSeq-1; unfinished {
-		h.seen, h.until = j.firstSeq, missed[len(missed)-1].LastSeq
+	if h.unfinished, h.seen = missed.unfinished, j.firstSeq-1; h.unfinished {
+		h.seen, h.until = j.firstSeq, missed.turn(missed.len()-1).LastSeq
 	}
-	if h.travel = j.travelNews(missed); len(missed) > 0 {
-		h.Handover, err = handover.Build(len(missed), func(i int) iter.Seq2[event.Event, error] {
-			return j.settled(ctx, missed[i], false)
+	if h.travel = j.travelNews(missed.turns); missed.len() > 0 {
+		h.Handover, err = handover.Build(missed.len(), func(i, most int) (iter.Seq2[event.Event, error], bool, error) {
+			events, whole, err := j.Store.Gist(ctx, j.Session, missed.turn(i), most)
+			return j.expanded(ctx, events, false), whole, err
 		}, bound.Window)
 	}
 	if err != nil {
@@ -57,13 +58,10 @@ func (j *Job) handover(ctx context.Context, bound store.Binding) (h retelling, _
 	return h, nil
 }
 
-// settled yields a past run's events but for its deltas, with messages whole and,
-// if so asked, all else too.
-func (j *Job) settled(ctx context.Context, run store.Run, whole bool) iter.Seq2[event.Event, error] {
-	r := run.Range()
-	r.Settled = true
+// expanded yields events with their messages whole and, if so asked, all else too.
+func (j *Job) expanded(ctx context.Context, events iter.Seq2[event.Event, error], whole bool) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
-		for e, err := range j.Store.Events(ctx, j.Session, r) {
+		for e, err := range events {
 			switch e.Data.(type) {
 			case event.MessageUser, event.MessageCompleted:
 				e, err = j.Store.Expand(ctx, e)

@@ -186,7 +186,11 @@ func (h host) Turns(ctx context.Context) ([]func() (string, error), error) {
 	runs, err := h.Store.Turns(ctx, h.Session, store.Binding{})
 	turns := make([]func() (string, error), len(runs))
 	for i, run := range runs {
-		turns[i] = func() (string, error) { return handover.Transcript(h.settled(ctx, run, true)) }
+		span := run.Range()
+		span.Settled = true
+		turns[i] = func() (string, error) {
+			return handover.Transcript(h.expanded(ctx, h.Store.Events(ctx, h.Session, span), true))
+		}
 	}
 	return turns, err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/handover"
 	"github.com/reins/reins/internal/store"
 )
 
@@ -13,44 +14,56 @@ import (
 const carryOn = "The work on the last request was cut short, through no fault of its own. Carry on from where it stopped, " +
 	"and finish it. The steps that are shown as done have taken effect: do not repeat them. Check any that was cut off."
 
-// missed returns what a native session lacks of the conversation, a turn at a
-// time. If the present run has been under way elsewhere, that is the last of them,
-// and unfinished is set.
-func (j *Job) missed(ctx context.Context, b store.Binding) (turns []store.Run, unfinished bool, err error) {
+// A gap is what a native session lacks of the conversation, a turn at a time.
+type gap struct {
+	// turns lacks those that are skipped after the first, which no handover would reach.
+	turns   []store.Run
+	skipped int
+	// unfinished is set if the last is the present run, which has been under way elsewhere.
+	unfinished bool
+}
+
+func (g gap) len() int { return len(g.turns) + g.skipped }
+
+// turn returns the first, or one of those within [handover.Reach].
+func (g gap) turn(i int) store.Run { return g.turns[max(i-g.skipped, 0)] }
+
+// missed returns the gap of a binding.
+func (j *Job) missed(ctx context.Context, b store.Binding) (g gap, err error) {
 	present := store.Run{ID: j.ID, FirstSeq: j.firstSeq}
 	if j.split {
 		if present.LastSeq, err = j.loggedThrough(ctx); err != nil {
-			return nil, false, err
+			return g, err
 		}
 	}
 	left, since := b.Until > b.Seen, b
 	if left {
 		since.Seen--
 	}
-	if turns, err = j.Store.Turns(ctx, j.Session, since); err != nil {
-		return nil, false, err
+	if g.turns, g.skipped, err = j.Store.OuterTurns(ctx, j.Session, since, handover.Reach(b.Window)); err != nil {
+		return g, err
 	}
 	// Of the turn that was taken from it, it lacks only the rest.
-	if left && len(turns) > 0 && turns[0].FirstSeq == b.Seen {
-		turns[0].FirstSeq = b.Until + 1
-		if news, err := j.holdsMore(ctx, turns[0], 0); err != nil {
-			return nil, false, err
+	if left && len(g.turns) > 0 && g.turns[0].FirstSeq == b.Seen {
+		g.turns[0].FirstSeq = b.Until + 1
+		if news, err := j.holdsMore(ctx, g.turns[0], 0); err != nil {
+			return g, err
 		} else if !news {
-			turns = turns[1:]
+			g.turns = g.turns[1:]
 		}
 	}
 
 	known := 1 // the prompt
 	switch {
 	case !j.split, b.Seen == j.firstSeq && !left:
-		return turns, false, nil
+		return g, nil
 	case b.Seen == j.firstSeq:
 		present.FirstSeq, known = b.Until+1, 0
 	}
-	if unfinished, err = j.holdsMore(ctx, present, known); unfinished {
-		turns = append(turns, present)
+	if g.unfinished, err = j.holdsMore(ctx, present, known); g.unfinished {
+		g.turns = append(g.turns, present)
 	}
-	return turns, unfinished, err
+	return g, err
 }
 
 // holdsMore reports whether more than n things were said or done in a stretch of a run.

@@ -65,7 +65,7 @@ func (s *Store) Undos(ctx context.Context, session string, after int64) ([]Check
 
 // UnloggedUndos returns those that wait for [Writer.LogUndo].
 func (s *Store) UnloggedUndos(ctx context.Context, session string) ([]Checkpoint, error) {
-	return all(ctx, s.db, (*Checkpoint).fields, selectCheckpoints+`AND seq = 0 ORDER BY position`, session)
+	return all(ctx, s.db, (*Checkpoint).fields, selectCheckpoints+`AND run = '' AND seq = 0 ORDER BY position`, session)
 }
 
 func (b *batch) addCheckpoint(session string, c Checkpoint, ended int64) {
@@ -117,9 +117,11 @@ func (w *Writer) LogUndo(c Checkpoint) error {
 
 // Overlapping returns the other sessions that have worked in c's checkout since c began.
 func (s *Store) Overlapping(ctx context.Context, session string, c Checkpoint) ([]string, error) {
-	return all(ctx, s.db, column[string], `SELECT DISTINCT session FROM checkpoints c
-		WHERE repo = $2 AND checkout = $3 AND home = $5 AND session <> $1 AND (ended > $4 AND changed_after <> '' OR
-			ended = 0 AND EXISTS (SELECT 1 FROM queue q WHERE q.session = c.session AND q.run = c.run))
+	return all(ctx, s.db, column[string], `SELECT DISTINCT session FROM (
+			SELECT session, checkout, home FROM checkpoints WHERE repo = $2 AND ended > $4 AND changed_after <> ''
+			UNION ALL SELECT session, checkout, home FROM checkpoints c WHERE repo = $2 AND ended = 0
+				AND EXISTS (SELECT 1 FROM queue q WHERE q.session = c.session AND q.run = c.run)
+		) AS others WHERE checkout = $3 AND home = $5 AND session <> $1
 		ORDER BY session`, session, c.Repo, c.Checkout, c.Began, s.home)
 }
 

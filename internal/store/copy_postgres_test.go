@@ -77,7 +77,7 @@ func TestACopyTakesEveryColumnOfEveryTable(t *testing.T) {
 				values[i] = nil
 			}
 		}
-		must(0, m.from.db.exec(ctx, `INSERT INTO `+table.name+` VALUES (`+strings.Join(places, ", ")+`)`, values...))
+		must(0, m.from.db.exec(ctx, `INSERT INTO `+table.name+` (`+strings.Join(row.columns, ", ")+`) VALUES (`+strings.Join(places, ", ")+`)`, values...))
 	}
 	m.say(m.from, "s", "ÄRGER über "+strings.Repeat("x", maxPayload))
 	must(0, m.from.db.exec(ctx, `INSERT INTO blobs VALUES ('s', 'empty', 0, X'')`))

@@ -49,7 +49,7 @@ func copiedTables() []copiedTable {
 
 // unknownTables returns those of a home's own store that a copy would leave behind.
 func unknownTables(ctx context.Context, q querier) ([]string, error) {
-	var known []string
+	known := []string{"trigrams", "edits"} // an index, and news for this store's watchers
 	for _, t := range copiedTables() {
 		known = append(known, t.name)
 	}
@@ -122,7 +122,7 @@ func (c *copying) send(ctx context.Context, t copiedTable, row *anyRow, into str
 			if t.loose {
 				c.marks[t.item(key)] = ""
 			}
-			values := c.adapt(t, row)
+			values := c.adapt(row)
 			sent.add(values)
 			return values, nil
 		}
@@ -132,13 +132,11 @@ func (c *copying) send(ctx context.Context, t copiedTable, row *anyRow, into str
 }
 
 // adapt returns a row's values as a shared store holds them.
-func (c *copying) adapt(t copiedTable, row *anyRow) []any {
+func (c *copying) adapt(row *anyRow) []any {
 	values := row.values()
 	for i, name := range row.columns {
-		if text, ok := values[i].(string); name == "home" {
+		if name == "home" {
 			values[i] = c.home
-		} else if ok && t.name == "texts" && name == "text" {
-			values[i] = fold(text)
 		}
 	}
 	return escapeAll(values)
@@ -169,7 +167,7 @@ func rowOf(ctx context.Context, q querier, table string) (*anyRow, error) {
 		}
 		row.columns, row.fields = append(row.columns, name), append(row.fields, field)
 		return true
-	}, `SELECT name, type FROM pragma_table_info($1)`, table)
+	}, `SELECT name, type FROM pragma_table_info($1) WHERE name <> 'rowid'`, table)
 	return &row, err
 }
 

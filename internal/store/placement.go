@@ -150,6 +150,7 @@ func (s *Store) Relocate(ctx context.Context, record Session) error {
 		tx.execOr(ErrOvertaken, `UPDATE sessions SET dir = $2 WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM worktrees WHERE session = $1)`,
 			record.ID, record.Dir)
 		tx.setWorktree(record.ID, record.Worktree)
+		tx.edited(record.ID)
 	})
 }
 

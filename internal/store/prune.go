@@ -45,7 +45,7 @@ func (s *Store) Shrink(ctx context.Context) (shrunk bool, err error) {
 	if queued, err := s.Queued(ctx); err != nil || len(queued) > 0 {
 		return false, err
 	}
-	for _, step := range []string{`INSERT INTO texts (texts) VALUES ('optimize')`, `VACUUM`, `PRAGMA wal_checkpoint(TRUNCATE)`} {
+	for _, step := range []string{`INSERT INTO trigrams (trigrams) VALUES ('optimize')`, `VACUUM`, `PRAGMA wal_checkpoint(TRUNCATE)`} {
 		if err := s.db.exec(ctx, step); err != nil {
 			return false, err
 		}

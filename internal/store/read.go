@@ -1,12 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,18 +30,51 @@ type Range struct {
 	Settled bool
 	// Folded is a Seq up to which all that a later event repeats is left out.
 	Folded int64
+	// Guiding keeps only what directs the work: the user's messages, questions and plans.
+	Guiding bool
 }
+
+// These repeat the conditions of the indexes on events.
+const (
+	isFolded  = `type <> 'message.delta' AND type <> 'tool.delta' AND type <> 'native'`
+	isSettled = isFolded + ` AND type <> 'thought.delta'`
+	isGuiding = `(type = 'message.user' OR type = 'plan.updated' OR
+		(type = 'request.opened' OR type = 'request.resolved') AND data NOT LIKE '%"kind":"approval"%')`
+)
 
 // Events yields the events in r that are stored by the time it gets to them.
 // It holds nothing of the database while the caller has control.
 func (s *Store) Events(ctx context.Context, session string, r Range) iter.Seq2[event.Event, error] {
-	wanted := `$4 IN ('', run) AND (seq > $5 OR type NOT IN ('message.delta', 'tool.delta', 'native'))`
-	if r.Settled {
-		wanted += ` AND type NOT IN ('message.delta', 'thought.delta', 'tool.delta', 'native')`
+	r.Through = cmp.Or(r.Through, math.MaxInt64)
+	switch {
+	case r.Guiding:
+		return s.eventsWhere(ctx, session, r, isGuiding)
+	case r.Settled:
+		return s.eventsWhere(ctx, session, r, isSettled)
+	case r.Folded <= r.After:
+		return s.eventsWhere(ctx, session, r, `TRUE`)
 	}
-	if r.Through == 0 {
-		r.Through = math.MaxInt64
+	folded, rest := r, r
+	folded.Through, rest.After = min(r.Folded, r.Through), r.Folded
+	return chain(s.eventsWhere(ctx, session, folded, isFolded), s.eventsWhere(ctx, session, rest, `TRUE`))
+}
+
+// chain yields the events of one part after another, up to the first error.
+func chain(parts ...iter.Seq2[event.Event, error]) iter.Seq2[event.Event, error] {
+	return func(yield func(event.Event, error) bool) {
+		for _, part := range parts {
+			for e, err := range part {
+				if !yield(e, err) || err != nil {
+					return
+				}
+			}
+		}
 	}
+}
+
+// eventsWhere yields the events of r's run, within its bounds, that meet a condition.
+func (s *Store) eventsWhere(ctx context.Context, session string, r Range, condition string) iter.Seq2[event.Event, error] {
+	wanted := `$4 IN ('', run) AND ` + condition
 	const between = ` WHERE session = $1 AND seq > $2 AND seq <= $3 AND `
 	query, span := selectEvents+`events`+between+wanted+` ORDER BY seq`, int64(math.MaxInt64)
 	if s.Shared() {
@@ -57,7 +90,7 @@ func (s *Store) Events(ctx context.Context, session string, r Range) iter.Seq2[e
 	return func(yield func(event.Event, error) bool) {
 		for after := max(r.After, 0); after < r.Through; {
 			until := after + min(span, r.Through-after)
-			p, err := s.page(ctx, session, pageBytes, query, after, until, r.Run, r.Folded)
+			p, err := s.page(ctx, session, pageBytes, query, after, until, r.Run)
 			if err != nil {
 				yield(event.Event{}, err)
 				return
@@ -109,39 +142,6 @@ func (s *Store) page(ctx context.Context, session string, room int, query string
 		return decodeErr == nil && !p.full
 	}, query, append([]any{session}, args...)...)
 	return p, errors.Join(err, decodeErr)
-}
-
-// A Run is where a run that has started lies in the log.
-type Run struct {
-	ID, Harness string
-	// LastSeq is zero until the run has ended.
-	FirstSeq, LastSeq int64
-}
-
-const selectRuns = `SELECT id, harness, first_seq, last_seq FROM runs WHERE session = $1 `
-
-func (r *Run) fields() []any { return []any{&r.ID, &r.Harness, &r.FirstSeq, &r.LastSeq} }
-
-// Range selects the run's events.
-func (r Run) Range() Range { return Range{After: r.FirstSeq - 1, Through: r.LastSeq, Run: r.ID} }
-
-// Run finds a run that has started.
-func (s *Store) Run(ctx context.Context, session, id string) (Run, error) {
-	return first(all(ctx, s.db, (*Run).fields, selectRuns+`AND id = $2`, session, id))
-}
-
-// Turns returns, in order, the ended runs whose prompt reached a harness and
-// which b has not seen.
-func (s *Store) Turns(ctx context.Context, session string, b Binding) ([]Run, error) {
-	turns, err := all(ctx, s.db, (*Run).fields,
-		selectRuns+`AND first_seq > $2 AND last_seq > 0 AND turn ORDER BY first_seq`, session, b.Seen)
-	return slices.DeleteFunc(turns, func(r Run) bool { return slices.Contains(b.AlsoSeen, r.FirstSeq) }), err
-}
-
-// LastTurn returns the latest ended run whose prompt reached a harness, or the zero Run.
-func (s *Store) LastTurn(ctx context.Context, session string) (Run, error) {
-	return optional(first(all(ctx, s.db, (*Run).fields,
-		selectRuns+`AND last_seq > 0 AND turn ORDER BY first_seq DESC LIMIT 1`, session)))
 }
 
 // clip returns at most the first n bytes of s, in whole characters.

@@ -2,82 +2,84 @@ package store
 
 import (
 	"context"
+	"iter"
+	"math"
 
 	"github.com/reins/reins/event"
-	"github.com/reins/reins/internal/wire"
 )
 
-// Recap selects at least the last n runs that began at or before through, with
-// those that have ended by then folded. A run can lie within another, and the
-// range begins within none.
-func (s *Store) Recap(ctx context.Context, session string, through int64, n int) (Range, error) {
-	start, err := optional(one[int64](ctx, s.db, `SELECT first_seq FROM runs WHERE session = $1 AND first_seq <= $2
-		ORDER BY first_seq DESC LIMIT 1 OFFSET $3`, session, through, max(n-1, 0)))
+// A recap has room for so many events for each run that is asked for, and for those of leastRuns at least.
+const (
+	eventsPerRun = 100
+	leastRuns    = 20
+)
+
+// Recap selects the last n runs that began before a Seq, or before the end if that is
+// zero, with those that have ended folded. If they are long it selects fewer, or only
+// the end of one that has ended. Otherwise the range begins within no run. Its Through
+// is zero if there is nothing to select.
+func (s *Store) Recap(ctx context.Context, session string, before int64, n int) (r Range, err error) {
+	end, err := s.LastSeq(ctx, session)
+	if r.Through = end; before > 0 {
+		r.Through = min(end, before-1)
+	}
+	if err == nil {
+		r.Folded, err = s.outsideRuns(ctx, session, end)
+	}
 	if err != nil {
 		return Range{}, err
 	}
-	// before returns the Seq before the earliest run that is going at seq, or else seq.
-	before := func(seq int64) (int64, error) {
-		return one[int64](ctx, s.db, `SELECT COALESCE(MIN(first_seq) - 1, $2) FROM runs
-			WHERE session = $1 AND first_seq <= $2 AND (last_seq = 0 OR last_seq > $2)`, session, seq)
+	r.Folded, n = min(r.Folded, r.Through), min(max(n, 1), math.MaxInt32)
+
+	start, err := optional(one[int64](ctx, s.db, `SELECT first_seq FROM runs WHERE session = $1 AND first_seq <= $2
+		ORDER BY first_seq DESC LIMIT 1 OFFSET $3`, session, r.Through, n-1))
+	if err == nil && start > 0 {
+		r.After, err = s.outsideRuns(ctx, session, start-1)
 	}
-	r := Range{Through: through}
-	if r.After, err = before(max(start-1, 0)); err == nil {
-		r.Folded, err = before(through)
+	if err != nil {
+		return Range{}, err
 	}
+	cut, err := s.beforeLast(ctx, session, r.After, r.Folded, isFolded, int64(max(n, leastRuns))*eventsPerRun)
+	if err != nil || cut == 0 {
+		return r, err
+	}
+	start, err = one[int64](ctx, s.db, `SELECT COALESCE(MIN(first_seq), 0) FROM runs
+		WHERE session = $1 AND first_seq > $2 AND first_seq <= $3`, session, cut, r.Through)
+	if err == nil && start > 0 {
+		r.After, err = s.outsideRuns(ctx, session, start-1)
+	}
+	r.After = max(r.After, cut)
 	return r, err
 }
 
-// Usage adds up that of a session's ended runs, by harness.
-func (s *Store) Usage(ctx context.Context, session string) (map[string]event.Usage, error) {
-	type ended struct {
-		Run
-		last   []byte
-		shared bool // more than one harness had a part in it
-	}
-	runs, err := all(ctx, s.db, func(r *ended) []any { return append(r.fields(), &r.last, &r.shared) },
-		`SELECT id, z.harness, first_seq, last_seq, z.data, a.harness <> z.harness
-			OR id IN (SELECT run FROM spending WHERE session = $1 GROUP BY run HAVING COUNT(DISTINCT harness) > 1)
-		FROM runs r
-		JOIN events a ON a.session = r.session AND a.seq = first_seq
-		JOIN events z ON z.session = r.session AND z.seq = last_seq
-		WHERE r.session = $1`, session)
-	if err != nil {
-		return nil, err
-	}
-	sums := map[string]event.Usage{}
-	for _, r := range runs {
-		var ending struct {
-			Usage event.Usage `json:"usage"`
-		}
-		if r.shared {
-			err = s.apportion(ctx, session, r.Run, sums)
-		} else if err = wire.Unmarshal(r.last, &ending); ending.Usage != (event.Usage{}) {
-			sums[r.Harness] = sums[r.Harness].Add(ending.Usage)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return sums, nil
+// outsideRuns returns the Seq before the earliest run that is going at seq, or else seq.
+// A run can lie within another.
+func (s *Store) outsideRuns(ctx context.Context, session string, seq int64) (int64, error) {
+	return one[int64](ctx, s.db, `SELECT COALESCE(MIN(first_seq - 1), $2) FROM (
+			SELECT first_seq FROM runs WHERE session = $1 AND last_seq = 0
+			UNION ALL SELECT first_seq FROM runs WHERE session = $1 AND last_seq > $2
+		) AS going WHERE first_seq - 1 < $2`, session, seq)
 }
 
-// apportion adds to each harness's sum what a run's usage grew by while it had the run.
-func (s *Store) apportion(ctx context.Context, session string, r Run, sums map[string]event.Usage) error {
-	var before event.Usage
-	span := r.Range()
-	span.Settled = true
-	for e, err := range s.Events(ctx, session, span) {
-		if err != nil {
-			return err
-		}
-		if now, ok := e.Data.(event.UsageUpdated); ok {
-			grown := event.Usage(now).Sub(before)
-			if before.CostUSD != nil && grown.CostUSD != nil && *grown.CostUSD == 0 { // it is the cost of another
-				grown.CostUSD, grown.Notional = nil, false
-			}
-			sums[e.Source.Harness], before = sums[e.Source.Harness].Add(grown), event.Usage(now)
-		}
+// beforeLast returns the Seq of the event before the last n that lie within bounds
+// and meet a condition. It is zero if there are no more than n.
+func (s *Store) beforeLast(ctx context.Context, session string, after, through int64, condition string, n int64) (int64, error) {
+	if through-after <= n {
+		return 0, nil
 	}
-	return nil
+	return optional(one[int64](ctx, s.db, `SELECT seq FROM events WHERE session = $1 AND seq > $2 AND seq <= $3 AND `+condition+`
+		ORDER BY seq DESC LIMIT 1 OFFSET $4`, session, after, through, n))
+}
+
+// Gist yields the last n settled events of a run that has a LastSeq. If there are more, it
+// is not whole, and those that are [Range.Guiding] come first.
+func (s *Store) Gist(ctx context.Context, session string, run Run, n int) (_ iter.Seq2[event.Event, error], whole bool, _ error) {
+	early, late := run.Range(), run.Range()
+	early.Guiding, late.Settled = true, true
+	cut, err := s.beforeLast(ctx, session, late.After, late.Through, isSettled, int64(n))
+	if err != nil || cut == 0 {
+		return s.Events(ctx, session, late), true, err
+	}
+	early.Through, late.After = cut, cut
+	return chain(s.Events(ctx, session, early), s.Events(ctx, session, late)), false, nil
 }

@@ -3,13 +3,9 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgerrcode"
-
-	"github.com/reins/reins/event"
 )
 
 var (
@@ -81,7 +77,7 @@ func (s *Store) Create(ctx context.Context, session Session) error {
 // Finished returns the Seq up to which every run of a session has ended.
 func (s *Store) Finished(ctx context.Context, session string) (int64, error) {
 	return one[int64](ctx, s.db, `SELECT COALESCE(
-		(SELECT MIN(first_seq) - 1 FROM runs WHERE session = $1 AND last_seq = 0), last_seq)
+		(SELECT MIN(first_seq - 1) FROM runs WHERE session = $1 AND last_seq = 0), last_seq)
 		FROM sessions WHERE id = $1`, session)
 }
 
@@ -108,9 +104,7 @@ func (s *Store) Fork(ctx context.Context, fork Session) error {
 			FROM runs WHERE session = $1 AND first_seq <= $3`, parent, id, end)
 		tx.exec(`INSERT INTO blobs SELECT $2, id, part, data FROM blobs WHERE session = $1`, parent, id)
 		tx.exec(`INSERT INTO grants SELECT $2, rule FROM grants WHERE holder = $1`, parent, id)
-		tx.exec(`INSERT INTO texts SELECT $2, text FROM texts WHERE session = $1 ORDER BY rowid
-			LIMIT (SELECT COUNT(*) FROM events WHERE session = $2 AND type IN ($3, $4))`,
-			parent, id, event.MessageUser{}.Type(), event.MessageCompleted{}.Type())
+		tx.forkTexts(parent, id)
 		tx.forkUnindexed(parent, id)
 		tx.exec(`INSERT INTO commands SELECT $2, harness, list FROM commands WHERE session = $1`, parent, id)
 		tx.forkCheckpoints(parent, id, end)
@@ -143,57 +137,6 @@ func (s *Store) Children(ctx context.Context, parent string) ([]Session, error) 
 	return all(ctx, s.db, (*Session).fields, s.selectSessions()+`WHERE parent = $1 ORDER BY created`, parent)
 }
 
-// A Filter narrows a list of sessions by each field that is not zero.
-type Filter struct {
-	// Dir is the workspace, or the folder that it is a copy of in a worktree.
-	Dir string
-	// Group narrows even if it is empty, unless Waiting or Worktrees is set.
-	Group string
-	// Waiting keeps those that are Asking.
-	Waiting bool
-	// Worktrees keeps those that have one, those of subagents among them.
-	Worktrees bool
-	// Search is words, each of which must be in the name or in a message.
-	Search string
-	// AfterUpdated and AfterID are those of the last session of the page before.
-	AfterUpdated int64
-	AfterID      string
-	Limit        int
-}
-
-// Sessions lists sessions but those of subagents, the latest first.
-func (s *Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
-	query := s.selectSessions() + `WHERE agent = ''`
-	if f.Worktrees {
-		query = s.selectSessions() + `WHERE NOT w.discarded`
-	}
-	var args []any
-	add := func(clause string, arg any) {
-		args = append(args, arg)
-		query += strings.ReplaceAll(clause, "?", fmt.Sprint("$", len(args)))
-	}
-	if f.Waiting {
-		query += ` AND id IN (SELECT session FROM requests WHERE decision = '')`
-	} else if !f.Worktrees {
-		add(` AND group_name = ?`, f.Group)
-	}
-	if f.Dir != "" {
-		add(` AND (dir = ? OR id IN (SELECT session FROM worktrees WHERE folder = ?))`, f.Dir)
-	}
-	if f.AfterID != "" {
-		add(` AND (updated, id) < (?`, f.AfterUpdated)
-		add(`, ?)`, f.AfterID)
-	}
-	for word := range strings.FieldsSeq(strings.ReplaceAll(f.Search, "\x00", " ")) { // a NUL would end the query
-		s.mentions(word, add)
-	}
-	query += ` ORDER BY updated DESC, id DESC`
-	if f.Limit > 0 {
-		add(` LIMIT ?`, f.Limit)
-	}
-	return all(ctx, s.db, (*Session).fields, query, args...)
-}
-
 // LastSeq returns the Seq of a session's latest event.
 func (s *Store) LastSeq(ctx context.Context, session string) (int64, error) {
 	return one[int64](ctx, s.db, `SELECT last_seq FROM sessions WHERE id = $1`, session)
@@ -203,6 +146,7 @@ func (s *Store) LastSeq(ctx context.Context, session string) (int64, error) {
 func (s *Store) Configure(ctx context.Context, session, old, settings string) (swapped bool, err error) {
 	err = s.write(ctx, func(tx *batch) {
 		swapped = tx.count(`UPDATE sessions SET settings = $3 WHERE id = $1 AND settings = $2`, session, old, settings) == 1
+		tx.edited(session)
 	})
 	return swapped, err
 }
@@ -214,6 +158,7 @@ func (s *Store) Rename(ctx context.Context, session, name string) error {
 		taken, tx.err = one[bool](ctx, tx.tx, `SELECT EXISTS (SELECT 1 FROM sessions WHERE name = $2 AND id <> $1)`, session, name)
 		tx.require(!taken, ErrNameTaken)
 		tx.execOr(ErrNotFound, `UPDATE sessions SET name = NULLIF($2, '') WHERE id = $1`, session, name)
+		tx.edited(session)
 	})
 	if sqlState(err) == pgerrcode.UniqueViolation { // it was taken meanwhile
 		return ErrNameTaken
@@ -248,9 +193,10 @@ func (s *Store) Delete(ctx context.Context, session string) (deleted []string, e
 			tx.require(!busy, ErrBusy)
 			tx.bequeath(id)
 			tx.exec(`DELETE FROM grants WHERE holder = $1`, id)
-			tx.exec(`DELETE FROM texts WHERE session = $1`, id)
+			tx.unindex(id)
 		}
 		tx.exec(`DELETE FROM sessions WHERE id = $1`, session)
+		tx.edited(session)
 	})
 	return deleted, err
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-const listTables = `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'texts_*'`
+const listTables = `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'trigrams*'`
 
 // fresh returns a function that opens one new database. The build tag postgres
 // replaces it, and so runs the same tests on PostgreSQL.

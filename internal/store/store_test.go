@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
@@ -184,8 +185,9 @@ func TestDeleteLeavesNothing(t *testing.T) {
 	}
 	must(0, w.Flush())
 	must(s.Delete(ctx, "s"))
+	same(t, must(s.Deleted(ctx, time.Time{})), []string{"s"})
 	for _, table := range must(all(ctx, s.db, column[string], listTables)) {
-		if n := must(one[int](ctx, s.db, `SELECT COUNT(*) FROM `+table)); n > 0 {
+		if n := must(one[int](ctx, s.db, `SELECT COUNT(*) FROM `+table)); n > 0 && table != "edits" {
 			t.Errorf("%d rows are left in %s", n, table)
 		}
 	}

@@ -186,7 +186,7 @@ func TestRunsAreIndexed(t *testing.T) {
 		must(s.Finished(ctx, "s")), must(s.Enclosing(ctx, "s", 5)), must(s.LastSeq(ctx, "s")),
 		must(s.Ending(ctx, "s", "one")), must(s.Ending(ctx, "s", "")),
 	}, []int64{7, 7, 9, 4, 0})
-	same(t, must(s.Recap(ctx, "s", 9, 2)), Range{After: 4, Through: 9, Folded: 7})
+	same(t, must(s.Recap(ctx, "s", 0, 2)), Range{After: 4, Through: 9, Folded: 7})
 	same(t, must(s.Usage(ctx, "s")), map[string]event.Usage{"h": {Input: new(int64(10))}})
 	periods := must(s.Periods(ctx, "s", 0))
 	same(t, []any{len(periods), periods[0].Died, periods[1].Died, periods[1].Moved}, []any{2, false, true, false})

@@ -32,7 +32,10 @@ func (w *Worktree) fields() []any {
 
 // SetWorktree records a session's worktree.
 func (s *Store) SetWorktree(ctx context.Context, session string, w Worktree) error {
-	return s.write(ctx, func(tx *batch) { tx.setWorktree(session, w) })
+	return s.write(ctx, func(tx *batch) {
+		tx.setWorktree(session, w)
+		tx.edited(session)
+	})
 }
 
 func (b *batch) setWorktree(session string, w Worktree) {

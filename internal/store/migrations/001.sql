@@ -20,10 +20,19 @@ CREATE TABLE sessions (
 	-- that last began a run. Both are empty in a home's own database.
 	owner       TEXT NOT NULL DEFAULT '',
 	home        TEXT NOT NULL DEFAULT '',
+	-- The usage of a long session's runs up to some event, as JSON. It saves adding them up again.
+	subtotal    TEXT NOT NULL DEFAULT '{}',
 	UNIQUE (parent, agent)
 );
 CREATE INDEX sessions_by_update ON sessions (group_name, updated, id) WHERE agent = '';
-CREATE INDEX sessions_by_dir ON sessions (dir, updated, id);
+CREATE INDEX sessions_by_dir ON sessions (dir, group_name, updated, id);
+
+-- The sessions that were lately changed or deleted, in a way that leaves updated as it is.
+CREATE TABLE edits (
+	time    BIGINT NOT NULL,
+	session TEXT NOT NULL,
+	PRIMARY KEY (time, session)
+);
 
 CREATE TABLE memos (
 	session TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
@@ -45,6 +54,12 @@ CREATE TABLE events (
 	path           TEXT NOT NULL,
 	PRIMARY KEY (session, seq)
 );
+-- Neither index has a streamed message's deltas. To use one, a query repeats its condition.
+CREATE INDEX folded_events ON events (session, seq)
+	WHERE type <> 'message.delta' AND type <> 'tool.delta' AND type <> 'native';
+CREATE INDEX guiding_events ON events (session, seq)
+	WHERE (type = 'message.user' OR type = 'plan.updated' OR
+		(type = 'request.opened' OR type = 'request.resolved') AND data NOT LIKE '%"kind":"approval"%');
 
 CREATE TABLE blobs (
 	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -87,6 +102,7 @@ CREATE TABLE runs (
 	PRIMARY KEY (session, id)
 );
 CREATE INDEX runs_in_order ON runs (session, first_seq);
+CREATE INDEX runs_by_end ON runs (session, last_seq, turn);
 
 CREATE TABLE requests (
 	session  TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -175,6 +191,7 @@ CREATE TABLE checkpoints (
 	home     TEXT NOT NULL DEFAULT '',
 	PRIMARY KEY (session, position)
 );
+CREATE INDEX checkpoints_by_run ON checkpoints (session, run, position);
 CREATE INDEX checkpoints_by_repo ON checkpoints (repo, ended);
 
 -- A row outlasts a discard, so that the next prompt can make the worktree anew.
@@ -210,7 +227,7 @@ CREATE TABLE spending (
 	notional    BOOLEAN NOT NULL,
 	PRIMARY KEY (began, run, harness)
 );
-CREATE INDEX spending_by_session ON spending (session);
+CREATE INDEX spending_by_session ON spending (session, run);
 
 -- The latest that a harness has told of each limit of its subscription.
 CREATE TABLE quotas (
