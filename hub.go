@@ -68,8 +68,8 @@ type Skill struct {
 // A SkillProblem is something wrong with a skill's file.
 type SkillProblem struct {
 	Path string `json:"path"`
-	// Text names the cause and the fix.
-	Text string `json:"text"`
+	// Message names the cause and the fix.
+	Message string `json:"message"`
 	// Skipped is set if the skill cannot be used.
 	Skipped bool `json:"skipped,omitzero"`
 }

@@ -120,8 +120,8 @@ func (rt *Runtime) seat(o *runner.Order, r role, chosen Settings) (err error) {
 	if r.suits(o.Harness) {
 		o.Model, o.Effort = cmp.Or(chosen.Model, r.Model, o.Model), cmp.Or(chosen.Effort, r.Effort, o.Effort)
 	}
-	if chosen.Fallback == nil && r.Fallbacks != nil {
-		o.Fallback, err = rt.standbys(r.Fallbacks, saved{})
+	if chosen.Fallback == nil && r.Fallback != nil {
+		o.Fallback, err = rt.standbys(r.Fallback, saved{})
 	}
 	return err
 }

@@ -78,7 +78,8 @@ type newComparison struct {
 	Parallel     int            `json:"parallel,omitzero" minimum:"0" doc:"How many attempts go on at once. The default is 4."`
 	Timeout      float64        `json:"timeout,omitzero" minimum:"0" maximum:"31536000" doc:"Seconds after which a run fails."`
 	CheckTimeout float64        `json:"check_timeout,omitzero" minimum:"0" maximum:"31536000" doc:"Seconds after which a check fails. The default is 600."`
-	Settings     rest.Settings  `json:"settings,omitzero" doc:"For every run, but for the harness, the model and the fallbacks. Requests are denied; with no permission, edits in the worktree are allowed."`
+	// They hold for every run, but for the harness, the model and the fallbacks.
+	rest.Settings
 }
 
 func (s *Server) startComparison(_ context.Context, in *struct{ Body newComparison }) (compare.Comparison, error) {

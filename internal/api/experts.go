@@ -22,7 +22,7 @@ func (s *Server) listExperts(ctx context.Context, in *Workspace) (rest.Experts, 
 func wireExpert(e expert.Expert) rest.Expert {
 	return rest.Expert{
 		Name: e.Name, Description: e.Description, Path: e.Path, Project: e.Project,
-		Harness: e.Harness, Model: e.Model, Effort: e.Effort, Fallbacks: e.Fallbacks,
+		Harness: e.Harness, Model: e.Model, Effort: e.Effort, Fallback: e.Fallback,
 		Permission: e.Permission, Mode: rest.Mode(e.Mode), Deny: e.Deny, Tools: e.Tools,
 		MCP: slices.Sorted(maps.Keys(e.MCP)), Skills: e.Skills, Instructions: e.Instructions,
 	}

@@ -78,8 +78,8 @@ type newSchedule struct {
 	Name string `json:"name,omitzero" doc:"Unique, and usable in place of the id. The default is made from the prompt or the flow."`
 	ScheduleTiming
 	ScheduleWork
-	Dir      string        `json:"dir,omitzero" doc:"The workspace. The default is the server's folder."`
-	Settings rest.Settings `json:"settings,omitzero" doc:"For every firing. Requests wait for an answer."`
+	Dir string `json:"dir,omitzero" doc:"The workspace. The default is the server's folder."`
+	rest.Settings
 }
 
 type wireSchedule struct {

@@ -59,7 +59,7 @@ func schemaName(t reflect.Type, hint string) string {
 	case reflect.TypeFor[flow.Step]():
 		return "FlowStep"
 	case reflect.TypeFor[flow.Status]():
-		return "FlowStatus"
+		return "FlowState"
 	case reflect.TypeFor[rest.List[event.RequestOpened]]():
 		return "RequestList"
 	case reflect.TypeFor[wireSchedule]():

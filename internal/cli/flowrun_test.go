@@ -34,11 +34,11 @@ func withGate(t *testing.T) *user {
 	return u
 }
 
-type flowView struct{ ID, Status string }
+type flowView struct{ ID, State string }
 
 func (u *user) awaitFlow(id, state string) {
 	u.t.Helper()
-	testbed.Await(u.t, "the state "+state, func() bool { return get[flowView](u, "flow", "show", id).Status == state })
+	testbed.Await(u.t, "the state "+state, func() bool { return get[flowView](u, "flow", "show", id).State == state })
 }
 
 // awaitGate returns the flow's id from the line that says how to answer it.

@@ -181,7 +181,7 @@ func (a *app) explainLosses(c compare.Comparison) {
 			a.Err.Line(console.Red("✗ "), heading, console.Plain(attempt.Error.Message))
 			continue
 		}
-		result := fmt.Sprintf("the check exited with %d.", attempt.Check.Status)
+		result := fmt.Sprintf("the check exited with %d.", attempt.Check.ExitCode)
 		if attempt.Check.TimedOut {
 			result = "the check ran out of time; --check-timeout gives it more."
 		}

@@ -73,7 +73,7 @@ func (a *app) checkSkills(skills []reins.Skill, problems []reins.SkillProblem, f
 			grade, skipped = console.Red("error: "), skipped+1
 		}
 		if format == formatText {
-			a.Out.Line(console.Bold(console.OneLine(p.Path)+": "), grade, console.Plain(console.OneLine(p.Text)))
+			a.Out.Line(console.Bold(console.OneLine(p.Path)+": "), grade, console.Plain(console.OneLine(p.Message)))
 		}
 	}
 	if format == formatText {

@@ -57,7 +57,7 @@ func runCheck(ctx context.Context, script, dir string, env []string, limit time.
 
 	result := &CheckResult{TimedOut: stopped, Seconds: time.Since(start).Seconds(), Output: output.String()}
 	if exit, ok := errors.AsType[*driver.ExitError](err); ok {
-		result.Status, err = exit.Status, nil
+		result.ExitCode, err = exit.Status, nil
 	}
 	if stopped && ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -65,7 +65,7 @@ func runCheck(ctx context.Context, script, dir string, env []string, limit time.
 	return result, err
 }
 
-func (r *CheckResult) passed() bool { return r.Status == 0 && !r.TimedOut }
+func (r *CheckResult) passed() bool { return r.ExitCode == 0 && !r.TimedOut }
 
 // A tail keeps the end of what is written to it.
 type tail []byte

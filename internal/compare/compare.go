@@ -98,7 +98,7 @@ type DiffSize struct {
 
 // A CheckResult is what a task's check made of an attempt.
 type CheckResult struct {
-	Status   int     `json:"status" doc:"The command's exit status."`
+	ExitCode int     `json:"exit_code"`
 	TimedOut bool    `json:"timed_out,omitzero"`
 	Seconds  float64 `json:"seconds"`
 	Output   string  `json:"output" doc:"The last 8 KiB of stdout and stderr."`

@@ -29,11 +29,11 @@ type Expert struct {
 	// Hides is the user's own file of that name, if the project's takes its place.
 	Hides string `json:"hides,omitzero"`
 
-	// Harness, Model, Effort and Fallbacks count where the caller chooses none.
-	Harness   string   `json:"harness,omitzero"`
-	Model     string   `json:"model,omitzero"`
-	Effort    string   `json:"effort,omitzero"`
-	Fallbacks []string `json:"fallbacks,omitzero"`
+	// Harness, Model, Effort and Fallback count where the caller chooses none.
+	Harness  string   `json:"harness,omitzero"`
+	Model    string   `json:"model,omitzero"`
+	Effort   string   `json:"effort,omitzero"`
+	Fallback []string `json:"fallback,omitzero"`
 
 	// Permission, Mode, Deny and Tools narrow what the user chose.
 	Permission driver.Permission `json:"permission,omitzero"`
@@ -100,8 +100,8 @@ type Problem struct {
 	Name string `json:"name,omitzero"`
 	Path string `json:"path"`
 	Line int    `json:"line,omitzero"`
-	// Text names the cause and the fix.
-	Text string `json:"text"`
+	// Message names the cause and the fix.
+	Message string `json:"message"`
 	// Skipped is set if the definition cannot be used. Otherwise this is a warning.
 	Skipped bool `json:"skipped,omitzero"`
 }
@@ -109,9 +109,9 @@ type Problem struct {
 // String returns "file:line: text".
 func (p Problem) String() string {
 	if p.Line == 0 {
-		return p.Path + ": " + p.Text
+		return p.Path + ": " + p.Message
 	}
-	return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, p.Text)
+	return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, p.Message)
 }
 
 // A Set is definitions, and what is wrong with their files.

@@ -104,7 +104,7 @@ func (f *file) read(known keys) (body string) {
 	return doc.Body
 }
 
-var synonyms = map[string]string{"fallback": "fallbacks", "permissions": "permission", "add-dir": "add-dirs"}
+var synonyms = map[string]string{"fallbacks": "fallback", "permissions": "permission", "add-dir": "add-dirs"}
 
 func (k keys) offered() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(k)), func(key string) bool { return slices.Contains(grants, key) })

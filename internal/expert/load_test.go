@@ -67,7 +67,7 @@ Café.
 func TestAFileAsPeopleSaveIt(t *testing.T) {
 	want := Expert{
 		Name: "code-review", Description: "Reviews: style #1, and tests", Harness: "codex", Model: "5.10",
-		Fallbacks: []string{"claude", "gemini"}, Permission: "no-shell", Deny: []string{"shell:echo a, b", "edit:{a,b}.go"},
+		Fallback: []string{"claude", "gemini"}, Permission: "no-shell", Deny: []string{"shell:echo a, b", "edit:{a,b}.go"},
 		Tools: []string{"read", "shell", "other:docs_*"}, Skills: []string{"style"}, Instructions: "Review it.\n\n---\nCafé.",
 		MCP: map[string]Server{"docs": {Command: []string{"serve", "1.10"}, Env: map[string]string{"PIN": "007"}}},
 	}
@@ -111,7 +111,7 @@ func TestAFaultIsNamedWithItsLineAndSparesTheOthers(t *testing.T) {
 	for text, want := range map[string]string{
 		front("permision: readonly"):                             `:2: unknown key "permision"; did you mean "permission"?`,
 		front("model: a\nModel: a"):                              ":3: model is set on line 2 already",
-		front("fallback: a\nfallbacks: b"):                       ":3: fallbacks is set on line 2 already",
+		front("fallback: a\nfallbacks: b"):                       ":3: fallback is set on line 2 already",
 		front("permission: read"):                                `:2: permission cannot be "read"; did you mean "readonly"?`,
 		front("mode: true"):                                      `:2: mode cannot be "true"`,
 		front("model: [a, b]"):                                   ":2: model is a list or a table",

@@ -46,7 +46,7 @@ func (f *file) expert(known Known) Expert {
 	fields["harness"] = word(&e.Harness, harness)
 	fields["model"] = word(&e.Model, argument)
 	fields["effort"] = word(&e.Effort, argument)
-	fields["fallbacks"] = f.list(&e.Fallbacks, harness)
+	fields["fallback"] = f.list(&e.Fallback, harness)
 	fields["permission"] = word((*string)(&e.Permission), oneOf(driver.Ask, driver.Auto, driver.NoShell, driver.ReadOnly))
 	fields["mode"] = word(&e.Mode, oneOf("agent", "plan", "answer"))
 	fields["deny"] = f.list(&e.Deny, rule)

@@ -29,7 +29,7 @@ type outcome struct {
 	run string
 }
 
-func succeeded() outcome { return outcome{Result: spec.Result{Status: spec.Succeeded}} }
+func succeeded() outcome { return outcome{Result: spec.Result{Status: spec.Completed}} }
 
 // refused is a failure that would only be the same again.
 func refused(err error) outcome {
@@ -98,7 +98,7 @@ func finished(at event.StepPlace, attempt int, o outcome) event.StepFinished {
 	end := event.StepFinished{
 		StepPlace: at, Attempt: attempt, Outcome: event.Outcome(o.Status), Error: o.Error, Text: o.Text, Output: o.Output, Session: o.Session,
 	}
-	if o.Status == spec.Succeeded {
+	if o.Status == spec.Completed {
 		end.Outcome = event.OutcomeCompleted
 	}
 	if o.At != "" && o.At != at.Path {

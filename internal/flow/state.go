@@ -38,7 +38,7 @@ type Summary struct {
 	Dir  string `json:"dir"`
 	// By says who started it, such as a schedule.
 	By     string `json:"by,omitzero"`
-	Status Status `json:"status"`
+	Status Status `json:"state"`
 	// Reason says what it is queued for, unless a node is about to take it.
 	Reason string `json:"reason,omitzero"`
 	// Node is the one that runs it, or that ran it last. Labels are those that it was started with.
@@ -77,7 +77,7 @@ type Step struct {
 	Depth  int    `json:"depth"`
 	// Label is set for a round or an item. Those have no Needs and no Repeats.
 	Label   string    `json:"label,omitzero"`
-	Status  Status    `json:"status"`
+	Status  Status    `json:"state"`
 	Attempt int       `json:"attempt,omitzero"`
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`

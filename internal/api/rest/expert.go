@@ -18,7 +18,7 @@ type Expert struct {
 	Harness      string            `json:"harness,omitzero"`
 	Model        string            `json:"model,omitzero"`
 	Effort       string            `json:"effort,omitzero"`
-	Fallbacks    []string          `json:"fallbacks,omitzero"`
+	Fallback     []string          `json:"fallback,omitzero"`
 	Permission   driver.Permission `json:"permission,omitzero" doc:"It holds only where it allows less than the run's own."`
 	Mode         Mode              `json:"mode,omitzero"`
 	Deny         []string          `json:"deny,omitzero"`
@@ -52,6 +52,6 @@ type ExpertProblem struct {
 	Name    string `json:"name,omitzero"`
 	Path    string `json:"path"`
 	Line    int    `json:"line,omitzero"`
-	Text    string `json:"text" doc:"The cause and the fix."`
+	Message string `json:"message" doc:"The cause and the fix."`
 	Skipped bool   `json:"skipped,omitzero" doc:"Set if it cannot be used. Otherwise this is a warning."`
 }

@@ -32,7 +32,7 @@ type Skill struct {
 // A SkillProblem is something wrong with a skill's file.
 type SkillProblem struct {
 	Path    string `json:"path"`
-	Text    string `json:"text"`
+	Message string `json:"message"`
 	Skipped bool   `json:"skipped,omitzero" doc:"Set if the skill cannot be used."`
 }
 

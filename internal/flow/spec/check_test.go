@@ -99,7 +99,7 @@ steps:
   g: {needs: e, prompt: "${{ map(steps.e.items, .item.nope) }}"} #! no field "nope"
   h: {steps: {inner: {prompt: x}}}
   i: {needs: h, prompt: "${{ steps.inner.text }}"} #! steps.h.steps.inner
-  j: {needs: h, if: steps.h.status == "success", prompt: x} #! is never "success"
+  j: {needs: h, if: steps.h.state == "success", prompt: x} #! is never "success"
   k: {needs: h, continue: inner, prompt: x} #! write h.inner
   l: {needs: h, worktree: h.inner, command: [x]}
   m: {needs: l, continue: l, prompt: x} #! has no session

@@ -81,7 +81,7 @@ steps:
         harness: codex
         prompt: |
           Round ${{ round }}: ${{ inputs.task }}
-          [${{ join(previous.review.output.notes, "; ") }}] ${{ previous.test.status }}
+          [${{ join(previous.review.output.notes, "; ") }}] ${{ previous.test.state }}
       test:
         needs: implement
         command: [go, test, -count, 010, "${{ inputs.files }}", "-run=${{ steps.implement.text }}"]
@@ -150,27 +150,27 @@ func TestAPinnedFlowEvaluates(t *testing.T) {
 	gives(t, false)(work.Loop.Until.Holds(scope))
 
 	scope.Steps = map[string]Result{
-		"implement": {Status: Succeeded, Text: "a b; $(c)"},
-		"test":      {Status: Succeeded},
-		"review":    {Status: Succeeded, Agent: "r", Output: json.RawMessage(`{"approved": true, "notes": ["x", "y"]}`)},
+		"implement": {Status: Completed, Text: "a b; $(c)"},
+		"test":      {Status: Completed},
+		"review":    {Status: Completed, Agent: "r", Output: json.RawMessage(`{"approved": true, "notes": ["x", "y"]}`)},
 	}
 	gives(t, Invocation{
 		Args: []string{"go", "test", "-count", "010", "a.go", "1.10", "-run=a b; $(c)"}, Env: []string{"ROUND=1", "STRICT=no"}, Stdin: "a b; $(c)",
 	})(stepOf(f, "test").Invocation(scope))
 	gives(t, true)(work.Loop.Until.Holds(scope))
-	gives(t, "Round 2: fix <it>\n[x; y] succeeded\n")(stepOf(f, "implement").Prompt.Text(Scope{Inputs: inputs, Round: 2, Previous: scope.Steps}))
+	gives(t, "Round 2: fix <it>\n[x; y] completed\n")(stepOf(f, "implement").Prompt.Text(Scope{Inputs: inputs, Round: 2, Previous: scope.Steps}))
 
 	gives(t, []any{"a.go", "1.10"})(stepOf(f, "each").ForEach.List(scope))
 	gives(t, map[string]any{"file": "1.10", "level": 2, "fix": false})(stepOf(f, "each").Arguments(Scope{Item: "1.10", Index: 1}))
 
 	scope.Steps = map[string]Result{
-		"work": {Status: Succeeded, Rounds: 2, Steps: scope.Steps},
-		"each": {Status: Succeeded, Items: []Result{{Item: "a.go", Output: json.RawMessage(`{"score": 2}`)}, {Item: "b", Output: json.RawMessage(`{"score": 2.5}`)}}},
+		"work": {Status: Completed, Rounds: 2, Steps: scope.Steps},
+		"each": {Status: Completed, Items: []Result{{Item: "a.go", Output: json.RawMessage(`{"score": 2}`)}, {Item: "b", Output: json.RawMessage(`{"score": 2.5}`)}}},
 	}
 	gives(t, true)(stepOf(f, "signoff").If.Holds(scope))
 	gives(t, "r")(scope.Find(stepOf(f, "thank").Continue).Agent, nil)
 	const output = `{"files":["a.go","b"],"worst":2.5}`
-	gives(t, Result{Status: Succeeded, Text: output, Output: json.RawMessage(output)})(f.Result(scope))
+	gives(t, Result{Status: Completed, Text: output, Output: json.RawMessage(output)})(f.Result(scope))
 }
 
 func TestTemplates(t *testing.T) {

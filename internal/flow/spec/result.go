@@ -2,11 +2,11 @@ package spec
 
 import "maps"
 
-var statusType = &valueType{name: "string", choices: []string{string(Succeeded), string(Failed), string(Skipped)}}
+var statusType = &valueType{name: "string", choices: []string{string(Completed), string(Failed), string(Skipped)}}
 
 // resultType is what expressions can read of a step that has ended.
 func (s *Step) resultType() *valueType {
-	common := map[string]*valueType{"ok": booleanType, "status": statusType, "error": stringType}
+	common := map[string]*valueType{"ok": booleanType, "state": statusType, "error": stringType}
 	fields := maps.Clone(common)
 	switch s.Kind {
 	case Group:
@@ -74,7 +74,7 @@ func (r Result) read(t *valueType) map[string]any {
 		r.Status = Skipped
 	}
 	values := map[string]any{
-		"ok": r.Status == Succeeded, "status": string(r.Status), "error": r.Error, "text": r.Text, "dir": r.Dir,
+		"ok": r.Status == Completed, "state": string(r.Status), "error": r.Error, "text": r.Text, "dir": r.Dir,
 		"exit_code": r.ExitCode, "stdout": r.Stdout, "stderr": r.Stderr, "rounds": r.Rounds,
 	}
 	maps.DeleteFunc(values, func(name string, _ any) bool { return t.fields[name] == nil })
@@ -101,7 +101,7 @@ func (r Result) read(t *valueType) map[string]any {
 // Result evaluates a flow's output, as the result of a step that succeeded.
 func (f *Flow) Result(scope Scope) (Result, error) {
 	if f.Output == nil {
-		return Result{Status: Succeeded}, nil
+		return Result{Status: Completed}, nil
 	}
 	v, err := f.Output.eval(scope)
 	if err != nil {
@@ -112,5 +112,5 @@ func (f *Flow) Result(scope Scope) (Result, error) {
 		return Result{}, f.Output.at.saying("output: %v", err)
 	}
 	text, err := asText(v)
-	return Result{Status: Succeeded, Text: text, Output: output}, err
+	return Result{Status: Completed, Text: text, Output: output}, err
 }

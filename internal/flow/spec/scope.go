@@ -10,7 +10,7 @@ type Status string
 
 // The ends of a step.
 const (
-	Succeeded Status = "succeeded"
+	Completed Status = "completed"
 	Failed    Status = "failed"
 	Skipped   Status = "skipped"
 )

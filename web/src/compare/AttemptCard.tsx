@@ -90,10 +90,10 @@ export function AttemptCard({ comparison, attempt, rank, now }: Props) {
 }
 
 function Check({ check }: { check: Schemas["CheckResult"] }) {
-  const failed = check.timed_out || check.status !== 0;
+  const failed = check.timed_out || check.exit_code !== 0;
   const summary = check.timed_out
     ? `The check ran out of time after ${seconds(check.seconds)}`
-    : `The check exited with ${check.status} in ${seconds(check.seconds)}`;
+    : `The check exited with ${check.exit_code} in ${seconds(check.seconds)}`;
   if (!check.output.trim()) return <p className="attempt-check">{summary}, and printed nothing.</p>;
   return (
     <details className="attempt-check" open={failed}>

@@ -39,10 +39,8 @@ export function requestOf(draft: Required<Draft>): Body<"post", "/v1/comparisons
     repeat: Number(draft.repeat),
     parallel: Number(draft.parallel),
     timeout: Number(draft.minutes) * 60,
-    settings: {
-      ...(draft.permission && { permission: draft.permission }),
-      allow: draft.allow.split("\n").flatMap((rule) => rule.trim() || []),
-      max_cost_usd: Number(draft.dollars),
-    },
+    ...(draft.permission && { permission: draft.permission }),
+    allow: draft.allow.split("\n").flatMap((rule) => rule.trim() || []),
+    max_cost_usd: Number(draft.dollars),
   };
 }

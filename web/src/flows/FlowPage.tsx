@@ -99,13 +99,13 @@ function Live({ flow }: { flow: Flow }) {
     <>
       <Header title={flow.name} actions={actions}>
         <span role="status" className="flow-status">
-          <StateBadge status={flow.status} />
+          <StateBadge state={flow.state} />
         </span>
         <span className="header-fact wide-only">
           {flow.worktree ? <GitBranch role="img" aria-label="A worktree of" /> : <Folder />}
           <span className="truncate">{folderName(projectOf(flow))}</span>
         </span>
-        <NodeFact name={flow.node ?? (flow.status === "queued" ? undefined : info?.node)} />
+        <NodeFact name={flow.node ?? (flow.state === "queued" ? undefined : info?.node)} />
         <span className="header-fact flow-figures wide-only">
           <Figures of={{ ...flow, started: flow.created, ended: flow.updated }} steps={steps} />
         </span>
@@ -135,7 +135,7 @@ function Live({ flow }: { flow: Flow }) {
           <Suspense>
             <ChangesPanel
               info={info}
-              version={`${flow.status} ${flow.steps.filter(({ ended }) => ended).length} ${info.last_seq}`}
+              version={`${flow.state} ${flow.steps.filter(({ ended }) => ended).length} ${info.last_seq}`}
               onShowAll={() => {}}
               onClose={closeChanges}
             />
@@ -146,9 +146,9 @@ function Live({ flow }: { flow: Flow }) {
   );
 }
 
-function Controls({ flow: { id, status } }: { flow: Flow }) {
+function Controls({ flow: { id, state } }: { flow: Flow }) {
   const path = { id };
-  const live = isLive(status);
+  const live = isLive(state);
   const { mutate, isPending } = useMutation({
     mutationFn: async (action: "cancel" | "resume") =>
       action === "cancel"
@@ -159,7 +159,7 @@ function Controls({ flow: { id, status } }: { flow: Flow }) {
   });
   return (
     <>
-      {!live && status !== "completed" && (
+      {!live && state !== "completed" && (
         <Button
           size="small"
           variant="primary"
@@ -170,7 +170,7 @@ function Controls({ flow: { id, status } }: { flow: Flow }) {
           Resume
         </Button>
       )}
-      {(live || status === "interrupted") && (
+      {(live || state === "interrupted") && (
         <Button size="small" disabled={isPending} onClick={({ detail }) => detail < 2 && mutate("cancel")}>
           <CircleStop />
           Cancel

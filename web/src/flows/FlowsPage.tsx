@@ -102,7 +102,7 @@ function Runs() {
           <li key={run.id}>
             <Link to={flowPath(run.id)}>
               <strong className="truncate">{run.name}</strong>
-              <StateBadge status={run.status} />
+              <StateBadge state={run.state} />
               <span className="truncate muted">
                 {facts(
                   folderName(projectOf(run)),

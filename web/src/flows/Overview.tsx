@@ -12,17 +12,17 @@ import type { Flow } from "./steps.ts";
 
 /** What went into a flow, and what came of it. */
 export function Overview({ flow }: { flow: Flow }) {
-  const { status, error, text, output } = flow;
+  const { state, error, text, output } = flow;
   const inputs = Object.entries(flow.inputs ?? {});
   return (
     <div className="flow-overview">
-      {status === "failed" && (
+      {state === "failed" && (
         <Callout tone="danger">
           <LongText text={error ?? "The flow failed."} draw={prose} first={1000} />
         </Callout>
       )}
-      {status === "queued" && flow.reason && <Callout tone="info">{prose(sentence(flow.reason))}</Callout>}
-      {status === "interrupted" && (
+      {state === "queued" && flow.reason && <Callout tone="info">{prose(sentence(flow.reason))}</Callout>}
+      {state === "interrupted" && (
         <Callout tone="warning">
           The process that ran this flow has ended. Resume it to go on from where it was.
         </Callout>
@@ -41,7 +41,7 @@ export function Overview({ flow }: { flow: Flow }) {
           </dl>
         </Part>
       )}
-      {status === "completed" && (text || output !== undefined) && (
+      {state === "completed" && (text || output !== undefined) && (
         <Part title="Result" glimpse={text || asText(output)} open>
           <Answer text={text} output={output} />
         </Part>

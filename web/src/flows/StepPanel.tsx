@@ -32,7 +32,7 @@ export function StepPanel({ step, waiting, onClose }: { step: Step; waiting?: Wa
         <h2 ref={focus} tabIndex={-1} className="truncate">
           {oneLine(id)}
         </h2>
-        <StateBadge status={step.status} />
+        <StateBadge state={step.state} />
         {session && (
           <Link to={sessionPath(session)} className="button" data-variant="ghost" data-size="small">
             <ArrowUpRight />

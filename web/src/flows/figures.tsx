@@ -44,11 +44,11 @@ export function StateIcon({ state }: { state: State }) {
   return <Icon role="img" aria-label={label} />;
 }
 
-export function StateBadge({ status }: { status: string }) {
-  const { label, tone } = states[status as State];
+export function StateBadge({ state }: { state: string }) {
+  const { label, tone } = states[state as State];
   return (
     <Badge tone={tone}>
-      {status === "running" && <Spinner />}
+      {state === "running" && <Spinner />}
       {label}
     </Badge>
   );
@@ -94,9 +94,9 @@ export function useDoer({
 }
 
 /** The time and the cost of a step or a flow. The clock runs while it does. */
-export function Figures({ of, steps }: { of: Pick<Row, "status" | "started" | "ended" | "usage">; steps: Step[] }) {
-  const { status, started, ended, usage = {} } = of;
-  const live = isLive(status);
+export function Figures({ of, steps }: { of: Pick<Row, "state" | "started" | "ended" | "usage">; steps: Step[] }) {
+  const { state, started, ended, usage = {} } = of;
+  const live = isLive(state);
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
     if (!live) return;

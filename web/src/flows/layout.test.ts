@@ -4,7 +4,7 @@ import { type Box, layOut, stepsIn } from "./layout.ts";
 import { type Row, telling, treeOf } from "./steps.ts";
 
 const row = (path: string, more: Partial<Row> = {}) =>
-  ({ path, id: path, node: path, kind: "command", depth: 0, status: "completed", ...more }) as Row;
+  ({ path, id: path, node: path, kind: "command", depth: 0, state: "completed", ...more }) as Row;
 
 const overlap = (a: Box, b: Box) =>
   a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
@@ -39,7 +39,7 @@ test("a chain of 100 is one column", () => {
 
 test("a for-each of 200 shows the item that failed, and fits a screen", () => {
   const items = Array.from({ length: 200 }, (_, at) =>
-    row(`each[${at}]`, { parent: "each", label: `${at}.go`, status: at === 41 ? "failed" : "completed" }),
+    row(`each[${at}]`, { parent: "each", label: `${at}.go`, state: at === 41 ? "failed" : "completed" }),
   );
   const level = layOut(treeOf([row("each", { repeats: "for_each" }), ...items]), telling);
   expect(stepsIn(level).map(({ id }) => id)).toEqual(["each", "41.go"]);

@@ -39,7 +39,7 @@ export function useFlow(id: string) {
   const query = useQuery({
     queryKey: flowKey(id),
     queryFn: ({ signal }) => reins.get("/v1/flow-runs/{id}", { path: { id }, signal }),
-    refetchInterval: ({ state }) => !!state.data && isLive(state.data.status) && 5000,
+    refetchInterval: ({ state }) => !!state.data && isLive(state.data.state) && 5000,
   });
   const watch = useMemo(() => new Watch(id), [id]);
   useConnection(watch, query.data !== undefined);

@@ -26,7 +26,7 @@ export interface Pass {
 /** Makes a tree of the rows. */
 export function treeOf(rows: Row[]): Step[] {
   const held = Map.groupBy(rows, ({ parent = "" }) => parent);
-  const plain = (row: Row): Step => ({ ...row, needs: row.needs ?? [], state: row.status as State, passes: [] });
+  const plain = (row: Row): Step => ({ ...row, needs: row.needs ?? [], state: row.state as State, passes: [] });
 
   function stepOf(row: Row): Step {
     const [step, inner = []] = [plain(row), held.get(row.path)];
@@ -42,7 +42,7 @@ export function treeOf(rows: Row[]): Step[] {
     const label = mark === "[" ? `Item ${number}${row.label ? `, ${row.label}` : ""}` : `Round ${number}`;
     // The item of a turn or a command is a step itself.
     const steps = held.get(row.path)?.map(stepOf) ?? [{ ...plain(row), id: row.label || row.id, repeats: undefined }];
-    return { number, label, state: row.status as State, steps };
+    return { number, label, state: row.state as State, steps };
   }
   return held.get("")?.map(stepOf) ?? [];
 }

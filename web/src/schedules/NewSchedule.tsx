@@ -35,23 +35,19 @@ function Form({ dir, setDir, onMade }: { dir: string; setDir: (dir: string) => v
   const add = useMutation({
     mutationFn(form: FormData) {
       const text = (name: string) => String(form.get(name) ?? "").trim();
-      const { settings, ...what } = work.request();
       const body = {
         ...timing,
-        ...what,
+        ...work.request(),
         dir,
         labels,
         name: text("name"),
         worktree: form.has("worktree"),
         skip_missed: form.has("skip_missed"),
         overlap: form.has("overlap"),
-        settings: {
-          ...settings,
-          permission: text("permission") as Schemas["Permission"],
-          allow: text("allow")
-            .split(/\s*\n\s*/)
-            .filter(Boolean),
-        },
+        permission: text("permission") as Schemas["Permission"],
+        allow: text("allow")
+          .split(/\s*\n\s*/)
+          .filter(Boolean),
       };
       return reins.post("/v1/schedules", { body, query: { node: currentNode() } });
     },

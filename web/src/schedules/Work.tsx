@@ -7,7 +7,7 @@ import { type Typed, valuesOf } from "../flows/inputs.ts";
 import { useFlowFiles } from "../flows/queries.ts";
 import { useHarnesses } from "../harnesses/queries.ts";
 
-type Work = Pick<Body<"post", "/v1/schedules">, "prompt" | "flow" | "inputs" | "settings">;
+type Work = Pick<Body<"post", "/v1/schedules">, "prompt" | "flow" | "inputs" | "harness" | "expert" | "team">;
 
 /** Returns the fields that say what a schedule in dir runs, and the part of the request that they make. */
 export function useWork(dir: string) {
@@ -40,7 +40,7 @@ export function useWork(dir: string) {
   const request = (): Work =>
     flow
       ? { flow: flow.name, inputs: valuesOf(flow.inputs, typed) }
-      : { prompt, settings: runner && { [runner.kind]: runner.name } };
+      : { prompt, ...(runner && { [runner.kind]: runner.name }) };
   const fields = (
     <>
       <label className="labelled">
