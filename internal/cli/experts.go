@@ -16,44 +16,52 @@ import (
 )
 
 func (a *app) expertsCommand() *cobra.Command {
-	var dir, format string
-	cmd := &cobra.Command{
+	cmd := a.withExperts(&cobra.Command{
 		Use:   "experts",
-		Short: "List the experts and teams, and check their files",
-		Long: `List the experts and teams that a session in this folder can use, and what is
-wrong with any file. Exit with 2 if one cannot be used.
+		Short: "List or check the experts and teams",
+		Long: `List the experts and teams that a session in this folder can use.
 
 Each is a Markdown file with front matter: .reins/experts/NAME.md or
 .reins/teams/NAME.md, or the same under experts/ and teams/ beside config.toml.`,
-		Example: "  reins experts\n  reins run --expert reviewer \"review my changes\"",
-		Args:    arguments,
-		RunE: a.withRuntime(func(ctx context.Context, rt *reins.Runtime, _ []string) error {
-			set, err := backstage.HandsOf(rt).Experts(ctx, dir)
-			if err != nil {
-				return err
-			}
-			return a.listExperts(set.Shown(), format)
-		}),
-	}
+		Example: "  reins experts\n  reins experts check\n  reins run --expert reviewer \"review my changes\"",
+	}, a.listExperts)
+	cmd.AddCommand(
+		a.withExperts(&cobra.Command{Use: "list", Short: "List the experts and teams"}, a.listExperts),
+		a.withExperts(&cobra.Command{Use: "check", Short: "Show what is wrong with any file; exit with 2 if one cannot be used"}, a.checkExperts),
+	)
+	return cmd
+}
+
+func (a *app) withExperts(cmd *cobra.Command, work func(set expert.Set, format string) error) *cobra.Command {
+	var dir, format string
+	cmd.Args = arguments
+	cmd.RunE = a.withRuntime(func(ctx context.Context, rt *reins.Runtime, _ []string) error {
+		set, err := backstage.HandsOf(rt).Experts(ctx, dir)
+		if err != nil {
+			return err
+		}
+		return work(set.Shown(), format)
+	})
 	cmd.Flags().StringVarP(&dir, "dir", "C", "", "the project's `folder`, instead of this one")
 	formatFlag(cmd, &format, formatText, formatJSON)
 	completeFlag(cmd, "dir", completeFolders)
 	return cmd
 }
 
-func (a *app) listExperts(set expert.Set, format string) error {
-	if format == formatJSON {
-		if err := a.printJSON(set); err != nil {
-			return err
-		}
-	} else {
-		a.printExperts(set)
-	}
+func (a *app) checkExperts(set expert.Set, format string) error {
 	broken := map[string]bool{}
 	for _, p := range set.Problems {
 		if p.Skipped {
 			broken[p.Path] = true
 		}
+		if format == formatText {
+			a.printProblem(p.Path, p.Line, p.Skipped, p.Message)
+		}
+	}
+	if format == formatText {
+		a.tell("%s and %s can be used.", console.Count(len(set.Experts), "expert"), console.Count(len(set.Teams), "team"))
+	} else if err := a.printJSON(set.Problems); err != nil {
+		return err
 	}
 	if len(broken) > 0 {
 		return usagef("%s cannot be used", console.Count(len(broken), "file"))
@@ -61,7 +69,13 @@ func (a *app) listExperts(set expert.Set, format string) error {
 	return nil
 }
 
-func (a *app) printExperts(set expert.Set) {
+func (a *app) listExperts(set expert.Set, format string) error {
+	if len(set.Problems) > 0 {
+		defer a.warn(fmt.Sprintf("Found %s; `reins experts check` says more.", console.Count(len(set.Problems), "problem")))
+	}
+	if format == formatJSON {
+		return a.printJSON(set)
+	}
 	if len(set.Experts)+len(set.Problems) == 0 {
 		a.hint("There are no experts. Write one as .reins/experts/NAME.md, or get some examples with `reins init`.")
 	}
@@ -83,13 +97,7 @@ func (a *app) printExperts(set expert.Set) {
 		}
 		entry(t.Name, t.Description, t.Path, fmt.Sprintf("a team: %s leads %s", t.Lead, strings.Join(members, ", ")))
 	}
-	for _, p := range set.Problems {
-		grade := console.Yellow("warning: ")
-		if p.Skipped {
-			grade = console.Red("error: ")
-		}
-		a.Err.Line(grade, console.Plain(console.OneLine(p.String())))
-	}
+	return nil
 }
 
 func (a *app) roleFlags(cmd *cobra.Command, f *runFlags) {

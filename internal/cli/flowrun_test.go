@@ -55,6 +55,7 @@ func TestFlowsOfTwoTerminalsAndAServerLeaveEachOtherAlone(t *testing.T) {
 	ann, bob := u.reins("flow", "run", "gate", "-i", "who=ann").start(), u.reins("flow", "run", "gate", "-i", "who=bob").start()
 	anns, bobs := ann.awaitGate(), bob.awaitGate()
 
+	u.reins("answer", "gate", "accept").exits(exitUsage, "is a flow", "ses_")
 	must(t, ann.Process.Kill())
 	u.awaitFlow(anns, "interrupted")
 	must(t, s.Process.Signal(syscall.SIGTERM))

@@ -68,7 +68,7 @@ func TestSafetyScriptedRunsSeeNothingOfTheUsers(t *testing.T) {
 		holds(t, u.ReadFile(name), "HOME="+filepath.Join(u.ReinsHome, "scripted"))
 		lacks(t, u.ReadFile(name), "secret", u.Home)
 	}
-	u.reins("run", "--scripted", "-c", "-H", "claude", "write hi.txt hello").exits(exitDenied, "resumed its own session", "--allow edit:"+u.Path("hi.txt"))
+	u.reins("run", "--scripted", "-c", "-H", "claude", "write hi.txt hello").exits(exitDenied, "resumed its own session", "--allow edit:./hi.txt")
 	equal(t, u.Exists("hi.txt"), false)
 }
 
@@ -79,6 +79,7 @@ func TestLoginCommandNamesACopyThatIsOffThePath(t *testing.T) {
 	u.Setenv("PATH="+filepath.Dir(git), "HOME="+u.Mkdir("other"), "CODEX_HOME") // the bed's tools and Node.js
 	login := filepath.Join(install.BinDir(launch.InstallRoot(u.ReinsHome), "codex"), "codex") + " login"
 	holds(t, u.do("harnesses", "codex"), login)
+	u.reins("install", "codex").exits(0, "not on your PATH", login)
 	u.reins("run", "-H", "codex", "hi").exits(exitNoHarness, login)
 }
 

@@ -54,6 +54,9 @@ func findSession(ctx context.Context, rt *reins.Runtime, name string) (*session,
 	} else if !errors.Is(err, reins.ErrNotFound) {
 		return nil, err
 	}
+	if run, err := latestRunOf(ctx, flow.New(rt), name); err == nil {
+		return nil, usagef("%q is a flow, and not a session; give the id of its latest run here, %s", name, run.ID)
+	}
 	infos, err := rt.Sessions(ctx, reins.SessionQuery{})
 	if err != nil {
 		return nil, err

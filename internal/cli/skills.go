@@ -68,12 +68,11 @@ func (a *app) listSkills(skills []reins.Skill, problems []reins.SkillProblem, fo
 func (a *app) checkSkills(skills []reins.Skill, problems []reins.SkillProblem, format string) error {
 	skipped := 0
 	for _, p := range problems {
-		grade := console.Yellow("warning: ")
 		if p.Skipped {
-			grade, skipped = console.Red("error: "), skipped+1
+			skipped++
 		}
 		if format == formatText {
-			a.Out.Line(console.Bold(console.OneLine(p.Path)+": "), grade, console.Plain(console.OneLine(p.Message)))
+			a.printProblem(p.Path, 0, p.Skipped, p.Message)
 		}
 	}
 	if format == formatText {
@@ -85,4 +84,16 @@ func (a *app) checkSkills(skills []reins.Skill, problems []reins.SkillProblem, f
 		return usagef("%s cannot be used", console.Count(skipped, "skill"))
 	}
 	return nil
+}
+
+// printProblem prints a fault of a file as compilers do. Line is 0 if it has none.
+func (a *app) printProblem(path string, line int, fatal bool, message string) {
+	where, grade := console.OneLine(fromHere(path)), console.Yellow("warning: ")
+	if line > 0 {
+		where += fmt.Sprint(":", line)
+	}
+	if fatal {
+		grade = console.Red("error: ")
+	}
+	a.Out.Line(console.Bold(where+": "), grade, console.Plain(console.OneLine(message)))
 }

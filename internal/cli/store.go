@@ -102,7 +102,7 @@ sessions and logins or, with SQLite, the journals of unfinished flows.`,
 				}
 				path = filepath.Join(path, time.Now().UTC().Format("reins-20060102T150405Z")+extension)
 			} else if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() || path == "" {
-				return usagef("%q is not in a folder that exists; make the folder first", path)
+				return usagef("there is no folder for %q; make it first", path)
 			}
 			if err := st.Backup(ctx, path); errors.Is(err, fs.ErrExist) {
 				return usagef("%s exists, and a backup replaces nothing; name a new file, or a folder", path)

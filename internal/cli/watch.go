@@ -237,7 +237,7 @@ func (w *watcher) denials() string {
 		slices.Sort(w.wanted)
 		var allow []string
 		for _, rule := range slices.Compact(w.wanted) {
-			allow = append(allow, "--allow "+console.Quote(rule))
+			allow = append(allow, "--allow "+console.Quote(w.transcript.Relative(rule)))
 		}
 		fix = fmt.Sprintf("pass %s, or --on-request wait", cmp.Or(strings.Join(allow, " "), "--allow with a rule"))
 		if len(lost) > 1 {

@@ -77,10 +77,11 @@ func TestABrokenExpertIsReportedAndSparesTheOthers(t *testing.T) {
 	u.WriteFile(".reins/experts/bad.md", "---\nharnes: load\n---\n")
 	u.WriteFile(".reins/experts/good.md", "---\npermission: auto\nmcp:\n  docs: {command: [serve], env: {KEY: the-secret}}\n---\n")
 
-	listing := u.start("experts").exits(2)
+	listing := u.start("experts").exits(0)
 	mentions(t, listing.stdout, "good")
-	mentions(t, listing.stderr, `bad.md:2: unknown key "harnes"`)
-	if shown := u.start("experts", "--format", "json").exits(2).stdout; strings.Contains(shown, "the-secret") || !strings.Contains(shown, "KEY") {
+	mentions(t, listing.stderr, "reins experts check")
+	mentions(t, u.start("experts", "check").exits(2).stdout, `bad.md:2: error: unknown key "harnes"`)
+	if shown := u.start("experts", "--format", "json").exits(0).stdout; strings.Contains(shown, "the-secret") || !strings.Contains(shown, "KEY") {
 		t.Errorf("got %s, want the variable without its value", shown)
 	}
 	mentions(t, u.submit("--expert", "bad", "hi").exits(2).stderr, "bad.md:2")

@@ -71,7 +71,14 @@ func (h *Harness) Identity() string {
 
 // Install puts the maker's package in our own folder.
 func (h *Harness) Install(ctx context.Context, progress io.Writer) error {
-	return install.Install(ctx, InstallRoot(h.registry.dataDir), h.About.Name, h.About.Package, progress)
+	err := install.Install(ctx, InstallRoot(h.registry.dataDir), h.About.Name, h.About.Package, progress)
+	if err != nil || progress == nil {
+		return err
+	}
+	if login := h.runnable(h.About.Login); login != h.About.Login {
+		_, _ = fmt.Fprintln(progress, "It is not on your PATH. To log in, run:", login)
+	}
+	return nil
 }
 
 // An Instance is one use of a harness, with the processes that it has started.

@@ -61,13 +61,19 @@ func (t *Transcript) approval(r event.RequestOpened) {
 func (t *Transcript) rules(grants []string) string {
 	rules := slices.Clone(grants)
 	for i, rule := range rules {
-		kind, pattern, _ := strings.Cut(rule, ":")
-		path, inside := strings.CutPrefix(pattern, filepath.ToSlash(t.Dir)+"/")
-		if inside && (kind == string(event.Read) || kind == string(event.Edit)) {
-			rules[i] = kind + ":./" + path
-		}
+		rules[i] = t.Relative(rule)
 	}
 	return strings.ReplaceAll(console.Reveal(strings.Join(rules, ", ")), "\n", `\n`)
+}
+
+// Relative makes a rule about a path in the workspace start from there.
+func (t *Transcript) Relative(rule string) string {
+	kind, pattern, _ := strings.Cut(rule, ":")
+	path, inside := strings.CutPrefix(pattern, filepath.ToSlash(t.Dir)+"/")
+	if inside && (kind == string(event.Read) || kind == string(event.Edit)) {
+		return kind + ":./" + path
+	}
+	return rule
 }
 
 // subjects returns what a call acts on, or failing that its whole input.
