@@ -182,7 +182,7 @@ func (s *Server) resumeInterrupted(ctx context.Context) {
 		if f.Status != flow.Interrupted || rehearsal.Is(f) != (s.Cast != nil) {
 			continue
 		}
-		switch _, err := s.flows.Resume(ctx, f.ID, flow.ResumeOptions{Wait: true}); {
+		switch err := s.flows.TakeUp(ctx, f.ID); {
 		case err == nil:
 			s.Logger.Info("resumed a flow", "flow", f.Name, "id", f.ID)
 		case ctx.Err() == nil && !errors.Is(err, reins.ErrBusy): // another process may have been quicker

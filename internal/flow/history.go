@@ -27,7 +27,8 @@ type history struct {
 	before Status
 	walked bool
 	// epoch counts the runs that failed or were cancelled. Each gives steps their retries again.
-	epoch int
+	epoch    int
+	setbacks setbacks
 	// spent is the usage of each run.
 	spent map[string]event.Usage
 
@@ -115,6 +116,7 @@ func (h *history) add(e event.Event) {
 		}
 		delete(h.asking, d.ID)
 	}
+	h.setbacks.note(h, e)
 }
 
 func (h *history) step(e event.Event, at event.StepPlace) *Step {

@@ -15,7 +15,7 @@ import (
 )
 
 // An errand is a start or a resume as it is on the board of a cluster. It lasts
-// through any number of interruptions, until the flow completes, fails or is cancelled.
+// through interruptions, until the flow completes, fails or is cancelled.
 type errand struct {
 	// Epoch and Seq are those of the history when it was asked for.
 	Epoch    int             `json:"epoch"`
@@ -109,6 +109,9 @@ func (e *Engine) Take(ctx context.Context, t *place.Ticket) error {
 		if c.status.Live() { // a prompt, or a run that is about to be found interrupted
 			taken = Flow{Session: c.session, Run: c.session.Run(c.run)}
 			return nil
+		}
+		if why := c.hopeless(); why != nil {
+			return c.giveUp(ctx, why)
 		}
 		opts := er.options(c.past)
 		needs, err := c.needs(ctx, opts)
