@@ -19,6 +19,7 @@ import (
 type flowFile struct {
 	Name        string   `json:"name"`
 	Path        string   `json:"path"`
+	Hides       string   `json:"hides,omitzero"`
 	Description string   `json:"description,omitzero"`
 	Inputs      []string `json:"inputs,omitzero"`
 	Error       string   `json:"error,omitzero"`
@@ -31,7 +32,7 @@ func flowFiles(ctx context.Context, engine *flow.Engine, dir string) (files []fl
 	}
 	entries, err := library.List()
 	for _, e := range entries {
-		file := flowFile{Name: e.Name, Path: e.Path}
+		file := flowFile{Name: e.Name, Path: e.Path, Hides: e.Hides}
 		if e.Flow == nil {
 			file.Error = e.Err.Error()
 		} else {
@@ -97,6 +98,11 @@ func (a *app) listFlowFiles(files []flowFile) {
 		rows = append(rows, []console.Span{console.Bold(file.Name), console.Plain(strings.Join(file.Inputs, ", ")), about})
 	}
 	a.Out.Table([]string{"FLOW", "INPUTS", "DESCRIPTION"}, rows)
+	for _, file := range files {
+		if file.Hides != "" {
+			a.warn(console.OneLine("This project's flow " + file.Name + " hides yours, " + file.Hides + "."))
+		}
+	}
 }
 
 func (a *app) listFlowRuns(runs []flow.Summary) {

@@ -2,9 +2,11 @@ package flow
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/flow/spec"
 	"github.com/reins/reins/internal/workspace"
@@ -38,4 +40,18 @@ func (e *Engine) library(ctx context.Context, dir string) (library spec.Library,
 		Team:    func(name string) error { _, err := set.Team(name); return err },
 		Harness: func(name string) error { return e.unknown(ctx, name) },
 	}, set, nil
+}
+
+// announceHidden tells the person, at the start, of each flow that is not the one they may have meant.
+func (r *runner) announceHidden() error {
+	for _, file := range r.plan.Files {
+		if file.Hides == "" || r.past.graph != nil {
+			continue
+		}
+		text := fmt.Sprintf("The flow %s is this project's, and hides yours. To run that, give its path: %s", file.Name, file.Hides)
+		if err := r.Record(event.Notice{Topic: "flow", Text: text}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -87,7 +87,7 @@ func (r *runner) walk(ctx context.Context, f *spec.Flow, inputs map[string]any, 
 	if err := r.Record(event.FlowStarted{Name: f.Name, Resumed: r.past.graph != nil, Server: node, Graph: graph("", f.Steps)}); err != nil {
 		return reins.Result{}, err
 	}
-	if err := r.awaitCommands(ctx); err != nil {
+	if err := cmp.Or(r.announceHidden(), r.awaitCommands(ctx)); err != nil {
 		return reins.Result{}, err
 	}
 	if r.journal, err = r.openJournal(ctx); err != nil {

@@ -4,10 +4,13 @@ package flow
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/event"
 )
 
 func TestAKeyStartsOneFlow(t *testing.T) {
@@ -82,4 +85,21 @@ func TestASessionIsNoFlow(t *testing.T) {
 			t.Errorf("Get(%s): %v", id, err)
 		}
 	}
+}
+
+func TestAProjectsFlowSaysThatItHidesTheUsers(t *testing.T) {
+	r := newRig(t)
+	own := filepath.Join(r.hands().ConfigDir(), "flows", "Main.yml")
+	must(t, os.MkdirAll(filepath.Dir(own), 0o700))
+	must(t, os.WriteFile(own, []byte("steps: {a: {prompt: say mine}}"), 0o600))
+	f := r.start("steps: {a: {prompt: say a}}")
+	r.until(f, Completed)
+	var notices string
+	for e, err := range f.Session.Events(t.Context(), 0) {
+		must(t, err)
+		if n, ok := e.Data.(event.Notice); ok {
+			notices += n.Text
+		}
+	}
+	contains(t, notices, "hides yours. To run that, give its path: "+own)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/textfile"
 )
 
@@ -21,8 +22,10 @@ type Source struct {
 	Name string `json:"name"`
 	Path string `json:"path"`
 	// Project is set unless the file is in the user's own directory of flows.
-	Project bool   `json:"project,omitzero"`
-	Text    string `json:"text"`
+	Project bool `json:"project,omitzero"`
+	// Hides is the user's own file of that name, if the project's takes its place.
+	Hides string `json:"hides,omitzero"`
+	Text  string `json:"text"`
 }
 
 // A Library is where flows are found, and what they may name.
@@ -120,8 +123,18 @@ func (l Library) find(name string) (Source, error) {
 		if info, err := os.Stat(paths[0]); err == nil && !info.Mode().IsRegular() { // reading a link to a terminal would never end
 			return Source{}, Problems{{paths[0], 1, "it is not a regular file: replace it with one"}}
 		}
-		return l.read(paths[0])
+		source, err := l.read(paths[0])
+		source.Hides = l.hiddenBy(source)
+		return source, err
 	}
+}
+
+func (l Library) hiddenBy(source Source) string {
+	own, _ := Library{Home: l.Home}.files() // they were read a moment ago
+	if paths := own[strings.ToLower(source.Name)]; len(paths) > 0 && !fspath.Same(paths[0], source.Path) {
+		return paths[0]
+	}
+	return ""
 }
 
 func (l Library) sourceAt(path string) Source {
