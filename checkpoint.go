@@ -44,6 +44,9 @@ func (s *Session) withHistoryIn(ctx context.Context, dir string, work func(histo
 	repo, err := s.rt.checkpoints().Open(dir)
 	switch {
 	case errors.Is(err, checkpoint.ErrNoRepository):
+		if remote := s.checkLocal(ctx); remote != nil {
+			return remote
+		}
 		return noCheckpoints(fmt.Sprintf("there are no checkpoints, as %v; after git init, runs will have them", err))
 	case errors.Is(err, fs.ErrNotExist):
 		if record, err := s.rt.store.Session(ctx, s.id); err == nil && record.Home != s.rt.store.Home() {
@@ -56,16 +59,34 @@ func (s *Session) withHistoryIn(ctx context.Context, dir string, work func(histo
 	return repo.Hold(ctx, func(repo *checkpoint.Repo) error {
 		entries, err := s.rt.store.Checkpoints(ctx, s.id)
 		entries = slices.DeleteFunc(entries, func(c store.Checkpoint) bool { return c.Repo != repo.Name && c.Home == s.rt.store.Home() })
-		switch {
-		case err != nil:
+		if err != nil {
 			return s.wrap(err)
-		case len(entries) == 0 && s.rt.commons.NoCheckpoints:
+		}
+		if len(entries) > 0 {
+			return work(history{s, repo, entries})
+		}
+		switch remote := s.checkLocal(ctx); {
+		case remote != nil:
+			return remote
+		case s.rt.commons.NoCheckpoints:
 			return noCheckpoints("there are no checkpoints, as config.toml has checkpoints = false")
-		case len(entries) == 0 && s.subagent:
+		case s.subagent:
 			return noCheckpoints("a subagent has no checkpoints; its changes are among those of the run that started it")
 		}
-		return work(history{s, repo, entries})
+		return work(history{s, repo, nil})
 	})
+}
+
+// checkLocal fails if the session's last turn was done on another machine's files.
+func (s *Session) checkLocal(ctx context.Context) error {
+	last, err := s.rt.store.LastTurn(ctx, s.id)
+	if err != nil || last.Harness == "" {
+		return s.wrap(err)
+	}
+	if h, unknown := s.rt.harnesses.Get(last.Harness); unknown == nil && h.About.Remote {
+		return noCheckpoints(fmt.Sprintf("there are no checkpoints here, as %s works on another machine's files; diff and undo there", last.Harness))
+	}
+	return nil
 }
 
 // since narrows h to a run and all that came after it.

@@ -5,6 +5,7 @@ package remote_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -66,6 +67,20 @@ func TestWhatIsSentAgainHasItsEffectOnce(t *testing.T) {
 				t.Errorf("got %d runs there, want one that is allowed\n%s", len(started), o)
 			}
 		})
+	}
+}
+
+func TestDiffAndUndoPointToTheOtherMachine(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, loadConfig(t))
+	s := p.begin()
+	must(t, p.Finish(p.Submit(s, reins.Prompt{Text: "echo hi"})).Err)
+	for range 2 { // in git, and then outside it
+		_, diffErr := s.Diff(p.Ctx, reins.DiffOptions{})
+		_, undoErr := s.Undo(p.Ctx, reins.UndoOptions{})
+		mentions(t, fmt.Sprint(diffErr), "box works on another machine")
+		mentions(t, fmt.Sprint(undoErr), "box works on another machine")
+		must(t, os.RemoveAll(filepath.Join(p.Bed.Dir, ".git")))
 	}
 }
 
