@@ -21,7 +21,7 @@ func (c child) Leftovers(ctx context.Context) string {
 		return ""
 	}
 	where := fmt.Sprintf("the worktree %s, on the branch %s", record.Worktree.Path, record.Worktree.Branch)
-	if d, err := s.DiffWorktree(ctx); err == nil && len(d.Files) > 0 {
+	if d, err := s.DiffWorktree(ctx, DiffOptions{MaxPatchBytes: -1}); err == nil && len(d.Files) > 0 {
 		return fmt.Sprintf("Its changes to %s are not merged. They are in %s.", changedNames(d), where)
 	}
 	return fmt.Sprintf("It leaves %s: %v.", where, err)

@@ -126,10 +126,10 @@ func TestSharedWorktreeOfAnotherMachineIsLeftAlone(t *testing.T) {
 	s := must(a.NewSession(a.Ctx, reins.SessionOptions{Dir: a.Bed.Dir, Worktree: true}))
 	a.Ask(s, "echo work >file")
 	there := b.Find(s.ID())
-	equal(t, "on the same machine", listed(must(there.DiffWorktree(b.Ctx)).Files), "added file")
+	equal(t, "on the same machine", listed(must(there.DiffWorktree(b.Ctx, reins.DiffOptions{})).Files), "added file")
 
 	reveal := hide(filepath.Join(a.Bed.ReinsHome, "worktrees"))
-	_, diffErr := there.DiffWorktree(b.Ctx)
+	_, diffErr := there.DiffWorktree(b.Ctx, reins.DiffOptions{})
 	_, mergeErr := there.MergeWorktree(b.Ctx)
 	_, forkErr := there.Fork(b.Ctx, reins.ForkOptions{})
 	for _, err := range []error{diffErr, mergeErr, forkErr, there.Delete(b.Ctx), b.Do(there, reins.Prompt{Text: "true"}).Err} {
@@ -138,7 +138,7 @@ func TestSharedWorktreeOfAnotherMachineIsLeftAlone(t *testing.T) {
 	equal(t, "state", must(there.Info(b.Ctx)).Worktree.State, reins.WorktreePresent)
 	equal(t, "home", record(b, s).Home, process(a).Home())
 	reveal()
-	equal(t, "the work", listed(must(s.DiffWorktree(a.Ctx)).Files), "added file")
+	equal(t, "the work", listed(must(s.DiffWorktree(a.Ctx, reins.DiffOptions{})).Files), "added file")
 
 	hide(filepath.Join(a.Bed.ReinsHome, "worktrees"))
 	is(t, there.DiscardWorktree(b.Ctx, reins.DiscardOptions{Force: true}), nil)

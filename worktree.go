@@ -1,9 +1,11 @@
 package reins
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -52,8 +54,11 @@ func describeWorktree(w store.Worktree) *Worktree {
 }
 
 // DiffWorktree returns the work in the session's worktree that has not been
-// merged, committed or not.
-func (s *Session) DiffWorktree(ctx context.Context) (Diff, error) {
+// merged, committed or not. It cannot keep to one run.
+func (s *Session) DiffWorktree(ctx context.Context, opts DiffOptions) (Diff, error) {
+	if opts.Run != "" {
+		return Diff{}, invalid("the work in a worktree is not kept by run; use Diff for that of %s", opts.Run)
+	}
 	_, t, err := s.ownTree(ctx)
 	if err != nil {
 		return Diff{}, err
@@ -62,12 +67,14 @@ func (s *Session) DiffWorktree(ctx context.Context) (Diff, error) {
 	if err != nil {
 		return Diff{}, s.wrap(err)
 	}
-	d, err := compareTrees(ctx, t, work.Base, work.Files)
+	d, err := compareTrees(ctx, t, work.Base, work.Files, opts.MaxPatchBytes)
 	return d, s.wrap(err)
 }
 
-func compareTrees(ctx context.Context, t worktree.Tree, from, to string) (d Diff, err error) {
-	d.Files, d.Patch, err = t.Compare(ctx, from, to)
+func compareTrees(ctx context.Context, t worktree.Tree, from, to string, limit int) (d Diff, err error) {
+	if d.Files, err = t.Files(ctx, from, to); err == nil && limit >= 0 && len(d.Files) > 0 {
+		d.Patch, d.Truncated, err = t.Patch(ctx, from, to, cmp.Or(limit, math.MaxInt))
+	}
 	return d, err
 }
 
@@ -113,96 +120,7 @@ func describeMerge(ctx context.Context, t worktree.Tree, m worktree.Merge) (Diff
 		return Diff{}, fmt.Errorf("the worktree and the checkout %w, so nothing was changed; "+
 			"make the two agree there, and merge again", &ConflictError{m.Conflicts})
 	}
-	return compareTrees(ctx, t, m.Before, m.After)
-}
-
-// DiscardOptions describe a discard.
-type DiscardOptions struct {
-	// Force throws away work that has not been merged, and the branch's commits.
-	Force bool
-}
-
-// DiscardWorktree removes the session's worktree and those of its subagents. It
-// removes none if it fails with [ErrBusy] or [ErrUnmerged]. A branch that has
-// commits of its own stays, unless the discard is forced.
-func (s *Session) DiscardWorktree(ctx context.Context, opts DiscardOptions) error {
-	if err := s.reapTree(ctx); err != nil {
-		return err
-	}
-	removed, err := s.discard(ctx, opts)
-	if removed > 0 || err != nil {
-		return err
-	}
-	record, err := s.rt.store.Session(ctx, s.id)
-	if err == nil && record.Worktree.Path == "" {
-		return noWorktree(record)
-	}
-	return s.wrap(err)
-}
-
-func (s *Session) discard(ctx context.Context, opts DiscardOptions) (removed int, err error) {
-	family, err := s.rt.family(ctx, s.id)
-	if err != nil {
-		return 0, s.wrap(err)
-	}
-	var doomed []store.Session
-	for _, record := range family {
-		if record.Worktree.Path == "" {
-			continue
-		}
-		unlock, err := s.rt.handle(record).lockWorktree(ctx)
-		if err != nil {
-			return 0, err
-		}
-		defer unlock()
-		if record, err = s.rt.store.Session(ctx, record.ID); err != nil {
-			return 0, s.wrap(err)
-		} else if !record.Worktree.Discarded {
-			doomed = append(doomed, record)
-		}
-	}
-	if len(doomed) > 0 && family[0].Busy { // its subagents may be wanted again
-		return 0, stillRunning(family[0])
-	}
-	for _, record := range doomed {
-		if err := s.rt.checkIdle(ctx, record); err != nil {
-			return 0, err
-		}
-		if opts.Force {
-			continue
-		}
-		if err := s.rt.checkMerged(ctx, record); err != nil {
-			return 0, err
-		}
-	}
-	ctx = context.WithoutCancel(ctx)
-	for _, record := range doomed {
-		elsewhere := s.rt.worktreeElsewhere(record)
-		// A folder that is half removed must not be merged as so many deletions.
-		record.Worktree.Discarded = true
-		if err := s.rt.store.SetWorktree(ctx, record.ID, record.Worktree); err != nil {
-			return 0, s.wrap(err)
-		}
-		if elsewhere {
-			continue // its folder stays there
-		}
-		if err := s.rt.uproot(ctx, record, opts.Force); err != nil {
-			return 0, s.wrap(err)
-		}
-	}
-	return len(doomed), nil
-}
-
-// family returns a session, and then every subagent below it.
-func (rt *Runtime) family(ctx context.Context, id string) ([]store.Session, error) {
-	top, err := rt.store.Session(ctx, id)
-	family := []store.Session{top}
-	for i := 0; i < len(family) && err == nil; i++ {
-		var children []store.Session
-		children, err = rt.store.Children(ctx, family[i].ID)
-		family = append(family, children...)
-	}
-	return family, err
+	return compareTrees(ctx, t, m.Before, m.After, 0)
 }
 
 // checkIdle fails while any session has a run in the record's worktree.
@@ -216,21 +134,6 @@ func (rt *Runtime) checkIdle(ctx context.Context, record store.Session) error {
 
 func stillRunning(record store.Session) error {
 	return fmt.Errorf("%s: %w; wait for it, or cancel it first", who(record), ErrBusy)
-}
-
-func (rt *Runtime) checkMerged(ctx context.Context, record store.Session) error {
-	if rt.worktreeElsewhere(record) {
-		return fmt.Errorf("%s may have %w in its worktree, which belongs to %s", who(record), ErrUnmerged, rt.store.Where(ctx, record.Worktree.Home))
-	}
-	switch work, err := rt.tree(record).Unmerged(ctx); {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case err != nil:
-		return fmt.Errorf("%s may have %w in %s, which cannot be read: %w", who(record), ErrUnmerged, record.Worktree.Path, err)
-	case work != "":
-		return fmt.Errorf("%s has %w in its worktree: %s", who(record), ErrUnmerged, work)
-	}
-	return nil
 }
 
 // who names a session in a message.

@@ -95,7 +95,7 @@ func TestAWorktreeStartsFromWhatTheUserSeesAndMergesOnlyItsOwnWork(t *testing.T)
 	before := g.sh(untouched)
 	s := g.begin()
 	equal(t, "status", g.in(g.dir(s), "git status -s"), g.sh("git status -s"))
-	equal(t, "work at the start", outline(s.DiffWorktree(g.Ctx)), nil)
+	equal(t, "work at the start", outline(s.DiffWorktree(g.Ctx, reins.DiffOptions{})), nil)
 
 	g.Ask(s, `$sed -i 1s/1/one/ a; git mv old new; git commit -qm work a old new; rm gone; chmod +x run; ln -s a link
 		printf '\0\1' >bin; echo x >'-é "*
@@ -105,7 +105,7 @@ func TestAWorktreeStartsFromWhatTheUserSeesAndMergesOnlyItsOwnWork(t *testing.T)
 		"added -é \"*\n", "modified .gitignore", "modified a", "added bin", "added forced.log", "deleted gone", "added link", "renamed new", "modified run",
 	}
 	g.sh("test -e gone; test ! -e bin; sed -i 10s/10/ten/ a")
-	d := must(s.DiffWorktree(g.Ctx))
+	d := must(s.DiffWorktree(g.Ctx, reins.DiffOptions{}))
 	equal(t, "work", outline(d, nil), work)
 	equal(t, "counts", d.Files[2:4], []event.FileChange{
 		{Path: "a", Status: event.FileModified, Added: 1, Removed: 1}, {Path: "bin", Status: event.FileAdded, Binary: true},
@@ -238,7 +238,7 @@ func TestAWorktreeOfAnUnusualRepository(t *testing.T) {
 			want := g.files(g.Bed.Dir)
 			s := g.begin()
 			g.Ask(s, "$echo x >c")
-			equal(t, "work", outline(s.DiffWorktree(g.Ctx)), []string{"added c"})
+			equal(t, "work", outline(s.DiffWorktree(g.Ctx, reins.DiffOptions{})), []string{"added c"})
 			equal(t, "merged", outline(s.MergeWorktree(g.Ctx)), []string{"added c"})
 			want["c"] = g.files(g.dir(s))["c"]
 			equal(t, "files", g.files(g.Bed.Dir), want)
@@ -303,7 +303,7 @@ func TestASessionOutlivesItsWorktree(t *testing.T) {
 
 	must(0, os.RemoveAll(w.Path))
 	equal(t, "state", must(s.Info(g.Ctx)).Worktree.State, reins.WorktreeMissing)
-	equal(t, "work", outline(s.DiffWorktree(g.Ctx)), []string{"added sub/kept"})
+	equal(t, "work", outline(s.DiffWorktree(g.Ctx, reins.DiffOptions{})), []string{"added sub/kept"})
 	o = g.Ask(s, "$echo *")
 	holds(t, o.Notices("worktree"), "folder was gone")
 	equal(t, "what it saw", o.Text, "ran kept loose since\n")
@@ -339,7 +339,7 @@ func TestSafetyAWorktreeBelongsToItsProject(t *testing.T) {
 
 	s = g.begin()
 	equal(t, "hooks", g.Bed.ReadFile(g.Bed.Home+"/ran"), g.Bed.Path(".git/hooks/post-checkout\n"))
-	equal(t, "what the hook made is no work", outline(s.DiffWorktree(g.Ctx)), nil)
+	equal(t, "what the hook made is no work", outline(s.DiffWorktree(g.Ctx, reins.DiffOptions{})), nil)
 	equal(t, "trusted", g.Ask(s, "edit").Text, "true true")
 	g.Ask(g.Begin(reins.Settings{}), "edit")
 	equal(t, "one grant serves every copy", asked, []string{"a"})
@@ -373,12 +373,12 @@ func TestSafetyASubagentsWorkComesThroughTheGate(t *testing.T) {
 	holds(t, g.Do(s, reins.Prompt{Text: "merge", Settings: reins.Settings{Permission: reins.Auto, Deny: []string{"edit:c"}}}).Text, "denies")
 	decisions <- event.Deny
 	holds(t, g.Ask(s, "merge").Text, "error: ")
-	equal(t, "the parent's work", outline(s.DiffWorktree(g.Ctx)), nil)
+	equal(t, "the parent's work", outline(s.DiffWorktree(g.Ctx, reins.DiffOptions{})), nil)
 	decisions <- event.AllowOnce
 	equal(t, "answer", g.Ask(s, "merge").Text, `Merged its changes to "c".`)
 	equal(t, "paths", shown.Paths, []string{g.dir(s) + "/c"})
 	holds(t, shown.Diff, "+work")
-	equal(t, "the parent's work", outline(s.DiffWorktree(g.Ctx)), []string{"added c"})
+	equal(t, "the parent's work", outline(s.DiffWorktree(g.Ctx, reins.DiffOptions{})), []string{"added c"})
 	equal(t, "a merged one is cleared away", worktrees(), 1)
 	holds(t, g.Ask(s, "more").Text, `changes to "d" are not merged`)
 	holds(t, g.Ask(s, "log").Text, `git ignores "x.log"`)
@@ -419,7 +419,7 @@ func TestAForkHasTheFilesOfItsTurn(t *testing.T) {
 	f := fork(s, one)
 	equal(t, "files", g.files(g.dir(f)), then)
 	equal(t, "commits", g.in(g.dir(f), "git log --format=%s"), "first\n")
-	equal(t, "work", outline(f.DiffWorktree(g.Ctx)), nil)
+	equal(t, "work", outline(f.DiffWorktree(g.Ctx, reins.DiffOptions{})), nil)
 
 	// What a parent had not merged by then is the fork's to merge.
 	s = g.begin()
@@ -427,9 +427,9 @@ func TestAForkHasTheFilesOfItsTurn(t *testing.T) {
 	must(s.MergeWorktree(g.Ctx))
 	two := g.Ask(s, "$echo x >f")
 	g.Ask(s, "$echo x >g")
-	equal(t, "the work of a whole copy", outline(must(s.Fork(g.Ctx, reins.ForkOptions{})).DiffWorktree(g.Ctx)), []string{"added f", "added g"})
+	equal(t, "the work of a whole copy", outline(must(s.Fork(g.Ctx, reins.ForkOptions{})).DiffWorktree(g.Ctx, reins.DiffOptions{})), []string{"added f", "added g"})
 	must(s.MergeWorktree(g.Ctx))
-	equal(t, "the work of turn two", outline(fork(s, two).DiffWorktree(g.Ctx)), []string{"added f"})
+	equal(t, "the work of turn two", outline(fork(s, two).DiffWorktree(g.Ctx, reins.DiffOptions{})), []string{"added f"})
 	must(0, g.discard(s))
 	equal(t, "after a discard", g.in(g.dir(fork(s, two)), "echo *"), "a b d e f\n")
 }

@@ -5,6 +5,7 @@ package api
 import (
 	"net/http"
 	"path"
+	"strings"
 	"testing"
 
 	"github.com/reins/reins"
@@ -28,7 +29,14 @@ func TestWorktreeRoutes(t *testing.T) {
 	r.WriteFile(fork.Dir+"/a", "other\n")
 
 	r.call("DELETE "+session+"/worktree", "").fails(rest.Unmerged, `"a"`)
-	same(t, ask[reins.Diff](r, "POST "+session+"/worktree/merge", "").Files[0].Path, "a")
+	r.WriteFile(described.Dir+"/big", strings.Repeat(strings.Repeat("x", 1023)+"\n", maxPatch>>10))
+	for _, route := range []string{"GET " + session + "/worktree/diff", "POST " + session + "/worktree/merge"} {
+		d := ask[reins.Diff](r, route, "")
+		if len(d.Files) != 2 || !d.Truncated || len(d.Patch) > 1000 {
+			t.Errorf("%s: got %v and a patch of %d bytes, truncated %t; want both files, and the patch of one", route, d.Files, len(d.Patch), d.Truncated)
+		}
+		holds(t, d.Patch, "+theirs")
+	}
 	same(t, r.ReadFile("a"), "theirs\n")
 	r.call("DELETE "+session+"/worktree", "").is(http.StatusNoContent)
 	same(t, ask[rest.Session](r, "GET "+session, "").Worktree.State, "discarded")

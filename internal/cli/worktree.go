@@ -70,7 +70,7 @@ func unmerged(ctx context.Context, rt *reins.Runtime, id string) console.Span {
 	s, err := rt.Session(ctx, id)
 	var d reins.Diff
 	if err == nil {
-		d, err = s.DiffWorktree(ctx)
+		d, err = s.DiffWorktree(ctx, reins.DiffOptions{MaxPatchBytes: -1})
 	}
 	switch {
 	case err != nil:
@@ -123,7 +123,7 @@ func (a *app) worktreeDiffCommand() *cobra.Command {
 		Args:              arguments,
 		ValidArgsFunction: byPosition(a.completeSessions),
 		RunE: a.withWorktree(func(ctx context.Context, s *session) error {
-			d, err := s.DiffWorktree(ctx)
+			d, err := s.DiffWorktree(ctx, reins.DiffOptions{})
 			if err != nil {
 				return err
 			}

@@ -56,7 +56,7 @@ func (a *Arena) removable(ctx context.Context, c *Comparison, force bool) (sessi
 		if sessions = append(sessions, session); force || info.Worktree == nil || info.Worktree.State == reins.WorktreeDiscarded {
 			continue
 		}
-		if diff, err := session.DiffWorktree(ctx); err != nil {
+		if diff, err := session.DiffWorktree(ctx, reins.DiffOptions{MaxPatchBytes: -1}); err != nil {
 			return nil, refuse(reins.ErrUnmerged, "%v may have work that is not applied, but cannot be read: %v", attempt, err)
 		} else if len(diff.Files) > 0 {
 			unapplied = append(unapplied, attempt.String())

@@ -143,7 +143,7 @@ func (t *trial) observe(e event.Event) {
 
 // measure records what the run has changed, before any check adds to it.
 func (t *trial) measure(ctx context.Context) (err error) {
-	diff, err := t.session.DiffWorktree(ctx)
+	diff, err := t.session.DiffWorktree(ctx, reins.DiffOptions{})
 	if err != nil {
 		return err
 	}
