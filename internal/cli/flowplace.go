@@ -96,5 +96,9 @@ func (w *watcher) awaitNode(ctx context.Context, engine *flow.Engine) (flow.Flow
 		return flow.Flow{}, ctx.Err()
 	}
 	w.parting = "  Carry on: reins flow resume" + w.scriptedArg() + " " + w.session.ref()
-	return flow.Flow{}, errors.Join(reins.ErrCancelled, engine.Cancel(context.WithoutCancel(ctx), id))
+	err := w.storeCancel(func() error { return engine.Cancel(context.WithoutCancel(ctx), id) })
+	if err != nil {
+		w.warnUncancelled()
+	}
+	return flow.Flow{}, errors.Join(reins.ErrCancelled, err)
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
@@ -83,12 +81,17 @@ func (w *watcher) watch(ctx context.Context, run *reins.Run) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	reading := ctx
+	var last event.Event
 	if !w.bystander {
 		reading = context.WithoutCancel(ctx)
-		defer w.stopOnEnd(ctx, run)()
+		release := w.stopOnEnd(ctx, run)
+		defer func() {
+			if release() != nil && !last.Ends() {
+				w.warnUncancelled()
+			}
+		}()
 	}
 
-	var last event.Event
 	var unwritten error
 	for e, err := range run.Tree(reading) {
 		if err != nil {
@@ -141,39 +144,6 @@ func (w *watcher) note(e event.Event) {
 		}
 	}
 }
-
-// stopOnEnd cancels the run when ctx ends, and kills it at the second signal,
-// until the returned function is called.
-func (w *watcher) stopOnEnd(ctx context.Context, run *reins.Run) func() {
-	lasting, release := context.WithCancel(context.WithoutCancel(ctx))
-	var stopping sync.WaitGroup
-	stopping.Go(func() {
-		select {
-		case <-ctx.Done():
-		case <-lasting.Done():
-			return
-		}
-		_ = run.Cancel(lasting) // if the store fails, so does the reading of events
-		select {
-		case <-time.After(slowStop):
-			w.hint("Stopping. Press Ctrl-C again to kill it.")
-		case <-w.insisted:
-		case <-lasting.Done():
-		}
-		select {
-		case <-w.insisted:
-			_ = run.Kill(lasting)
-		case <-lasting.Done():
-		}
-	})
-	return func() {
-		release()
-		stopping.Wait()
-	}
-}
-
-// slowStop is how long a cancelled run may go on before the person is told how to kill it.
-const slowStop = 500 * time.Millisecond
 
 func (w *watcher) show(ctx context.Context, e event.Event) (err error) {
 	if w.format == formatJSON {

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -137,6 +138,18 @@ func TestSafetySharedCutKillsTheHarnessWithoutTheDatabase(t *testing.T) {
 	c.wait().failedWith(event.CodeInterrupted, "lost its lease")
 	u.answers()
 	u.log().hadOneWriter()
+}
+
+func TestSharedCancelThatCannotBeStoredSaysSo(t *testing.T) {
+	t.Parallel()
+	cable := pgtest.NewCable(t, pgtest.URL(t))
+	u := onDatabase(t, cable.URL, briefLease)
+	c := u.submit("hang")
+	await[event.MessageDelta](c)
+	cable.Pull()
+	defer cable.Plug()
+	must(t, c.Process.Signal(os.Interrupt))
+	mentions(t, c.exits(130).stderr, "The cancel could not be stored", "reins cancel "+session)
 }
 
 func TestSharedRestartOfTheDatabaseLosesNothing(t *testing.T) {
