@@ -11,7 +11,7 @@ import { StateBadge } from "./figures.tsx";
 import { NewComparison } from "./NewComparison.tsx";
 import { type Comparison, comparisonPath, isRunning, useComparisons } from "./queries.ts";
 import { titleOf } from "./words.ts";
-import "../harnesses/harnesses.css";
+import "../styles/page.css";
 import "./compare.css";
 
 /** Shows /compare, and a comparison at /compare/ID. */
@@ -45,7 +45,7 @@ function Earlier() {
   return (
     <section aria-label="Comparisons">
       <h2 className="page-label">Comparisons</h2>
-      <ul className="comparisons">
+      <ul className="page-list page-links">
         {data.slice(0, all ? undefined : atFirst).map((comparison) => (
           <Row key={comparison.id} comparison={comparison} />
         ))}

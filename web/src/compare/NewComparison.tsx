@@ -46,7 +46,7 @@ export function NewComparison() {
   const usual = server.defaults.permission;
   return (
     <form
-      className="compare-form"
+      className="page-form compare-form"
       aria-label="New comparison"
       onSubmit={(event) => {
         event.preventDefault();
@@ -114,7 +114,7 @@ export function NewComparison() {
         <Amount label="Dollars a run" min={0} step="any" placeholder="No limit" {...bound("dollars")} />
       </div>
       <Failure error={start.error ?? unlisted} />
-      <div className="compare-start">
+      <div className="page-start">
         <Button type="submit" variant="primary" aria-busy={start.isPending}>
           {start.isPending ? <Spinner /> : <Play />}
           Start {count(tasks.length * entrants.length * Number(draft.repeat), "attempt")}

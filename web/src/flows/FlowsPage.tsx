@@ -17,7 +17,7 @@ import { useNow } from "../ui/hooks.ts";
 import { StateBadge } from "./figures.tsx";
 import { type FlowFile, useFlowFiles, useFlowRuns } from "./queries.ts";
 import { StartForm } from "./StartForm.tsx";
-import "../harnesses/harnesses.css";
+import "../styles/page.css";
 import "./flows.css";
 
 const workspace = cell("");
@@ -39,7 +39,7 @@ export default function FlowsPage() {
           </h2>
           <Failure error={error} retry={refetch} />
           {files && (
-            <div className="flow-list">
+            <div className="page-list page-links">
               {files.map((file) => (
                 <File key={`${dir} ${file.path}`} file={file} dir={dir} />
               ))}
@@ -97,7 +97,7 @@ function Runs() {
   return (
     <section aria-label="Recent runs">
       <h2 className="page-label">Recent runs</h2>
-      <ul className="flow-list">
+      <ul className="page-list page-links">
         {runs.map((run) => (
           <li key={run.id}>
             <Link to={flowPath(run.id)}>

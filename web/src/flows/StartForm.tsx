@@ -69,7 +69,7 @@ export function StartForm({ file, dir, source }: { file: FlowFile; dir: string; 
       </label>
       <LabelsField value={labels} required={file.labels} onChange={setLabels} />
       <Failure error={start.error} />
-      <div className="flow-start">
+      <div className="page-start">
         <Button type="submit" variant="primary" aria-busy={start.isPending}>
           {start.isPending ? <Spinner /> : <Play />}
           Run

@@ -11,6 +11,7 @@ import { Spinner } from "../ui/Spinner.tsx";
 import { HarnessRow } from "./HarnessRow.tsx";
 import { Matrix } from "./Matrix.tsx";
 import { useHarnesses, useSheets } from "./queries.ts";
+import "../styles/page.css";
 import "./harnesses.css";
 
 const recheck = () => void queries.invalidateQueries({ queryKey: ["harnesses"] }, { cancelRefetch: false });
@@ -112,7 +113,7 @@ function Setup({ onStart }: { onStart?: () => void }) {
           groups.has(title) && (
             <section key={title} aria-label={title}>
               <h2 className="page-label">{title}</h2>
-              <ul className="harness-list">
+              <ul className="page-list">
                 {groups.get(title)?.map((harness) => (
                   <HarnessRow
                     key={harness.name}

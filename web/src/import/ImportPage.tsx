@@ -19,7 +19,7 @@ import { Failure } from "../ui/Failure.tsx";
 import { useNow } from "../ui/hooks.ts";
 import { Prose } from "../ui/Prose.tsx";
 import { Spinner } from "../ui/Spinner.tsx";
-import "../harnesses/harnesses.css";
+import "../styles/page.css";
 import { NodePicker } from "../nodes/NodePicker.tsx";
 import "./import.css";
 
@@ -74,7 +74,7 @@ export default function ImportPage() {
             </p>
           )}
           {natives.size > 0 && (
-            <ul className="harness-list">
+            <ul className="page-list">
               {Array.from(natives, ([key, native]) => (
                 <Row key={key} native={native} dir={dir} />
               ))}

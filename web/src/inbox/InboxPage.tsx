@@ -10,7 +10,7 @@ import { Empty } from "../ui/Empty.tsx";
 import { Failure } from "../ui/Failure.tsx";
 import { useInbox, type Waiting } from "./queries.ts";
 import { WaitingCard } from "./WaitingCard.tsx";
-import "../harnesses/harnesses.css";
+import "../styles/page.css";
 import "./inbox.css";
 
 /** Every request that waits, in any session or flow. */

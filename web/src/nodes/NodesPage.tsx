@@ -11,7 +11,7 @@ import { Failure } from "../ui/Failure.tsx";
 import { useNow } from "../ui/hooks.ts";
 import { toast } from "../ui/Toasts.tsx";
 import { isAlive, isUp, type Node, refreshNodes, states, useNodes } from "./queries.ts";
-import "../harnesses/harnesses.css";
+import "../styles/page.css";
 import "./nodes.css";
 
 export default function NodesPage() {

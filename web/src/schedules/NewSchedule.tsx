@@ -55,7 +55,7 @@ function Form({ dir, setDir, onMade }: { dir: string; setDir: (dir: string) => v
   });
   return (
     <form
-      className="schedule-form"
+      className="page-form schedule-form"
       aria-label="New schedule"
       onSubmit={(event) => {
         event.preventDefault();

@@ -12,7 +12,7 @@ import { Details } from "./Details.tsx";
 import { Next, Outcome, workOf } from "./figures.tsx";
 import { NewSchedule } from "./NewSchedule.tsx";
 import { type Schedule, schedulePath, useSchedules } from "./queries.ts";
-import "../harnesses/harnesses.css";
+import "../styles/page.css";
 import "./schedules.css";
 
 /** Shows /schedules, and one of them at /schedules/ID. */

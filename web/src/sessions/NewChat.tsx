@@ -17,7 +17,7 @@ import type { Settings } from "./queries.ts";
 import { Spare } from "./spare.ts";
 import { overlay } from "./useTarget.ts";
 import { WorkspacePicker } from "./WorkspacePicker.tsx";
-import "./page.css";
+import "./session.css";
 
 const draftId = "new";
 const workspace = cell("");

@@ -23,7 +23,7 @@ import { folderName, fromHome, projectOf } from "./projects.ts";
 import { Queue } from "./Queue.tsx";
 import { type SessionInfo, titleOf, useSessionInfo } from "./queries.ts";
 import { useTarget } from "./useTarget.ts";
-import "./page.css";
+import "./session.css";
 
 const ChangesPanel = lazy(() => import("../changes/ChangesPanel.tsx"));
 

@@ -13,7 +13,7 @@ import { Chart } from "./Chart.tsx";
 import { Figure } from "./Figure.tsx";
 import { lastDays, type Measure, type Spending, word } from "./figures.ts";
 import { Quotas } from "./Quotas.tsx";
-import "../harnesses/harnesses.css";
+import "../styles/page.css";
 import "./usage.css";
 
 const ranges = { 7: "7 days", 30: "30 days", 90: "90 days", 365: "Year" };
