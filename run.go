@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/store"
 )
@@ -142,7 +143,7 @@ func (r *Run) stop(ctx context.Context, how store.Stop) error {
 	if _, _, err := r.locate(ctx); err != nil {
 		return err
 	}
-	if err := s.rt.store.Stop(ctx, s.id, r.id, how, "cancelled on request"); err != nil {
+	if err := s.rt.store.Stop(ctx, s.id, r.id, how, backstage.OnRequest); err != nil {
 		return s.wrap(err)
 	}
 	s.bell.Call()

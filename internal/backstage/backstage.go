@@ -41,3 +41,7 @@ func (s Stage) Lock(ctx context.Context, name, file string) (unlock func(), err 
 	}
 	return func() { _ = lock.Close() }, nil
 }
+
+// OnRequest is the reason of a run that a person cancelled. Any other means that
+// its process ended.
+const OnRequest = "cancelled on request"

@@ -181,8 +181,7 @@ func (a *app) castEntrants(ctx context.Context, entrants []string) error {
 			a.warn(err.Error()) // and its attempts will be broken
 		}
 	}
-	a.warn("The harnesses are real, but the model is scripted.")
-	a.hint("  It obeys: say TEXT, run COMMAND, read PATH, write PATH TEXT, call TOOL JSON, hang.")
+	a.warnScripted("The harnesses are real")
 	return ctx.Err()
 }
 

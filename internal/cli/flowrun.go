@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -178,60 +176,6 @@ func (a *app) castFlow(ctx context.Context, rt *reins.Runtime, o *flowOrder, f *
 	return err
 }
 
-func (a *app) flowResumeCommand() *cobra.Command {
-	var f flowFlags
-	cmd := a.withFlowRun(&cobra.Command{
-		Use:   "resume ID",
-		Short: "Carry on a flow that has stopped, or follow one that is running",
-		Long: `Carry on a flow that failed, was cancelled or was interrupted, as it was defined
-when it began. No step that has finished runs again. Flags are laid over those
-of its start.
-
-A flow that another process is running is followed, and Ctrl-C leaves it going.
-One that has completed is shown again, with its output.`,
-		Example: `  reins flow resume ship   # its latest run in this folder
-  reins flow resume ship --max-cost 10 --rerun`,
-	}, func(ctx context.Context, found flowRun) error {
-		f.Resume = found.ID()
-		switch {
-		case found.taken():
-			return a.followFlow(ctx, found, &f)
-		case rehearsal.Is(found.state.Summary) && !a.scripted:
-			return usagef("flow %s began on the scripted model; pass --scripted", found.ref())
-		case a.scripted && !rehearsal.Is(found.state.Summary):
-			return usagef("flow %s began on real models; leave out --scripted", found.ref())
-		case a.scripted && f.Settings.Harness != "":
-			if _, err := a.castHarness(ctx, f.Settings.Harness, nil); err != nil {
-				return err
-			}
-		}
-		return a.runFlow(ctx, found.rt, &f)
-	})
-	cmd.Flags().BoolVar(&f.Rerun, "rerun", false, "run again, without asking, commands that were cut short")
-	a.flowFlags(cmd, &f)
-	return cmd
-}
-
-// taken reports whether there is nothing to resume, but only a run to follow.
-func (f flowRun) taken() bool { return f.state.Status.Going() || f.state.Status == flow.Completed }
-
-func (f flowRun) flow() flow.Flow {
-	if f.state.Status == flow.Queued {
-		return flow.Flow{Session: f.Session}
-	}
-	return flow.Flow{Session: f.Session, Run: f.Run(f.state.Run)}
-}
-
-// followRival returns why a flow was not begun, unless another process was quicker to resume it.
-func (a *app) followRival(ctx context.Context, rt *reins.Runtime, f *flowFlags, why error) error {
-	if f.Resume != "" {
-		if found, err := findFlowRun(ctx, rt, f.Resume); err == nil && found.taken() {
-			return a.followFlow(ctx, found, f)
-		}
-	}
-	return why
-}
-
 func (a *app) runFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) error {
 	f.Wait = f.onRequest == onRequestWait || f.onRequest == "" && (f.detach || a.Keyboard() != nil)
 	if f.Queue && place.Of(rt) == nil {
@@ -251,93 +195,4 @@ func (a *app) runFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) erro
 	w := a.newFlowWatcher(s, f.format)
 	w.waits = f.Wait
 	return w.watchPlaced(ctx, begun)
-}
-
-func (a *app) detachFlow(ctx context.Context, rt *reins.Runtime, f *flowFlags) error {
-	id, err := a.leaveFlow(ctx, rt, &f.flowOrder)
-	if err != nil {
-		return a.followRival(ctx, rt, f, err)
-	}
-	found, err := findFlowRun(ctx, rt, id)
-	if err != nil {
-		return err
-	}
-	return a.announceFlow(found, f.format)
-}
-
-// leaveFlow gives a flow to the nodes of a cluster if it has any, and otherwise to a keeper.
-func (a *app) leaveFlow(ctx context.Context, rt *reins.Runtime, o *flowOrder) (id string, _ error) {
-	manned, err := a.manned(ctx, rt)
-	if err != nil {
-		return "", err
-	}
-	if o.Queue = o.Queue || manned; o.Queue {
-		f, err := o.begin(ctx, rt)
-		if err != nil {
-			return "", err
-		}
-		return f.ID(), nil
-	}
-	id, release, err := a.delegate(ctx, errand{Flow: o})
-	if err == nil {
-		release()
-	}
-	return id, err
-}
-
-func (a *app) announceFlow(f flowRun, format string) error {
-	if format == formatJSON {
-		return a.announce(f.session, f.state.Run, format)
-	}
-	if a.Out.Line(console.Plain(f.ID())); format == formatText && f.state.Status.Live() {
-		a.hint("Running in the background. Follow it: reins flow resume " + f.ref())
-	} else if format == formatText && f.state.Status == flow.Queued {
-		a.hint("Queued: " + console.OneLine(cmp.Or(f.state.Reason, "a node is about to take it")) + ". Follow it: reins flow resume " + f.ref())
-	}
-	return nil
-}
-
-func (a *app) followFlow(ctx context.Context, found flowRun, f *flowFlags) error {
-	switch {
-	case found.state.Status == flow.Completed:
-		a.hint("The flow has completed, so nothing runs again. Start another: reins flow run " + console.Quote(found.state.Name))
-	case !f.detach && found.state.Status == flow.Queued:
-		a.hint("Following the flow, which is queued with its own settings. Ctrl-C leaves it so.")
-	case !f.detach:
-		a.hint("Following the flow, which another process is running with its own settings. Ctrl-C leaves it going.")
-	}
-	if f.detach {
-		return a.announceFlow(found, f.format)
-	}
-	w := a.newFlowWatcher(found.session, f.format)
-	w.waits, w.bystander = true, true
-	return w.watchPlaced(ctx, found.flow())
-}
-
-func (a *app) newFlowWatcher(s *session, format string) *watcher {
-	w := a.newWatcher(s, format, false)
-	w.askOnTerminal()
-	return w
-}
-
-// watchFlow is [watcher.watchToEnd] for a flow.
-func (w *watcher) watchFlow(ctx context.Context, run *reins.Run) error {
-	s := w.session
-	if w.format == formatText && !sameFolder(".", s.info.Dir) {
-		w.hint("Working in " + s.info.Dir)
-	}
-	err := w.watch(ctx, run)
-	if w.format != formatText {
-		return err
-	}
-	w.parting = "  Details: reins flow show " + s.ref()
-	if _, failed := errors.AsType[*reins.Error](err); failed || exitCode(err) == exitCancelled || ctx.Err() != nil {
-		verb := "Carry on"
-		if w.bystander && ctx.Err() != nil {
-			verb = "It goes on. Follow it"
-		}
-		w.parting = fmt.Sprintf("  %s: reins flow resume%s %s", verb, w.scriptedArg(), s.ref())
-	}
-	w.worktreeHint(s)
-	return err
 }

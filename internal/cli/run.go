@@ -194,9 +194,3 @@ func (a *app) announce(s *session, run, format string) error {
 	}
 	return nil
 }
-
-// hint tells the person something that a script has no use for.
-func (a *app) hint(text string) { a.Err.Line(console.Dim(text)) }
-
-// warn tells the person that something is not as they may expect.
-func (a *app) warn(text string) { a.Err.Line(console.Yellow("! "), console.Plain(text)) }

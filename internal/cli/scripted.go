@@ -116,8 +116,7 @@ func (a *app) castHarness(ctx context.Context, name string, s *session) (string,
 	if err := a.installOwn(ctx, data, about); err != nil {
 		return "", err
 	}
-	a.warn(about.Title + " is real, but the model is scripted.")
-	a.hint("  It obeys: say TEXT, run COMMAND, read PATH, write PATH TEXT, call TOOL JSON, hang.")
+	a.warnScripted(about.Title + " is real")
 	return about.Name, nil
 }
 
@@ -134,4 +133,10 @@ func (a *app) installOwn(ctx context.Context, data string, about driver.Descript
 		return &reins.Error{Code: event.CodeNotInstalled, Message: err.Error()}
 	}
 	return nil
+}
+
+// warnScripted follows what is real with what is not.
+func (a *app) warnScripted(genuine string) {
+	a.warn(genuine + ", but the model is scripted.")
+	a.hint("  It obeys: say TEXT, run COMMAND, read PATH, write PATH TEXT, call TOOL JSON, hang.")
 }

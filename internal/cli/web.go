@@ -71,8 +71,7 @@ func (a *app) offerLinks(ctx context.Context, gate *access.Gate, ready rest.Read
 		return show()
 	}
 	if a.scripted {
-		a.warn("The agents are real, but the model is scripted.")
-		a.hint("  It obeys: say TEXT, run COMMAND, read PATH, write PATH TEXT, call TOOL JSON, hang.")
+		a.warnScripted("The agents are real")
 	}
 	a.Out.Line(console.Plain("Reins is running. This link logs a browser in, once:"))
 	a.Out.Gap()

@@ -4,11 +4,8 @@ import (
 	"strings"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/backstage"
 )
-
-// onRequest is the reason of a run that a person cancelled. Any other means that
-// its process ended.
-const onRequest = "cancelled on request"
 
 // A history is the log of a flow, folded.
 type history struct {
@@ -74,7 +71,7 @@ func (h *history) add(e event.Event) {
 			h.end(e, Failed)
 		}
 	case event.RunCancelled:
-		if d.Reason == onRequest {
+		if d.Reason == backstage.OnRequest {
 			h.end(e, Cancelled)
 		} else {
 			h.end(e, Interrupted)

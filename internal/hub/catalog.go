@@ -122,3 +122,22 @@ func (c *catalog) nearest(name string) []string {
 	}
 	return names
 }
+
+// only returns the hub's own tools and those that admits takes, or all if it is nil.
+func (c *catalog) only(admits func(name string) bool) *catalog {
+	if admits == nil {
+		return c
+	}
+	var kept []*entry
+	for _, name := range coreNames() {
+		if e := c.byName[name]; e != nil {
+			kept = append(kept, e)
+		}
+	}
+	for _, e := range c.unlisted {
+		if Reserved(e.Name) || admits(e.Name) {
+			kept = append(kept, e)
+		}
+	}
+	return newCatalog(kept)
+}
