@@ -14,7 +14,7 @@ TAGS := -tags '$(if $(POSTGRES),postgres) $(if $(REINS_TEST_ALL),exhaustive)'
 # The race detector needs a C compiler on Linux and Windows.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build web fresh test lint lint-js format-js cross fuzz bench evidence features
+.PHONY: build web fresh test lint lint-js format-js cross fuzz bench evidence features promises
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/reins
@@ -39,6 +39,9 @@ lint: lint-js
 	@! gofmt -l . | grep -v /node_modules/ | sed 's/$$/: run gofmt -w/' | grep .
 	go mod tidy -diff
 	$(LINTER) run
+	@# What only tests reach is dead too, unless it is public, a test helper or for macOS.
+	@dead=$$($(TOOL) deadcode -filter '^github.com/reins/reins/.*internal/' ./...) && \
+		! echo "$$dead" | grep -v -e '^internal/testbed/' -e 'func: seatbelt$$' | grep .
 
 lint-js: $(JS_TOOLS) $(WEB_MODULES)
 	$(JS_TOOL)/biome check --error-on-warnings
@@ -86,3 +89,8 @@ evidence:
 # Writes docs/features.md, from the drivers' claims and the shipped evidence.
 features:
 	REINS_TEST_UPDATE=1 go test ./harness -count=1 -short -run '^(TestFeaturesPage|TestShippedEvidence)'
+
+# Adds what is new to the snapshots in internal/compat/testdata, and drops nothing.
+# RELEASE=1.2 also keeps a home written by this version.
+promises:
+	REINS_TEST_UPDATE=1 REINS_TEST_RELEASE=$(RELEASE) go test ./internal/compat ./internal/cli -count=1 -short -run '^(TestPromises|TestFurnishAHome)'

@@ -20,17 +20,17 @@ func (b *Bed) PlantSessions(harness string, sessions, turns int) (ids []string) 
 	for i := range sessions {
 		ids = append(ids, fmt.Sprintf("%08x-0000-4000-8000-000000000000", i+1))
 	}
-	if harness == "opencode" {
-		b.plantRows(ids, turns)
-		return ids
-	}
 	format, ok := formats[harness]
 	if !ok {
 		b.t.Fatalf("testbed: no format is known for %s", harness)
 	}
+	if format.path == "" {
+		b.plantRows(ids, turns)
+		return ids
+	}
 	flat := regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(b.Dir, "-")
-	if harness == "gemini" {
-		b.WriteFile(filepath.Join(b.Home, ".gemini/tmp/work/.project_root"), b.Dir)
+	if marker, needed := markers[harness]; needed {
+		b.WriteFile(filepath.Join(b.Home, marker), b.Dir)
 	}
 	for _, id := range ids {
 		name := strings.NewReplacer("$ID", id, "$SHORT", id[:8], "$FLAT", flat).Replace(format.path)
@@ -78,6 +78,9 @@ func (b *Bed) fill(format, id string, turn int) string {
 	})
 }
 
+// markers are the files that say which workspace a folder of sessions is for.
+var markers = map[string]string{"gemini": ".gemini/tmp/work/.project_root"}
+
 // formats follow the files of the real harnesses, in what they repeat and in how much
 // comes before the first prompt.
 var formats = map[string]struct{ path, head, turn string }{
@@ -105,6 +108,7 @@ var formats = map[string]struct{ path, head, turn string }{
 {"id":"${N}3","timestamp":"$TIME","type":"user","content":[{"functionResponse":{"response":{"output":"Output: ${60}"}}}]}
 {"id":"${N}4","timestamp":"$TIME","type":"gemini","content":"answer $TURN","model":"scripted"}
 `},
+	"opencode": {}, // rows of a database
 	"pi": {".pi/agent/sessions/-$FLAT--/2026-01-01T00-00-00-000Z_$ID.jsonl", `{"type":"session","id":"$ID","cwd":$DIR}
 {"type":"message","id":"${N}4","message":{"role":"system","content":"${110}"}}
 `, `{"type":"message","id":"${N}1","parentId":"${P}4","timestamp":"$TIME","message":{"role":"user","content":[{"type":"text","text":"question $TURN"}]}}
