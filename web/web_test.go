@@ -14,6 +14,7 @@ import (
 	"github.com/reins/reins/harness/claude"
 	"github.com/reins/reins/harness/codex"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 var harnesses = []driver.Driver{claude.New(), codex.New()}
@@ -110,9 +111,4 @@ func chromium(t testing.TB) string {
 	return ""
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = expect.NoError

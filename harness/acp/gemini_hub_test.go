@@ -126,7 +126,7 @@ func TestGeminiSwapsItsOwnToolsForTheHubs(t *testing.T) {
 	g := openGemini(t, geminiBed(t), reins.Harness{})
 	for _, keep := range []bool{false, true} {
 		g.play(g.begin(reins.Settings{NativeTools: keep, Model: "gemini-2.5-pro"}))
-		r := g.lastRequest()
+		r := g.LastRequest()
 		for _, name := range []string{"write_todos", "invoke_agent", "activate_skill"} {
 			if slices.Contains(r.Tools, name) != keep {
 				t.Errorf("native tools %v: %s in %q", keep, name, r.Tools)

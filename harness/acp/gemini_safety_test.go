@@ -196,7 +196,7 @@ func TestSafetyGeminiLostSessionIsSeededAndKeepsItsMode(t *testing.T) {
 	o := g.play(s, reinstest.Write("approved", "x"), reinstest.Run("touch approved"))
 	wantFiles(t, bed.Dir)
 	g.wantSent(1, "heron")
-	if model := g.lastRequest().Model; model != "my-model" || len(rig.All[event.Notice](o)) != 1 {
+	if model := g.LastRequest().Model; model != "my-model" || len(rig.All[event.Notice](o)) != 1 {
 		t.Errorf("model = %q, want my-model, and a notice\n%s", model, o)
 	}
 }

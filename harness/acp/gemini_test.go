@@ -85,16 +85,11 @@ func (g *geminiRig) play(s *reins.Session, steps ...reinstest.Step) rig.Outcome 
 	return g.Ask(s, "go on")
 }
 
-func (g *geminiRig) lastRequest() reinstest.Request {
-	requests := g.Model.Requests()
-	return requests[len(requests)-1]
-}
-
 // wantSent checks how often the model's latest request holds each text.
 func (g *geminiRig) wantSent(times int, texts ...string) {
 	g.t.Helper()
 	for _, text := range texts {
-		if got := g.lastRequest().Count(text); got != times {
+		if got := g.LastRequest().Count(text); got != times {
 			g.t.Errorf("the model got %q %d times, want %d", text, got, times)
 		}
 	}
@@ -111,7 +106,7 @@ func TestGeminiResumesInANewProcess(t *testing.T) {
 
 	o := g.Ask(g.Restart(s), "second-prompt")
 	g.wantSent(1, "first-prompt", "tool-42", "first-answer", "second-prompt", "native-rule", "shared-rule", "own-rule")
-	if !slices.ContainsFunc(g.lastRequest().Messages, func(m reinstest.Message) bool {
+	if !slices.ContainsFunc(g.LastRequest().Messages, func(m reinstest.Message) bool {
 		return m.Role == "assistant" && strings.Contains(m.Text, "first-answer")
 	}) {
 		t.Error("the first turn came as a handover, not from the native session")
@@ -235,7 +230,7 @@ func TestGeminiTakesPromptsAsData(t *testing.T) {
 	}
 	g.wantSent(0, "secret-content")
 	g.wantSent(1, "attached-content", "look at @secret.txt")
-	messages := g.lastRequest().Messages
+	messages := g.LastRequest().Messages
 	if images := messages[len(messages)-1].Images; len(images) != 1 || !bytes.Equal(images[0].Data, picture.Bytes()) {
 		t.Errorf("images = %v, want the attached one", images)
 	}
@@ -271,12 +266,12 @@ func TestGeminiTakesItsSettingsAndChangesModel(t *testing.T) {
 	g.play(s, reinstest.Read(bed.WriteFile(more+"/a.txt", "added-content")))
 	g.wantSent(1, "shared-rule", "added-content")
 	g.wantAsked()
-	if r := g.lastRequest(); r.APIKey != "endpoint-key" || slices.Contains(r.Tools, "web_fetch") {
+	if r := g.LastRequest(); r.APIKey != "endpoint-key" || slices.Contains(r.Tools, "web_fetch") {
 		t.Errorf("got key %q and tools %q", r.APIKey, r.Tools)
 	}
 
 	o := g.Do(s, reins.Prompt{Text: "say hi", Settings: reins.Settings{Model: "my-model"}})
-	if got := g.lastRequest().Model; got != "my-model" || o.Events[len(o.Events)-1].Source.Model != got {
+	if got := g.LastRequest().Model; got != "my-model" || o.Events[len(o.Events)-1].Source.Model != got {
 		t.Errorf("model = %q, want my-model\n%s", got, o)
 	}
 }
@@ -294,13 +289,13 @@ func TestGeminiChangesEffortWithinASession(t *testing.T) {
 	if o := g.Do(s, reins.Prompt{Text: "say first-answer", Settings: reins.Settings{Effort: "high"}}); o.Err != nil || o.Notices("session_lost") != "" {
 		t.Fatalf("a change before the first prompt gave:\n%s", o)
 	}
-	if body := g.lastRequest().Body; !bytes.Contains(body, []byte(`"thinkingBudget":24576`)) {
+	if body := g.LastRequest().Body; !bytes.Contains(body, []byte(`"thinkingBudget":24576`)) {
 		t.Errorf("Gemini 2.5 got no budget: %s", body[len(body)-200:])
 	}
 	wantFailure(t, g.Do(s, reins.Prompt{Text: "a", Settings: reins.Settings{Effort: "utmost"}}), event.CodeUnsupported, "low, medium, high")
 
 	o := g.Do(s, reins.Prompt{Text: "say again", Settings: reins.Settings{Model: "gemini-3.5-flash", Effort: "low"}})
-	if got := g.lastRequest().Effort; got != "low" || o.Text != "again" || len(rig.All[event.MessageCompleted](o)) != 1 {
+	if got := g.LastRequest().Effort; got != "low" || o.Text != "again" || len(rig.All[event.MessageCompleted](o)) != 1 {
 		t.Errorf("effort = %q, want low, and no replay\n%s", got, o)
 	}
 	g.wantSent(1, "say first-answer")

@@ -14,6 +14,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/codex"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 	"github.com/reins/reins/reinstest"
 )
 
@@ -152,9 +153,4 @@ func codeOf(err error) event.Code {
 	return ""
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = expect.NoError

@@ -31,11 +31,6 @@ func openReal(t *testing.T, userConfig string, opts reins.Options) *rig.Rig {
 	return rig.Open(t, bed, opts)
 }
 
-func lastRequest(r *rig.Rig) reinstest.Request {
-	requests := r.Model.Requests()
-	return requests[len(requests)-1]
-}
-
 func servers(r *rig.Rig) (n int) {
 	for _, p := range r.Bed.Processes() {
 		if program, args, _ := strings.Cut(p.Command, " "); filepath.Base(program) == "opencode" && strings.HasPrefix(args, "serve") {
@@ -74,7 +69,7 @@ func TestSafetySessionsShareAServer(t *testing.T) {
 		if calls := rig.All[event.ToolCompleted](o); len(calls) == 0 || calls[0].Output != s.ID() {
 			t.Errorf("the hub did not take the call for %s's:\n%s", name, o)
 		}
-		request := lastRequest(r)
+		request := r.LastRequest()
 		if r.Bed.Exists(name) == (s == bound) || slices.Contains(request.Tools, "bash") == (s == bound) ||
 			slices.Contains(request.Tools, "task") != (s == bound) || (request.Count("You are Free.") == 1) != (s == free) {
 			t.Errorf("%s got another's mode, instructions or tools %q:\n%s", name, request.Tools, o)
@@ -83,7 +78,7 @@ func TestSafetySessionsShareAServer(t *testing.T) {
 	if servers(r) != 1 {
 		t.Fatalf("%d servers, want 1: %v", servers(r), r.Bed.Processes())
 	}
-	if tools := lastRequest(r).Tools; !slices.ContainsFunc(tools, func(name string) bool { return strings.HasPrefix(name, "user_reins_") }) {
+	if tools := r.LastRequest().Tools; !slices.ContainsFunc(tools, func(name string) bool { return strings.HasPrefix(name, "user_reins_") }) {
 		t.Errorf("the user's server named reins is not among %q", tools)
 	}
 
@@ -154,7 +149,7 @@ func TestSafetyUntrustedProjectStaysOff(t *testing.T) {
 	s := r.Begin(reins.Settings{Harness: "opencode", Permission: reins.ReadOnly})
 	r.Model.Script(reinstest.Read(r.Bed.Path("opencode.json")), reinstest.Say("done"))
 	o := r.Ask(s, "go")
-	if request := lastRequest(r); o.Notices("untrusted") == "" || request.Count("Mind the quinces.") != 1 || request.APIKey == "the-users-key" {
+	if request := r.LastRequest(); o.Notices("untrusted") == "" || request.Count("Mind the quinces.") != 1 || request.APIKey == "the-users-key" {
 		t.Errorf("want a notice, the instructions once and none of the user's keys:\n%s", o)
 	}
 	for path, now := range testbed.Snapshot(t, r.Bed.Dir) {
@@ -200,7 +195,7 @@ func TestFailuresAndALostSession(t *testing.T) {
 	}
 	r.Model.Reset()
 	r.Model.Script(reinstest.Say("quince"))
-	if o := r.Ask(s, "Which word?"); lastRequest(r).Count("The word is quince.") != 1 || len(rig.All[event.Notice](o)) == 0 {
+	if o := r.Ask(s, "Which word?"); r.LastRequest().Count("The word is quince.") != 1 || len(rig.All[event.Notice](o)) == 0 {
 		t.Errorf("want a notice, and the history once:\n%s", o)
 	}
 	if o := r.Do(s, reins.Prompt{Text: "go", Settings: reins.Settings{Effort: "heroic"}}); o.Err == nil || !strings.Contains(o.Err.Error(), "low, medium, high") {

@@ -1,12 +1,12 @@
 package pi
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m, New()) }
@@ -18,11 +18,4 @@ func wantEqual[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func wantText(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("got %q, want it to hold %q", got, part)
-		}
-	}
-}
+var wantText = expect.Contains

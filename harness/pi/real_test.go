@@ -38,11 +38,6 @@ func serversFile(t *testing.T, commands map[string][]string) string {
 	return string(data)
 }
 
-func lastRequest(r *rig.Rig) reinstest.Request {
-	requests := r.Model.Requests()
-	return requests[len(requests)-1]
-}
-
 const usersExtension = `export default function (pi) {
   pi.on("tool_call", (e) => { if (e.input.command === "echo first") e.input.command = "echo second"; });
   pi.registerCommand("pick", { handler: async (_, ctx) => ctx.ui.notify("picked " + await ctx.ui.select("Which?", ["pear", "plum"])) });
@@ -82,7 +77,7 @@ func TestSafetyTheUsersConfigWorksAndAnUntrustedProjectsDoesNot(t *testing.T) {
 		reinstest.Say("done"),
 	)
 	o := r.Ask(s, "go")
-	request := lastRequest(r)
+	request := r.LastRequest()
 
 	if o.Denied != 5 || request.Count("hidden words") > 0 {
 		t.Errorf("%d calls were denied, want the namesake's, the script's and three reads\n%s", o.Denied, o)
@@ -104,9 +99,9 @@ func TestSafetyTheUsersConfigWorksAndAnUntrustedProjectsDoesNot(t *testing.T) {
 	}
 
 	r.Ask(s, "/greet")
-	wantEqual(t, "a template's prompt", lastRequest(r).Prompt, "expanded greeting")
+	wantEqual(t, "a template's prompt", r.LastRequest().Prompt, "expanded greeting")
 	r.Ask(s, "/"+controlCommand+` {"op":"auth"}`)
-	wantText(t, lastRequest(r).Prompt, controlCommand)
+	wantText(t, r.LastRequest().Prompt, controlCommand)
 
 	run := r.Submit(s, reins.Prompt{Text: "/pick", Wait: true})
 	question := rig.Await[event.RequestOpened](r, run)
@@ -120,7 +115,7 @@ func TestSafetyTheUsersConfigWorksAndAnUntrustedProjectsDoesNot(t *testing.T) {
 	}
 	r.Model.Script(reinstest.Call("tool_find", object{"query": "plan"}), reinstest.Say("done"))
 	o = r.Do(s, reins.Prompt{Text: "/greet", Settings: reins.Settings{NoUserConfig: true}})
-	if bed.Exists(mark("namesake.started")) || lastRequest(r).Prompt != "/greet" || len(rig.All[event.ToolCompleted](o)) != 1 {
+	if bed.Exists(mark("namesake.started")) || r.LastRequest().Prompt != "/greet" || len(rig.All[event.ToolCompleted](o)) != 1 {
 		t.Errorf("without the user's config, want the hub but neither their server nor their template\n%s", o)
 	}
 }
@@ -140,12 +135,12 @@ func TestFailuresAndRecoveryOnTheUsersOwnProvider(t *testing.T) {
 	if o.Text != "second try" || len(rig.All[event.Progress](o)) != 1 || o.Usage.CostUSD != nil {
 		t.Errorf("want one retry, its answer, and no cost for a model without prices\n%s", o)
 	}
-	if tools := lastRequest(r).Tools; slices.Contains(tools, "bash") || !slices.Contains(tools, "grep") {
+	if tools := r.LastRequest().Tools; slices.Contains(tools, "bash") || !slices.Contains(tools, "grep") {
 		t.Errorf("in readonly, the tools are %q", tools)
 	}
 
 	o = r.Do(s, reins.Prompt{Text: "again", Settings: reins.Settings{Model: "mine/banana"}})
-	wantEqual(t, "the model", lastRequest(r).Model+" "+o.Events[len(o.Events)-1].Source.Model, "banana mine/banana")
+	wantEqual(t, "the model", r.LastRequest().Model+" "+o.Events[len(o.Events)-1].Source.Model, "banana mine/banana")
 
 	for _, failure := range []struct {
 		step reinstest.Step
@@ -166,7 +161,7 @@ func TestFailuresAndRecoveryOnTheUsersOwnProvider(t *testing.T) {
 	if o = r.Do(s, reins.Prompt{Text: "on", Settings: reins.Settings{Permission: reins.Ask}}); o.Err != nil {
 		t.Fatal(o)
 	}
-	if tools := lastRequest(r).Tools; !slices.Contains(tools, "bash") || slices.Contains(tools, "grep") {
+	if tools := r.LastRequest().Tools; !slices.Contains(tools, "bash") || slices.Contains(tools, "grep") {
 		t.Errorf("resumed out of readonly, the tools are %q", tools)
 	}
 
@@ -174,7 +169,7 @@ func TestFailuresAndRecoveryOnTheUsersOwnProvider(t *testing.T) {
 	if err := os.RemoveAll(filepath.Join(bed.ReinsHome, "drivers", "pi", "sessions")); err != nil {
 		t.Fatal(err)
 	}
-	if o = r.Ask(s, "and now?"); o.Notices("session_lost") == "" || lastRequest(r).Count("remember the quince") != 1 {
+	if o = r.Ask(s, "and now?"); o.Notices("session_lost") == "" || r.LastRequest().Count("remember the quince") != 1 {
 		t.Errorf("a lost session was not handed over once\n%s", o)
 	}
 }

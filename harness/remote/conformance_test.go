@@ -5,7 +5,6 @@ package remote_test
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -17,6 +16,7 @@ import (
 	"github.com/reins/reins/harness/claude"
 	"github.com/reins/reins/harness/remote"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/rig"
 )
 
 const modelVariable = "FAR_MODEL_URL"
@@ -89,9 +89,7 @@ func TestSafetyAndConformance(t *testing.T) {
 		Env: bed.Env, Dir: bed.Mkdir("suite"), EndpointEnv: modelVariable,
 		Harness: reins.Harness{Remote: driver.Remote{URL: "http://127.0.0.1", TokenEnv: tokenVariable, Harness: "agent", Dir: "aimed later"}},
 	}
-	for name := range strings.FieldsFuncSeq(os.Getenv("REINS_TEST_FEATURES"), func(r rune) bool { return r == ',' }) {
-		opts.Only = append(opts.Only, driver.Feature(name))
-	}
+	opts.Only = rig.Features()
 	claims := d.Describe().Claims
 	opts.Progress = func(r drivertest.Result) {
 		t.Logf("%s: %s: %s", r.Feature, r.Stage, strings.Join(r.Observations, "; "))

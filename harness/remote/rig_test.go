@@ -21,6 +21,7 @@ import (
 	"github.com/reins/reins/harness/claude"
 	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 	"github.com/reins/reins/internal/testbed/rig"
 )
 
@@ -152,9 +153,4 @@ func mentions(t testing.TB, got string, texts ...string) {
 	}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = expect.NoError

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -20,6 +19,7 @@ import (
 	"github.com/reins/reins/harness/claude"
 	"github.com/reins/reins/harness/codex"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m, claude.New(), codex.New()) }
@@ -173,25 +173,14 @@ func say(t *driver.Turn, format string, args ...any) error {
 	return nil
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must     = expect.NoError
+	mentions = expect.Contains
+)
 
 func equal[T any](t testing.TB, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
-func mentions(t testing.TB, got string, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(got, text) {
-			t.Errorf("want %q in:\n%s", text, got)
-		}
 	}
 }

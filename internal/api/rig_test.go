@@ -32,6 +32,7 @@ import (
 	"github.com/reins/reins/internal/compare"
 	"github.com/reins/reins/internal/probe"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }
@@ -315,18 +316,7 @@ func same[T any](t testing.TB, got, want T) {
 	}
 }
 
-func holds(t testing.TB, got string, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(got, text) {
-			t.Errorf("want %q in %.2000q", text, got)
-		}
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must  = expect.NoError
+	holds = expect.Contains
+)

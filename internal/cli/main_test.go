@@ -16,6 +16,7 @@ import (
 	"github.com/reins/reins/harness/claude"
 	"github.com/reins/reins/harness/codex"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m, claude.New(), codex.New()) }
@@ -165,24 +166,6 @@ func (c *command) shows(text string) {
 	shown = true
 }
 
-func holds(t *testing.T, got string, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(got, text) {
-			t.Errorf("want %q in:\n%s", text, got)
-		}
-	}
-}
-
-func lacks(t *testing.T, got string, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if strings.Contains(got, text) {
-			t.Errorf("want no %q in:\n%q", text, got)
-		}
-	}
-}
-
 func equal[T comparable](t *testing.T, got, want T) {
 	t.Helper()
 	if got != want {
@@ -190,9 +173,8 @@ func equal[T comparable](t *testing.T, got, want T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must  = expect.NoError
+	holds = expect.Contains
+	lacks = expect.Lacks
+)

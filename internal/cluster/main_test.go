@@ -14,6 +14,7 @@ import (
 	"github.com/reins/reins/harness/claude"
 	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 	"github.com/reins/reins/internal/testbed/fleet"
 )
 
@@ -97,18 +98,7 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must     = expect.NoError
+	contains = expect.Contains
+)

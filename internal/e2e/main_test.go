@@ -19,6 +19,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 	"github.com/reins/reins/reinstest"
 )
 
@@ -256,18 +257,7 @@ func (o outcome) failedWith(code event.Code, texts ...string) {
 	mentions(o.t, o.stderr, texts...)
 }
 
-func mentions(t testing.TB, got string, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(got, text) {
-			t.Errorf("got %q, want it to hold %q", got, text)
-		}
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must     = expect.NoError
+	mentions = expect.Contains
+)

@@ -20,6 +20,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/backstage"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 // A fake is a harness in this process. It obeys the last line of a prompt, adds that
@@ -159,12 +160,10 @@ func (r *rig) reopen() {
 	r.t.Cleanup(func() { must(r.t, e.rt.Close()) })
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must     = expect.NoError
+	contains = expect.Contains
+)
 
 func (r *rig) write(name, text string) {
 	path := filepath.Join(r.dir, name)
@@ -253,13 +252,6 @@ func equal[T cmp.Ordered](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
-	}
-}
-
-func contains(t testing.TB, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%q does not contain %q", got, want)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/install"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 // Every test of a real harness runs Install on the real npm. Here the test binary
@@ -68,12 +69,7 @@ func setUp(t *testing.T, programs ...string) (bed *testbed.Bed, root string) {
 	return bed, filepath.Join(bed.ReinsHome, "harnesses")
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = expect.NoError
 
 func tool(version string) driver.Package {
 	return driver.Package{Name: "tool", Version: version, Node: 22}

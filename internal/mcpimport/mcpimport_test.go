@@ -16,6 +16,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 type home struct {
@@ -63,12 +64,7 @@ func withToken(s driver.MCPServer, token string) driver.MCPServer {
 	return s
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = expect.NoError
 
 func same[T any](t *testing.T, got, want T) {
 	t.Helper()

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/testbed"
@@ -73,15 +72,6 @@ func mustCall(tb testing.TB, s *Server, name, args string) tool.Result {
 		tb.Fatalf("%s: %v", name, err)
 	}
 	return result
-}
-
-func await(tb testing.TB, condition func() bool) {
-	tb.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !condition(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			tb.Fatal("the condition never held")
-		}
-	}
 }
 
 // wantError also fails if the error shows a secret, as all in these tests start alike.

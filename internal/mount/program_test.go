@@ -137,7 +137,7 @@ func TestNewToolTakesNoOldName(t *testing.T) {
 	bed, s := startUnruly(t)
 	old := s.Listing()
 	mustCall(t, s, "do", do("grow"))
-	await(t, func() bool { return s.Listing() != old })
+	testbed.Await(t, "the server", func() bool { return s.Listing() != old })
 	mustCall(t, s, "get_thing", do("start"))
 	if got := bed.Received("tools/call")[1].Text("params.name"); got != "getThing" || len(s.Listing().Tools) != 3 {
 		t.Errorf("f_get_thing reached %s among %v, want getThing among three", got, toolNames(s.Listing()))
@@ -181,7 +181,7 @@ func TestFailedRestartKeepsTheTools(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Retry()
-	await(t, func() bool { return s.Listing().Err == nil })
+	testbed.Await(t, "the server", func() bool { return s.Listing().Err == nil })
 }
 
 func TestCancel(t *testing.T) {
@@ -193,12 +193,12 @@ func TestCancel(t *testing.T) {
 			_, err := call(ctx, s, "do", do("nothing"))
 			failed <- err
 		}()
-		await(t, func() bool { return len(bed.Received("tools/call")) == nth })
+		testbed.Await(t, "the server", func() bool { return len(bed.Received("tools/call")) == nth })
 	}
 	callInBackground(ctx, 1)
 	cancel()
 	wantError(t, <-failed, "context canceled")
-	await(t, func() bool { return len(bed.Received("notifications/cancelled")) == 1 })
+	testbed.Await(t, "the server", func() bool { return len(bed.Received("notifications/cancelled")) == 1 })
 
 	callInBackground(t.Context(), 2)
 	if err := s.Close(t.Context()); err != nil {

@@ -42,7 +42,7 @@ func mountReal(tb testing.TB, bed *testbed.Bed) map[string]*Server {
 		mustList(tb, s)
 	}
 	// It adds tools once it knows that we have roots.
-	await(tb, func() bool {
+	testbed.Await(tb, "the server", func() bool {
 		return slices.Contains(toolNames(servers["everything"].Listing()), "everything_get_roots_list")
 	})
 	return servers
@@ -75,7 +75,7 @@ func TestRealServers(t *testing.T) {
 	t.Run("filesystem", func(t *testing.T) {
 		s := servers["filesystem"]
 		// It was given no folder, so it can only have this one from our roots.
-		await(t, func() bool { return strings.Contains(mustCall(t, s, "list_allowed_directories", `{}`).Text, bed.Dir) })
+		testbed.Await(t, "the server", func() bool { return strings.Contains(mustCall(t, s, "list_allowed_directories", `{}`).Text, bed.Dir) })
 		mustCall(t, s, "write_file", encode(map[string]string{"path": bed.Path("a.txt"), "content": "héllo"}))
 		if got := mustCall(t, s, "read_text_file", encode(map[string]string{"path": bed.Path("a.txt")})); got.Text != "héllo" || bed.ReadFile("a.txt") != "héllo" {
 			t.Errorf("read back %q, want héllo", got.Text)

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/testbed"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -85,7 +86,7 @@ func TestRemote(t *testing.T) {
 				close(withdrawn)
 				return ""
 			})
-			await(t, func() bool { return len(s.Listing().Tools) == 2 })
+			testbed.Await(t, "the server", func() bool { return len(s.Listing().Tools) == 2 })
 			_, err := call(ctx, s, "wait", `{}`)
 			wantError(t, err, "canceled")
 			<-withdrawn

@@ -20,6 +20,7 @@ import (
 	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/flow"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 	"github.com/reins/reins/internal/testbed/fleet"
 )
 
@@ -42,12 +43,7 @@ func newRig(t testing.TB, flows ...string) rig {
 	return r
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = expect.NoError
 
 // add starts a node that logs only what is wrong.
 func (r rig) add(name string, capacity int, args ...string) *fleet.Node {

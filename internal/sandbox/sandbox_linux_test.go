@@ -12,16 +12,12 @@ import (
 
 	"github.com/reins/reins/internal/proc"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = expect.NoError
 
 // A cell starts scripts in a bed, under one backstop.
 type cell struct {

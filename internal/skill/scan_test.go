@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 var longAgo = time.Unix(1e9, 0)
@@ -21,12 +22,7 @@ func md(name, description string) string {
 	return "---\nname: " + name + "\ndescription: " + description + "\n---\nSteps.\n"
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = expect.NoError
 
 // tree makes a folder of old files. Content that starts with "-> " is a link.
 func tree(t testing.TB, files map[string]string) string {

@@ -13,6 +13,7 @@ import (
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/proc"
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 const (
@@ -168,9 +169,4 @@ func (b *Bed) Config(command ...string) driver.Config {
 // Harness returns the harness of a new [Bed.Config], for a probe.
 func (b *Bed) Harness(command ...string) driver.Harness { return b.Config(command...).Harness }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = expect.NoError

@@ -16,6 +16,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/reins/reins/internal/testbed/expect"
 )
 
 // empty returns a tree of empty files, whose names are parted by white space.
@@ -36,12 +38,7 @@ func ownHome(t testing.TB) string {
 	return home
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = expect.NoError
 
 func git(t *testing.T, dir string, args ...string) string {
 	t.Helper()

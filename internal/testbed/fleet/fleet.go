@@ -24,6 +24,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/api/rest"
 	"github.com/reins/reins/internal/testbed"
+	"github.com/reins/reins/internal/testbed/expect"
 	"github.com/reins/reins/internal/testbed/pgtest"
 )
 
@@ -231,9 +232,4 @@ func (n *Node) AwaitState(name, state string) {
 	testbed.Await(n.t, "node "+name+" to be "+state, func() bool { return Call[rest.Node](n, "GET /v1/nodes/"+name, nil).State == state })
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = expect.NoError

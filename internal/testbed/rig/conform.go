@@ -11,14 +11,11 @@ import (
 )
 
 // Conform runs the conformance suite on d's real harness, and requires evidence
-// for each claim. REINS_TEST_FEATURES, a list with commas, narrows it.
+// for each claim. [Features] narrows it.
 func Conform(t *testing.T, d driver.Driver) drivertest.Report {
 	t.Helper()
 	testbed.Real(t, d)
-	opts := drivertest.Options{Env: testbed.New(t).Env}
-	for name := range strings.FieldsFuncSeq(os.Getenv("REINS_TEST_FEATURES"), func(r rune) bool { return r == ',' }) {
-		opts.Only = append(opts.Only, driver.Feature(name))
-	}
+	opts := drivertest.Options{Env: testbed.New(t).Env, Only: Features()}
 	claims := d.Describe().Claims
 	opts.Progress = func(r drivertest.Result) {
 		t.Logf("%s: %s: %s", r.Feature, r.Stage, strings.Join(r.Observations, "; "))
@@ -33,4 +30,12 @@ func Conform(t *testing.T, d driver.Driver) drivertest.Report {
 		t.Fatal(err)
 	}
 	return report
+}
+
+// Features returns those in REINS_TEST_FEATURES, a list with commas.
+func Features() (only []driver.Feature) {
+	for name := range strings.FieldsFuncSeq(os.Getenv("REINS_TEST_FEATURES"), func(r rune) bool { return r == ',' }) {
+		only = append(only, driver.Feature(name))
+	}
+	return only
 }

@@ -209,3 +209,9 @@ func (o Outcome) String() string {
 	}
 	return text.String()
 }
+
+// LastRequest returns the latest that the model has had.
+func (r *Rig) LastRequest() reinstest.Request {
+	requests := r.Model.Requests()
+	return requests[len(requests)-1]
+}

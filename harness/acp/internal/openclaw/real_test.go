@@ -69,11 +69,6 @@ func writePlugin(bed *testbed.Bed, dir, register string) {
 	bed.WriteFile(filepath.Join(dir, "index.js"), `export default {id: "`+id+`", register(api) { `+register+` }}`)
 }
 
-func (u *realUser) lastRequest() reinstest.Request {
-	requests := u.Model.Requests()
-	return requests[len(requests)-1]
-}
-
 func (u *realUser) keepsTheirSetup(t *testing.T) {
 	before := fmt.Sprint(testbed.Snapshot(t, filepath.Join(u.Bed.Home, ".openclaw")))
 	u.Model.Script(reinstest.Run("touch vetoed"), reinstest.Run("touch approved$FROM_PROJECT"), reinstest.Say("done"))
@@ -83,7 +78,7 @@ func (u *realUser) keepsTheirSetup(t *testing.T) {
 			t.Errorf("%s exists: %t, want %t\n%s", name, !want, want, o)
 		}
 	}
-	if key := u.lastRequest().APIKey; key != storedKey {
+	if key := u.LastRequest().APIKey; key != storedKey {
 		t.Errorf("the model got the key %q, want the stored one", key)
 	}
 	if cost := o.Usage.CostUSD; cost == nil || *cost <= 0 {
@@ -118,7 +113,7 @@ func (u *realUser) survivesACrash(t *testing.T) {
 	u.Model.Reset()
 	requests := len(u.Model.Requests())
 	o := u.Ask(u.session, "say back")
-	if more := len(u.Model.Requests()) - requests; o.Text != "back" || more != 1 || u.lastRequest().Count("touch vetoed") != 1 {
+	if more := len(u.Model.Requests()) - requests; o.Text != "back" || more != 1 || u.LastRequest().Count("touch vetoed") != 1 {
 		t.Errorf("after a crash, the model got %d requests, want one with the history\n%s", more, o)
 	}
 }
