@@ -132,6 +132,7 @@ func say(p *testbed.Peer, text string)      { update(p, chunk(text)) }
 
 // A client stands in for the core.
 type client struct {
+	driver.Host
 	driver.Sink
 	conn driver.Conn
 	// decide is the gate, and hear gets each piece of text.

@@ -20,6 +20,7 @@ func TestMain(m *testing.M) { testbed.Main(m, New()) }
 
 // A recorder is a Host and a Sink that keeps what it is told.
 type recorder struct {
+	driver.Host
 	driver.Sink
 	// decide answers Authorize. Without it, everything is allowed.
 	decide func(context.Context, driver.Action) bool
