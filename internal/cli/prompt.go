@@ -39,14 +39,25 @@ func (f *runFlags) prompt() (p reins.Prompt, err error) {
 	if p.Schema, err = readSchema(f.schema); err != nil {
 		return p, usagef("--schema: %v; give a file, or the JSON itself", err)
 	}
-	for _, path := range f.attach {
-		file, err := parse.Attachment(path)
-		if err != nil {
-			return p, usagef("--attach: %v; name a file that you can read", err)
-		}
-		p.Attachments = append(p.Attachments, file)
+	p.Attachments, err = readAttachments(f.attach)
+	return p, err
+}
+
+// readAttachments reads no more than it takes to refuse those that are over a limit.
+func readAttachments(paths []string) (files []reins.Attachment, err error) {
+	files = make([]reins.Attachment, len(paths))
+	if len(paths) > reins.MaxAttachments {
+		return files, nil
 	}
-	return p, nil
+	for i, path := range paths {
+		if files[i], err = parse.Attachment(path); err != nil {
+			return nil, usagef("--attach: %v; name a file that you can read", err)
+		}
+		if len(files[i].Data) > reins.MaxAttachmentBytes {
+			break
+		}
+	}
+	return files, nil
 }
 
 // promptText returns otherwise if there is none, unless that is empty too.

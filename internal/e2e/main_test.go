@@ -117,7 +117,12 @@ func (u *user) start(args ...string) *command {
 // pipe is start for a command with input.
 func (u *user) pipe(stdin io.Reader, args ...string) *command {
 	u.t.Helper()
-	c := &command{Cmd: u.Command(testbed.Binary(u.t), args...), t: u.t}
+	return u.launch(u.Command(testbed.Binary(u.t), args...), stdin)
+}
+
+func (u *user) launch(cmd *exec.Cmd, stdin io.Reader) *command {
+	u.t.Helper()
+	c := &command{Cmd: cmd, t: u.t}
 	c.Stdin = stdin
 	stdout, err := c.StdoutPipe()
 	must(u.t, err)

@@ -56,6 +56,20 @@ func call(t *turn, args string) error {
 	return t.sayResult(response)
 }
 
+func calls(t *turn, args string) error {
+	count, args, _ := strings.Cut(args, " ")
+	v, ok := counts(count, 1)
+	if !ok {
+		return errors.New("usage: calls N TOOL JSON")
+	}
+	for range v[0] {
+		if err := call(t, args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // sayResult says the text in the response to a call, which ends with its result.
 func (t *turn) sayResult(response string) error {
 	var m struct {
