@@ -15,6 +15,12 @@ var migrations embed.FS
 
 var errNewer = errors.New("written by a newer Reins; upgrade this one")
 
+func latestVersion() int {
+	files, _ := migrations.ReadDir("migrations") // they are embedded, and sorted
+	version, _ := strconv.Atoi(files[len(files)-1].Name()[:3])
+	return version
+}
+
 // migration returns the script that takes a database of a dialect from the
 // version applied to the latest. It is empty if there is nothing to do.
 func migration(dialect string, applied int) (script string, latest int, err error) {

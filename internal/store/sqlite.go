@@ -51,13 +51,13 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
 	db := &sqlite{DB: pool}
-	if err := db.migrate(ctx, path+".lock"); err != nil {
+	if err := db.migrate(ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
 	return &Store{db: db}, nil
 }
 
-func (db *sqlite) migrate(ctx context.Context, lockFile string) error {
+func (db *sqlite) migrate(ctx context.Context, path string) error {
 	pending := func(q querier) (string, int, error) {
 		applied, err := one[int](ctx, q, "PRAGMA user_version")
 		if err != nil {
@@ -65,12 +65,12 @@ func (db *sqlite) migrate(ctx context.Context, lockFile string) error {
 		}
 		return migration("sqlite", applied)
 	}
-	if script, _, err := pending(db); script == "" {
+	if applied, err := FileVersion(ctx, db.DB, path, latestVersion()); err != nil || applied == latestVersion() {
 		return err
 	}
 
 	// SQLite does not wait its turn to change the journal mode.
-	lock := flock.New(lockFile)
+	lock := flock.New(path + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err
 	}

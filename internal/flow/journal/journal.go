@@ -23,11 +23,14 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/store"
 )
 
 const (
 	// version is fixed, as DBOS would otherwise tie a flow to the hash of the binary.
-	version   = "1"
+	version = "1"
+	// format is that of the file. It must rise when an older release could not read it.
+	format    = 1
 	fileName  = "flow.db"
 	lockAgain = 10 * time.Millisecond
 	closeTime = 10 * time.Second
@@ -57,7 +60,7 @@ func Open(ctx context.Context, dir string) (_ *Journal, err error) {
 		return nil, err
 	}
 	path := filepath.Join(dir, fileName)
-	if err = j.launch(path); err == nil {
+	if err = j.launch(ctx, path); err == nil {
 		err = j.read()
 	}
 	if err != nil {
@@ -66,8 +69,15 @@ func Open(ctx context.Context, dir string) (_ *Journal, err error) {
 	return j, nil
 }
 
-func (j *Journal) launch(path string) (err error) {
+func (j *Journal) launch(ctx context.Context, path string) (err error) {
 	if j.db, err = openPrivate(path); err != nil {
+		return err
+	}
+	found, err := store.FileVersion(ctx, j.db, path, format)
+	if err == nil && found < format {
+		_, err = j.db.ExecContext(ctx, fmt.Sprint("PRAGMA user_version = ", format))
+	}
+	if err != nil {
 		return err
 	}
 	// DBOS would cancel a workflow for good when its context ends, so it gets none that does.
