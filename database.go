@@ -11,6 +11,7 @@ import (
 
 	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/lease"
+	"github.com/reins/reins/internal/proc"
 	"github.com/reins/reins/internal/store"
 )
 
@@ -43,7 +44,8 @@ func (opts *Options) takeDatabase(configured string) {
 	})
 	if opts.Database = cmp.Or(opts.Database, named, configured, noDatabase); opts.Database != noDatabase {
 		opts.Env = slices.DeleteFunc(opts.Env, func(variable string) bool {
-			return strings.HasPrefix(variable, "PGPASSWORD=") || strings.HasPrefix(variable, "PGSSLPASSWORD=")
+			name, _, _ := strings.Cut(variable, "=")
+			return slices.Contains(proc.DatabasePasswords(), name)
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/launch"
 	"github.com/reins/reins/internal/runner"
+	"github.com/reins/reins/internal/secret"
 	"github.com/reins/reins/internal/skill"
 	"github.com/reins/reins/internal/workspace"
 	"github.com/reins/reins/tool"
@@ -27,7 +28,7 @@ func (rt *Runtime) newCommons(opts Options) (*runner.Commons, error) {
 	}
 	return &runner.Commons{
 		Tools: slices.Clone(opts.Tools), MCP: rt.config.MCP, Subagents: rt.config.Subagents, Env: rt.harnesses.Environ(), Skills: rt.findSkills,
-		Experts:       rt.findExperts,
+		Experts: rt.findExperts, Key: secret.KeyIn(rt.dataDir),
 		Checkpoints:   checkpoint.Store{Data: rt.dataDir, Env: rt.harnesses.Environ(), Shared: opts.Database != noDatabase},
 		NoCheckpoints: !rt.config.Checkpoints,
 	}, nil

@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/mount"
 )
 
 // An MCPServer is one to mount in the hub, as an [mcp.NAME] table of config.toml
-// describes it. It has a Command or a URL. Values are stored with the session,
-// so give a secret as ${NAME}, which is filled in from the environment.
+// describes it. It has a Command or a URL. A ${NAME} is filled in from the
+// environment. Other values of Env and Headers are stored under this home's key.
 type MCPServer struct {
 	Command []string          `json:"command,omitzero"`
 	Env     map[string]string `json:"env,omitzero"`
@@ -23,7 +24,7 @@ type MCPServer struct {
 // Mount replaces the session's own MCP servers, for the runs submitted from now
 // on. They join those of config.toml, and take the place of any of the same name.
 func (s *Session) Mount(ctx context.Context, servers map[string]MCPServer) error {
-	checked, err := checkServers(servers)
+	checked, err := s.rt.sealServers(servers)
 	if err == nil {
 		_, err = s.save(ctx, func(v *saved) error {
 			v.MCP = checked
@@ -33,7 +34,8 @@ func (s *Session) Mount(ctx context.Context, servers map[string]MCPServer) error
 	return err
 }
 
-func checkServers(servers map[string]MCPServer) (map[string]config.MCP, error) {
+// sealServers checks them, and returns them as the store may hold them.
+func (rt *Runtime) sealServers(servers map[string]MCPServer) (map[string]config.MCP, error) {
 	if len(servers) == 0 {
 		return nil, nil
 	}
@@ -44,7 +46,9 @@ func checkServers(servers map[string]MCPServer) (map[string]config.MCP, error) {
 		if err != nil {
 			return nil, invalidError{err}
 		}
-		checked[name] = def
+		if checked[name], err = mount.Seal(def, rt.commons.Key); err != nil {
+			return nil, err
+		}
 	}
 	return checked, nil
 }

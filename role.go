@@ -204,6 +204,9 @@ func (rt *Runtime) equip(ctx context.Context, o *runner.Order, r role) error {
 		if servers[name], err = expert.Define(name, server); err != nil {
 			return r.refuse(err)
 		}
+		if servers[name], err = mount.Seal(servers[name], rt.commons.Key); err != nil {
+			return err
+		}
 	}
 	maps.Copy(servers, o.MCP)
 	o.MCP = servers

@@ -49,7 +49,7 @@ func (rt *Runtime) NewSession(ctx context.Context, opts SessionOptions) (*Sessio
 	if err != nil {
 		return nil, err
 	}
-	servers, err := checkServers(opts.MCP)
+	servers, err := rt.sealServers(opts.MCP)
 	if err != nil {
 		return nil, err
 	}

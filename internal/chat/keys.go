@@ -11,8 +11,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/chat/editor"
 	"github.com/reins/reins/internal/chat/screen"
+	"github.com/reins/reins/internal/proc"
 )
 
 // focus returns the editor that typing goes to.
@@ -162,6 +164,7 @@ func (m *model) editElsewhere() error {
 	if runtime.GOOS == "windows" {
 		cmd = exec.Command("cmd", "/c", cmp.Or(program, "notepad"), file.Name())
 	}
+	cmd.Env = proc.Environ(backstage.HandsOf(m.rt).Environ())
 	m.screen.Release()
 	m.start(tea.ExecProcess(cmd, func(failed error) tea.Msg {
 		text, err := os.ReadFile(file.Name())

@@ -76,7 +76,7 @@ func TestMultiLineInputAndHistory(t *testing.T) {
 
 func TestOwnEditorAndSuspend(t *testing.T) {
 	u := newUser(t)
-	u.Setenv("EDITOR=printf ' and more\\n' >>", "PS1=$ ", "ENV=")
+	u.Setenv(`EDITOR=printf " and$REINS_TOKEN$REINS_DATABASE more\n" >>`, "PS1=$ ", "ENV=", "REINS_TOKEN=secret", "REINS_DATABASE=none")
 	tty := u.shell("exec sh -i")
 	tty.enter(testbed.Binary(t))
 	tty.shows(idle)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/backstage"
-	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/lease"
 )
 
@@ -34,24 +33,14 @@ const usedDatabase = "this home has used a PostgreSQL database"
 // forgotDatabase reports whether the home's own store is in use only because no
 // database is named, as under cron or sudo, though the home has used one.
 func (a *app) forgotDatabase(rt *reins.Runtime) bool {
-	return lease.HasHomeID(backstage.UpkeepOf(rt).DataDir) && cmp.Or(a.database, os.Getenv("REINS_DATABASE"), configuredDatabase()) == ""
+	return lease.HasHomeID(backstage.UpkeepOf(rt).DataDir) && cmp.Or(a.database, os.Getenv("REINS_DATABASE"), configured().Database) == ""
 }
 
 // scriptedDatabase is only ever one that the flag names: on any other, the
 // scripted model could be handed real work.
 func (a *app) scriptedDatabase() string {
-	if a.database == "" && cmp.Or(os.Getenv("REINS_DATABASE"), configuredDatabase(), noDatabase) != noDatabase {
+	if a.database == "" && cmp.Or(os.Getenv("REINS_DATABASE"), configured().Database, noDatabase) != noDatabase {
 		a.warn("--scripted uses this home's own store; name your database with --database to use that.")
 	}
 	return cmp.Or(a.database, noDatabase)
-}
-
-// configuredDatabase leaves any error for the runtime to report.
-func configuredDatabase() string {
-	if dirs, err := config.Locate("", nil); err == nil {
-		if file, err := config.Load(dirs.Config); err == nil {
-			return file.Database
-		}
-	}
-	return ""
 }

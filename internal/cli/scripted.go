@@ -129,7 +129,7 @@ func scriptableNames() (names []string) {
 
 // installOwn needs no network if our copy of the harness is there.
 func (a *app) installOwn(ctx context.Context, data string, about driver.Description) error {
-	if err := install.Install(ctx, launch.InstallRoot(data), about.Name, about.Package, a.Err); err != nil {
+	if err := install.Install(ctx, launch.InstallRoot(data), about.Name, about.Package, a.Err, withheld()...); err != nil {
 		return &reins.Error{Code: event.CodeNotInstalled, Message: err.Error()}
 	}
 	return nil

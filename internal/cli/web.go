@@ -107,6 +107,7 @@ func (a *app) openBrowser(link string) {
 		return
 	}
 	cmd := exec.Command(opener[0], append(opener[1:], link)...)
+	cmd.Env = proc.Environ(os.Environ(), withheld())
 	proc.Detach(cmd) // a browser that this starts must outlive Ctrl-C
 	if err := cmd.Start(); err != nil {
 		a.warn("No browser could be opened (" + err.Error() + "); open the link yourself.")

@@ -9,7 +9,8 @@ import (
 	"io"
 	"os/exec"
 	"slices"
-	"strings"
+
+	"github.com/reins/reins/internal/proc"
 )
 
 // A Repo is a folder in which git is run.
@@ -64,14 +65,10 @@ func (r Repo) Stream(ctx context.Context, input io.Reader, read func(*bufio.Read
 
 // command also returns a function that adds git's complaint to an error.
 func (r Repo) command(ctx context.Context, input io.Reader, args []string) (*exec.Cmd, func(error) error) {
-	inherited := slices.DeleteFunc(slices.Clone(r.Env), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(redirecting, name)
-	})
 	var complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = r.Dir, input, &complaint
-	cmd.Env = slices.Concat(inherited, []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"}, r.own)
+	cmd.Env = proc.Environ(r.Env, redirecting, []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"}, r.own)
 	return cmd, func(err error) error {
 		switch said := bytes.TrimSpace(complaint.Bytes()); {
 		case err == nil:

@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/reins/reins/driver"
+	"github.com/reins/reins/internal/proc"
 )
 
 const (
@@ -41,7 +42,8 @@ func Installed(root, name string, pkg driver.Package) bool {
 // Install puts pkg in root/name with the npm on PATH, unless it is there already.
 // Several processes may do so at once. If it is interrupted, the folder holds what
 // it held before, or nothing. Progress, which may be nil, gets whole lines.
-func Install(ctx context.Context, root, name string, pkg driver.Package, progress io.Writer) error {
+// The withheld variables are kept from npm, which runs the package's scripts.
+func Install(ctx context.Context, root, name string, pkg driver.Package, progress io.Writer, withheld ...string) error {
 	switch {
 	case pkg.Name == "" || pkg.Version == "":
 		return fmt.Errorf("%s has no npm package; install it as its maker describes", name)
@@ -52,14 +54,14 @@ func Install(ctx context.Context, root, name string, pkg driver.Package, progres
 	case progress == nil:
 		progress = io.Discard
 	}
-	if err := install(ctx, root, name, pkg, progress); err != nil {
+	if err := install(ctx, root, name, pkg, progress, proc.Environ(os.Environ(), withheld)); err != nil {
 		return fmt.Errorf("install %s: %w", specifier(pkg), err)
 	}
 	return nil
 }
 
-func install(ctx context.Context, root, name string, pkg driver.Package, progress io.Writer) error {
-	npm, err := findNPM(ctx, pkg)
+func install(ctx context.Context, root, name string, pkg driver.Package, progress io.Writer, env []string) error {
+	npm, err := findNPM(ctx, pkg, env)
 	if err != nil {
 		return err
 	}

@@ -19,15 +19,19 @@ const heartbeat = 5 * time.Second
 
 // CheckNode says why the Node.js on PATH cannot run pkg, if it cannot.
 func CheckNode(ctx context.Context, pkg driver.Package) error {
+	return checkNode(ctx, pkg, proc.Environ(os.Environ()))
+}
+
+func checkNode(ctx context.Context, pkg driver.Package, env []string) error {
 	need := "Node.js"
 	if pkg.Node > 0 {
 		need = fmt.Sprintf("Node.js %d or newer", pkg.Node)
 	}
-	node, err := proc.Find("node", os.Environ())
+	node, err := proc.Find("node", env)
 	if err != nil {
 		return fmt.Errorf("it needs %s, but %w; get it from nodejs.org", need, err)
 	}
-	version, err := run(ctx, node, "", "--version")
+	version, err := run(ctx, proc.Spec{Path: node, Args: []string{"--version"}, Env: env})
 	if err != nil {
 		return fmt.Errorf("%s --version: %w", node, err)
 	}
@@ -41,18 +45,21 @@ func CheckNode(ctx context.Context, pkg driver.Package) error {
 	return nil
 }
 
-// npm is the path of that program.
-type npm string
+// npm is that program, and the environment to run it in.
+type npm struct {
+	path string
+	env  []string
+}
 
-func findNPM(ctx context.Context, pkg driver.Package) (npm, error) {
-	if err := CheckNode(ctx, pkg); err != nil {
-		return "", err
+func findNPM(ctx context.Context, pkg driver.Package, env []string) (npm, error) {
+	if err := checkNode(ctx, pkg, env); err != nil {
+		return npm{}, err
 	}
-	path, err := proc.Find("npm", os.Environ())
+	path, err := proc.Find("npm", env)
 	if err != nil {
-		return "", fmt.Errorf("%w; it comes with Node.js from nodejs.org", err)
+		return npm{}, fmt.Errorf("%w; it comes with Node.js from nodejs.org", err)
 	}
-	return npm(path), nil
+	return npm{path, env}, nil
 }
 
 func (n npm) install(ctx context.Context, dir string, pkg driver.Package, progress io.Writer) error {
@@ -63,9 +70,11 @@ func (n npm) install(ctx context.Context, dir string, pkg driver.Package, progre
 	go func() {
 		// The user's registry and proxy apply, but not settings that would leave
 		// out the programs: makers ship their binaries as optional packages.
-		_, err := run(ctx, string(n), dir, "install", "--prefix", dir, "--global=false", "--include=optional",
+		_, err := run(ctx, proc.Spec{Path: n.path, Env: n.env, Dir: dir, Args: []string{
+			"install", "--prefix", dir, "--global=false", "--include=optional",
 			"--bin-links", "--save-exact", "--no-audit", "--no-fund", "--no-update-notifier", "--color=false",
-			"--loglevel=error", "--", specifier(pkg))
+			"--loglevel=error", "--", specifier(pkg),
+		}})
 		done <- err
 	}()
 	start, ticks := time.Now(), time.Tick(heartbeat)
@@ -87,8 +96,8 @@ func (n npm) install(ctx context.Context, dir string, pkg driver.Package, progre
 
 // run returns a program's output. Under the guard, an npm cannot outlive Reins and
 // write into the next installation.
-func run(ctx context.Context, program, dir string, args ...string) (string, error) {
-	p, err := proc.Start(proc.Spec{Path: program, Args: args, Env: proc.Environ(os.Environ()), Dir: dir})
+func run(ctx context.Context, spec proc.Spec) (string, error) {
+	p, err := proc.Start(spec)
 	if err != nil {
 		return "", err
 	}

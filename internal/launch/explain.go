@@ -25,7 +25,7 @@ func (h *Harness) Explain(err error) string {
 		err, fix = e, cmp.Or(e.Fix, fix)
 	}
 	cause, _, _ := strings.Cut(err.Error(), driver.ErrNotKept.Error())
-	return fmt.Sprintf("%s: %s. %s", h.Name, strings.TrimRight(cause, ".:? \n"), fix)
+	return h.Hide(fmt.Sprintf("%s: %s. %s", h.Name, strings.TrimRight(cause, ".:? \n"), fix))
 }
 
 func (h *Harness) usualFix(code event.Code) string {

@@ -71,7 +71,7 @@ func (h *Harness) Identity() string {
 
 // Install puts the maker's package in our own folder.
 func (h *Harness) Install(ctx context.Context, progress io.Writer) error {
-	err := install.Install(ctx, InstallRoot(h.registry.dataDir), h.About.Name, h.About.Package, progress)
+	err := install.Install(ctx, InstallRoot(h.registry.dataDir), h.About.Name, h.About.Package, progress, h.registry.withheld()...)
 	if err != nil || progress == nil {
 		return err
 	}

@@ -14,7 +14,7 @@ func (h *Harness) Probe(ctx context.Context) driver.Status {
 	bound, err := h.bind(&instance, "")
 	if err == nil {
 		status := h.driver.Probe(ctx, bound)
-		status.Fix = h.runnable(status.Fix)
+		status.Problem, status.Fix = h.Hide(status.Problem), h.runnable(status.Fix)
 		return status
 	}
 	status := driver.Status{State: driver.NotInstalled, Problem: err.Error(), Fix: h.installCommand()}

@@ -21,6 +21,16 @@ func (r *Registry) withhold(variable string) {
 	}
 }
 
+// withheld names the secrets of Reins's own that a program could use against it.
+func (r *Registry) withheld() []string {
+	names := proc.DatabasePasswords()
+	for _, entry := range r.tokens {
+		name, _, _ := strings.Cut(entry, "=")
+		names = append(names, name)
+	}
+	return names
+}
+
 // Environ returns the runtime's environment without the tokens of other servers.
 func (r *Registry) Environ() []string { return r.env }
 

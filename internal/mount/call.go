@@ -57,7 +57,7 @@ func request[T any](ctx context.Context, s *Server, send func(context.Context, *
 	case s.open.Err() != nil:
 		return none, s.blame(errClosed)
 	case c.survives(err):
-		return none, s.blame(errors.New(c.secrets.hide(withoutURL(err).Error())))
+		return none, s.blame(errors.New(c.secrets.Hide(withoutURL(err).Error())))
 	}
 	return none, fmt.Errorf("%w\nThe call may have taken effect, and was not repeated. The next call connects again.", s.blame(c.fail(err))) //nolint:staticcheck // prose for the model
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/secret"
 )
 
 const (
@@ -36,7 +37,7 @@ type link interface {
 type conn struct {
 	*mcp.ClientSession
 	link    link
-	secrets secrets
+	secrets secret.Mask
 	// life ends with the cause given to end. The link has stopped once gone is closed.
 	life context.Context
 	end  context.CancelCauseFunc
@@ -162,7 +163,7 @@ func (c *conn) fail(err error) error {
 	if errors.Is(err, context.Canceled) || err == nil {
 		err = context.Cause(c.life)
 	}
-	return errors.New(abridge(c.secrets.hide(c.link.explain(err))))
+	return errors.New(abridge(c.secrets.Hide(c.link.explain(err))))
 }
 
 // survives reports whether the session is still of use after a request failed.

@@ -3,7 +3,6 @@ package mount
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/url"
 	"regexp"
 	"runtime"
@@ -11,13 +10,17 @@ import (
 	"strings"
 
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/secret"
 )
 
 // expand fills in def's ${NAME} and ${NAME:-TEXT}. It also returns the values
 // that no message may show.
-func expand(def config.MCP, env []string) (config.MCP, secrets, error) {
+func expand(def config.MCP, env []string) (config.MCP, secret.Mask, error) {
+	if err := checkUnsealed(def); err != nil {
+		return def, nil, err
+	}
 	reference := regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
-	hidden := secretsIn(env)
+	hidden := secret.In(env)
 	var unset []string
 	fill := func(text string) string {
 		return reference.ReplaceAllStringFunc(text, func(ref string) string {
@@ -26,7 +29,7 @@ func expand(def config.MCP, env []string) (config.MCP, secrets, error) {
 			if !set && !optional {
 				unset = append(unset, name)
 			}
-			hidden.add(value, "${"+name+"}")
+			hidden.AddVariable(name, value)
 			return cmp.Or(value, fallback)
 		})
 	}
@@ -47,7 +50,7 @@ func expand(def config.MCP, env []string) (config.MCP, secrets, error) {
 		return def, nil, fmt.Errorf("the environment has no %s; set it, or give a default as in ${%s:-TEXT}",
 			strings.Join(slices.Compact(unset), " and no "), unset[0])
 	}
-	hidden.addOwn(def)
+	hideOwn(hidden, def)
 	return def, hidden, nil
 }
 
@@ -60,59 +63,21 @@ func lookup(env []string, name string) (value string, set bool) {
 	return "", false
 }
 
-// secrets map a value to what is shown in its place.
-type secrets map[string]string
-
-const (
-	mask = "[hidden]"
-	// minSecret spares values such as "1", which are part of any text.
-	minSecret = 4
-)
-
-// secretsIn returns the values of the variables whose names give them away.
-func secretsIn(env []string) secrets {
-	s := secrets{}
-	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		for _, sign := range []string{"KEY", "TOKEN", "SECRET", "PASSWORD"} {
-			if strings.Contains(strings.ToUpper(name), sign) {
-				s.add(value, "${"+name+"}")
-			}
-		}
-	}
-	return s
-}
-
-func (s secrets) addOwn(def config.MCP) {
+func hideOwn(m secret.Mask, def config.MCP) {
 	for _, value := range def.Env {
-		s.add(value, mask)
+		m.Add(value)
 	}
 	for _, value := range def.Headers {
 		_, credential, _ := strings.Cut(value, " ")
-		s.add(value, mask)
-		s.add(credential, mask)
+		m.Add(value)
+		m.Add(credential)
 	}
 	if u, err := url.Parse(def.URL); err == nil {
 		password, _ := u.User.Password()
-		s.add(password, mask)
-		s.add(u.RawQuery, mask)
+		m.Add(password)
+		m.Add(u.RawQuery)
 		for _, values := range u.Query() {
-			s.add(values[0], mask)
+			m.Add(values[0])
 		}
 	}
-}
-
-func (s secrets) add(value, shown string) {
-	if value = strings.TrimSpace(value); len(value) >= minSecret {
-		s[value] = max(s[value], shown) // the same in whatever order they come
-	}
-}
-
-func (s secrets) hide(text string) string {
-	var pairs []string
-	// The longest goes first, as one value may begin with another.
-	for _, value := range slices.SortedFunc(maps.Keys(s), func(a, b string) int { return len(b) - len(a) }) {
-		pairs = append(pairs, value, s[value])
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
 }

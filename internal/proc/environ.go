@@ -18,6 +18,9 @@ var private = []string{
 	"GEMINI_CLI", "QWEN_CODE", "OPENCODE", "CURSOR_AGENT",
 }
 
+// DatabasePasswords names the variables that may complete the URL of a shared store.
+func DatabasePasswords() []string { return []string{"PGPASSWORD", "PGSSLPASSWORD"} }
+
 // incidental are the variables that differ between two terminals of one person.
 // A trailing * stands for any ending.
 var incidental = []string{

@@ -11,15 +11,18 @@ import (
 	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/hub"
 	"github.com/reins/reins/internal/mount"
+	"github.com/reins/reins/internal/secret"
 	"github.com/reins/reins/internal/skill"
 	"github.com/reins/reins/tool"
 )
 
 // Commons is what the runners of one runtime share.
 type Commons struct {
-	Hub       hub.Server
-	Tools     []tool.Tool
-	MCP       map[string]config.MCP
+	Hub   hub.Server
+	Tools []tool.Tool
+	MCP   map[string]config.MCP
+	// Key opens the servers of an [Order].
+	Key       secret.Key
 	Subagents config.Subagents
 	// Checkpoints can be read even if NoCheckpoints says to take no more.
 	Checkpoints   checkpoint.Store
@@ -60,7 +63,11 @@ type tree struct {
 // join makes r a member of the tree that a run belongs to, whose MCP servers are
 // started if it is the first.
 func (r *Runner) join(ctx context.Context, o Order) {
-	key := treeKey{o.root(r.Session), o.NoUserConfig, fmt.Sprintf("%#v", o.MCP)}
+	own := maps.Clone(o.MCP)
+	for name, def := range own {
+		own[name] = mount.Unseal(def, r.Commons.Key)
+	}
+	key := treeKey{o.root(r.Session), o.NoUserConfig, fmt.Sprintf("%#v", own)}
 	if r.tree != nil && r.tree.key == key {
 		return
 	}
@@ -72,7 +79,7 @@ func (r *Runner) join(ctx context.Context, o Order) {
 		mounts := map[string]*mount.Server{}
 		servers := map[string]config.MCP{}
 		maps.Copy(servers, c.MCP)
-		maps.Copy(servers, o.MCP)
+		maps.Copy(servers, own)
 		for name, def := range servers {
 			mounts[name] = mount.Start(name, def, mount.Options{Dir: r.Dir, Env: c.Env, Start: r.Limits.Start})
 		}

@@ -64,7 +64,7 @@ func (j *Job) connect(ctx context.Context, binding store.Binding) (*link, error)
 		if launch.Code(err) != event.CodeCrashed || attempt == startAttempts {
 			return nil, l.blameSandbox(err)
 		}
-		j.Logger.Warn("harness died at start", "harness", j.harness.Name, "error", err)
+		j.Logger.Warn("harness died at start", "harness", j.harness.Name, "error", j.harness.Hide(err.Error()))
 		select {
 		case <-time.After(startPause + rand.N(time.Duration(attempt)*startPause)):
 		case <-ctx.Done():

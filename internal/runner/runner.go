@@ -111,7 +111,7 @@ func (r *Runner) drop(ctx context.Context, l *link) {
 	defer cancel()
 	delete(r.links, l.harness.Name)
 	if err := l.instance.Close(ctx); err != nil {
-		r.Logger.Warn("releasing a harness", "harness", l.harness.Name, "error", err)
+		r.Logger.Warn("releasing a harness", "harness", l.harness.Name, "error", l.harness.Hide(err.Error()))
 	}
 	r.Logger.Debug("harness released", "harness", l.harness.Name)
 }

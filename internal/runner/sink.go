@@ -125,6 +125,6 @@ func (s *sink) Retrying(cause *driver.Error, wait time.Duration) {
 	s.mu.Unlock()
 
 	if s.job.leg.Load().endures(cause, failing) {
-		s.job.out.Emit(event.Progress{Text: fmt.Sprintf("%s is retrying: %v", s.link.harness.Name, cause)})
+		s.job.out.Emit(event.Progress{Text: s.link.harness.Hide(fmt.Sprintf("%s is retrying: %v", s.link.harness.Name, cause))})
 	}
 }
