@@ -38,6 +38,7 @@ func fuzzHistory(f *testing.F, name string) {
 	r := offline(f, reins.Options{})
 	path, dir := plant(f, r, name, 2), strconv.Quote(r.Bed.Dir)
 	samples := []string{strings.ReplaceAll(filler.ReplaceAllString(r.Bed.ReadFile(path), "ok"), dir, `"DIR"`)}
+	samples = append(samples, strings.ReplaceAll(samples[0], "2026-01-01T00:00:01Z", "9999-12-31T23:59:59-23:00"))
 	for _, c := range keptHistories {
 		if c.harness == name {
 			samples = append(samples, strings.NewReplacer("\t", "", "DIR", `"DIR"`, "$ID", plantedID).Replace(c.text))

@@ -70,6 +70,9 @@ func FuzzMapper(f *testing.F) {
 	samples := []string{
 		sample + `{"seq":13,"type":"run.completed","data":{"text":"Hello","output":{"a":1}}}`,
 		sample + `{"seq":13,"type":"run.failed","data":{"code":"rate_limited","message":"Wait.","resets":"2100-01-01T00:00:00Z"}}`,
+		`{"type":"usage.updated","data":{"input_tokens":-1,"output_tokens":9223372036854775807,"cost_usd":1.7e308}}
+{"type":"quota.updated","data":{"windows":[{"name":"week","used":-1,"resets":"9999-12-31T23:59:59-23:00"}]}}
+{"type":"run.completed","data":{}}`,
 	}
 	rig.FuzzMapper(f, samples, func(ctx context.Context, cfg driver.Config, sink driver.Sink, text string) error {
 		far := replay(func() io.Reader { return strings.NewReader("{}") })

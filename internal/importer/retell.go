@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/normalize"
 )
 
 // Travels reports whether an export needs that event beside its messages.
@@ -65,12 +66,18 @@ func (c *copying) retell(run *pastRun) {
 		return
 	}
 	c.stamp(run.ending.Time, run.ending.Source)
-	ending := run.ending.Data
-	if failed, ok := ending.(event.RunFailed); ok {
-		failed.Code, failed.Message = cmp.Or(failed.Code, event.CodeError), cmp.Or(failed.Message, "The export does not say why.")
-		ending = failed
+	switch d := run.ending.Data.(type) {
+	case event.RunCompleted:
+		d.Usage = normalize.Usage(d.Usage)
+		c.end(d)
+	case event.RunCancelled:
+		d.Usage = normalize.Usage(d.Usage)
+		c.end(d)
+	case event.RunFailed:
+		d.Code, d.Message = cmp.Or(d.Code, event.CodeError), cmp.Or(d.Message, "The export does not say why.")
+		d.Usage, d.Resets = normalize.Usage(d.Usage), normalize.Time(d.Resets)
+		c.end(d)
 	}
-	c.end(ending)
 }
 
 func (r retelling) message(m *message) {

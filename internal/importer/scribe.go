@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/normalize"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/wire"
 )
@@ -42,7 +43,7 @@ type scribe struct {
 // when sets the time and the source of the events to come. An unknown time is the last one.
 func (s *scribe) when(t time.Time, source event.Source) {
 	s.at.Source = source
-	if !t.IsZero() {
+	if !normalize.Time(t).IsZero() {
 		s.at.Time = t
 	} else if s.at.Time.IsZero() {
 		s.at.Time = time.Now()

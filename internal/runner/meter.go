@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/normalize"
 	"github.com/reins/reins/internal/store"
 )
 
@@ -36,6 +37,7 @@ func (s *sink) count(turn event.Usage) {
 }
 
 func (s *sink) Total(total event.Usage) {
+	total = normalize.Usage(total)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.link.update(func(b *store.Binding) {

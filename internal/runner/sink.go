@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/normalize"
 	"github.com/reins/reins/internal/seal"
 	"github.com/reins/reins/internal/store"
 )
@@ -44,10 +45,12 @@ func (s *sink) Emit(data event.Data) {
 		s.goOn(false)
 		defer s.countCall()
 	case event.UsageUpdated:
-		s.count(event.Usage(d))
+		s.count(normalize.Usage(event.Usage(d)))
 		return
 	case event.QuotaUpdated:
+		d = normalize.Quota(d)
 		s.job.Log.Quota(s.link.harness.Name, d.Windows)
+		data = d
 	case event.ContextUpdated:
 		if d.Window > 0 && d.Window != s.link.bound().Window {
 			s.link.update(func(b *store.Binding) { b.Window = d.Window })

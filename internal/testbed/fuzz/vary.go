@@ -3,6 +3,7 @@ package fuzz
 import (
 	"encoding/binary"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,16 +15,21 @@ const (
 	// An edit is what to do, which line, which value in it, and a choice.
 	editBytes = 5
 	mostEdits = 32
+	// renumber is the edit that gives all numbers one odd value.
+	renumber = 3
 	// mostBytes keeps edits that copy from doubling a text again and again.
 	mostBytes = 1 << 20
 )
 
+var number = regexp.MustCompile(`": ?-?\d[\d.e]*`)
+
 // oddities are what a program should not send, in place of what it should.
-var oddities = []string{
+var oddities = append([]string{
 	`null`, `true`, `""`, `[]`, `{}`, `[null]`, `[[]]`, `[{}]`, `[""]`, `{"":null}`,
-	`0`, `1`, `-1`, `0.5`, `9223372036854775807`, `-9223372036854775808`, `1.7e308`, `253402300800000`,
 	`" "`, `"\n"`, `"\u0000"`, `"\ud83d"`, "\"\xff\"", `"é"`, `"../.."`, `"/"`, `"{"`, `"9999-12-31T23:59:59-23:00"`, `"0000-01-01T00:00:00+23:00"`,
-}
+}, oddNumbers...)
+
+var oddNumbers = []string{`-1`, `9223372036854775807`, `253402300800000`, `0`, `1.7e308`, `-9223372036854775808`, `0.5`}
 
 // JSON fuzzes test with lines of JSON: the samples, with values replaced and with
 // lines repeated, moved and lost. Each sample is a seed as it is, and with edits.
@@ -35,6 +41,10 @@ func JSON(f *testing.F, samples []string, test func(t *testing.T, text string)) 
 		_, _ = random.Read(edits) // it cannot fail
 		f.Add(sample, []byte(nil))
 		f.Add(sample, edits)
+		if number.MatchString(sample) {
+			f.Add(sample, []byte{renumber, 0, 0, 0, 0})
+			f.Add(sample, []byte{renumber, 0, 0, 1, 0})
+		}
 	}
 	f.Fuzz(func(t *testing.T, sample string, edits []byte) {
 		text := vary(sample, edits)
@@ -56,7 +66,7 @@ func vary(text string, edits []byte) string {
 		}
 		at, choice := int(edit[1])%len(lines), int(binary.LittleEndian.Uint16(edit[3:]))
 		line := lines[at]
-		switch found, what := values(line), edit[0]%8; {
+		switch found, what := values(line), edit[0]%10; {
 		case len(line) > mostBytes/mostEdits:
 		case what == 0:
 			lines[at] = ""
@@ -65,10 +75,14 @@ func vary(text string, edits []byte) string {
 		case what == 2:
 			other := choice % len(lines)
 			lines[at], lines[other] = lines[other], line
+		case what == renumber:
+			for i := range lines {
+				lines[i] = number.ReplaceAllString(lines[i], `":`+oddNumbers[choice%len(oddNumbers)])
+			}
 		case len(found) > 0:
 			v := found[int(edit[2])%len(found)]
 			replacement := oddities[choice%len(oddities)]
-			if kin := slices.DeleteFunc(slices.Clone(known), func(k value) bool { return k.key != v.key }); what < 5 && len(kin) > 1 {
+			if kin := slices.DeleteFunc(slices.Clone(known), func(k value) bool { return k.key != v.key }); what < 6 && len(kin) > 1 {
 				replacement = kin[choice%len(kin)].text
 			}
 			lines[at] = line[:v.start] + replacement + line[v.start+len(v.text):]

@@ -73,6 +73,7 @@ func (r *Rig) CheckAndDelete(s *reins.Session) {
 	}
 	sendable(s.Messages(r.Ctx))
 	sendable(s.Info(r.Ctx))
+	sendable(s.Usage(r.Ctx))
 	sendable(r.Usage(r.Ctx, reins.UsageQuery{}))
 	sendable(r.Quotas(r.Ctx))
 	sendable(nil, s.Delete(r.Ctx))
