@@ -111,7 +111,7 @@ func TestAFaultIsNamedWithItsLineAndSparesTheOthers(t *testing.T) {
 	for text, want := range map[string]string{
 		front("permision: readonly"):                             `:2: unknown key "permision"; did you mean "permission"?`,
 		front("model: a\nModel: a"):                              ":3: model is set on line 2 already",
-		front("fallback: a\nfallbacks: b"):                       ":3: fallback is set on line 2 already",
+		front("fallback: a\nfallbacks: b"):                       ":3: fallbacks is set on line 2 already",
 		front("permission: read"):                                `:2: permission cannot be "read"; did you mean "readonly"?`,
 		front("mode: true"):                                      `:2: mode cannot be "true"`,
 		front("model: [a, b]"):                                   ":2: model is a list or a table",

@@ -52,7 +52,7 @@ export function RolePicker({ target }: { target: Target }) {
     choices,
     note: problems
       .slice(0, 3)
-      .map(({ path, line, text }) => `${relative(path, dir)}${line ? `:${line}` : ""}: ${text}`)
+      .map(({ path, line, message }) => `${relative(path, dir)}${line ? `:${line}` : ""}: ${message}`)
       .join(" "),
     load: () => void refetch({ cancelRefetch: false }),
     choose,
