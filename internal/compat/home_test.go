@@ -134,7 +134,7 @@ func (h *home) show() []byte {
 		"memo":        must(chat.Memo(ctx)),
 		"commands":    must(chat.Commands(ctx)),
 		"diff":        must(chat.Diff(ctx, reins.DiffOptions{})),
-		"unmerged":    must(h.session("aside").DiffWorktree(ctx)),
+		"unmerged":    must(h.session("aside").DiffWorktree(ctx, reins.DiffOptions{})),
 		"usage":       must(h.Usage(ctx, reins.UsageQuery{By: []reins.UsageKey{reins.ByDay, reins.ByHarness, reins.ByModel}, Zone: time.UTC})),
 		"quotas":      must(h.Quotas(ctx)),
 		"schedules":   must(h.Schedules(ctx)),

@@ -87,16 +87,6 @@ func asWords(line string) string {
 	return "[" + strings.Join(strings.Fields(line), ", ") + "]"
 }
 
-// Argv returns a command's words as they were written.
-func (s *Step) Argv() (words []string) {
-	if s.command != nil {
-		for _, word := range s.command.words {
-			words = append(words, word.source)
-		}
-	}
-	return words
-}
-
 // Invocation evaluates a command step. A word that gives a list becomes a word for each item.
 func (s *Step) Invocation(scope Scope) (Invocation, error) {
 	run := Invocation{Dir: filepath.FromSlash(s.command.dir)}
