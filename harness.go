@@ -48,12 +48,7 @@ func (rt *Runtime) register(opts Options) (*launch.Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(rt.config.Harness)) {
-		// An embedder with few drivers shares a config that was written for all.
-		if err := registry.Define(name, rt.config.Harness[name]); err != nil {
-			registry.Reject(name, rt.config.Errorf([]string{"harness", name, err.Key}, "%w", err))
-		}
-	}
+	registry.Configure(rt.config)
 	for _, name := range slices.Sorted(maps.Keys(opts.Harnesses)) {
 		h := opts.Harnesses[name]
 		if h.Endpoint.URL != "" {

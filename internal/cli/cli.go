@@ -93,7 +93,7 @@ and in one log.`,
 	group("Serve:", a.webCommand(), a.serveCommand(), a.nodesCommand(), a.tokensCommand(), a.acpCommand())
 	group("Review changes:", a.diffCommand(), a.undoCommand(), a.worktreeCommand())
 	group("Look back:", a.sessionsCommand(), a.importCommand(), a.usageCommand(), a.eventsCommand(), a.artifactsCommand())
-	group("Set up:", a.demoCommand(), a.initCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
+	group("Set up:", a.demoCommand(), a.doctorCommand(), a.initCommand(), a.harnessesCommand(), a.featuresCommand(), a.probeCommand(), a.modelsCommand(),
 		a.installCommand(), a.trustCommand(), a.expertsCommand(), a.skillsCommand(), a.mcpCommand(), a.storeCommand())
 	root.AddCommand(a.keeperCommand())
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)

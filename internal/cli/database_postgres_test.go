@@ -40,3 +40,16 @@ func TestNoProgramInheritsThePassword(t *testing.T) {
 		lacks(t, env, "REINS_DATABASE", pgtest.Password)
 	}
 }
+
+func TestDoctorMakesNoTables(t *testing.T) {
+	p, url := newPatient(t), pgtest.URL(t)
+	for range 2 {
+		p.finds(p.examine(0, "--database", url), "ok store…first use")
+	}
+	p.do("sessions", "--database", url)
+	p.finds(p.examine(0, "--database", url), "ok store…PostgreSQL, database")
+	p.finds(p.examine(0), "warning store…has used a PostgreSQL database")
+	lines := p.examine(1, "--database", strings.Replace(url, pgtest.Password, "mistaken", 1))
+	p.finds(lines, "error store…→ check the user and the password")
+	lacks(t, strings.Join(lines, "\n"), "mistaken")
+}

@@ -72,10 +72,9 @@ func Load(configDir string) (*File, error) {
 	return parse(path, text)
 }
 
-func parse(path, text string) (*File, error) {
-	f := &File{
-		Path:         path,
-		text:         text,
+// Defaults returns what an empty file says.
+func Defaults() *File {
+	return &File{
 		Permission:   driver.Ask,
 		SafeCommands: policy.SafeCommands(),
 		Limits: Limits{
@@ -89,6 +88,11 @@ func parse(path, text string) (*File, error) {
 		Subagents:   Subagents{Depth: 3, AtOnce: 8},
 		Checkpoints: true,
 	}
+}
+
+func parse(path, text string) (*File, error) {
+	f := Defaults()
+	f.Path, f.text = path, text
 	var document map[string]any
 	if err := toml.Unmarshal([]byte(f.text), &document); err != nil {
 		return nil, f.syntaxError(err)

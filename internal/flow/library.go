@@ -3,7 +3,6 @@ package flow
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/reins/reins/event"
@@ -29,17 +28,11 @@ func (e *Engine) library(ctx context.Context, dir string) (library spec.Library,
 	if dir, err = filepath.Abs(dir); err != nil {
 		return library, set, err
 	}
-	flows := filepath.Join(workspace.Root(dir), ".reins", "flows")
-	if _, err := os.Stat(flows); err != nil { // git may ignore .reins, and so leave it out of a worktree
-		flows = filepath.Join(project, ".reins", "flows")
-	}
-	return spec.Library{
-		Project: flows,
-		Home:    filepath.Join(e.hands().ConfigDir(), "flows"),
-		Expert:  func(name string) error { _, err := set.Expert(name); return err },
-		Team:    func(name string) error { _, err := set.Team(name); return err },
-		Harness: func(name string) error { return e.unknown(ctx, name) },
-	}, set, nil
+	library = spec.At(workspace.Root(dir), project, e.hands().ConfigDir())
+	library.Expert = func(name string) error { _, err := set.Expert(name); return err }
+	library.Team = func(name string) error { _, err := set.Team(name); return err }
+	library.Harness = func(name string) error { return e.unknown(ctx, name) }
+	return library, set, nil
 }
 
 // announceHidden tells the person, at the start, of each flow that is not the one they may have meant.

@@ -17,6 +17,26 @@ import (
 // its own until it is done.
 const heartbeat = 5 * time.Second
 
+// A Node is a copy of Node.js.
+type Node struct {
+	Path, Version string
+	Major         int
+}
+
+// FindNode returns the one on env's PATH.
+func FindNode(ctx context.Context, env []string) (node Node, err error) {
+	if node.Path, err = proc.Find("node", env); err != nil {
+		return node, err
+	}
+	if node.Version, err = run(ctx, proc.Spec{Path: node.Path, Args: []string{"--version"}, Env: env}); err != nil {
+		return node, fmt.Errorf("%s --version: %w", node.Path, err)
+	}
+	if _, err := fmt.Sscanf(node.Version, "v%d.", &node.Major); err != nil {
+		return node, fmt.Errorf("%s gives its version as %q", node.Path, node.Version)
+	}
+	return node, nil
+}
+
 // CheckNode says why the Node.js on PATH cannot run pkg, if it cannot.
 func CheckNode(ctx context.Context, pkg driver.Package) error {
 	return checkNode(ctx, pkg, proc.Environ(os.Environ()))
@@ -27,20 +47,11 @@ func checkNode(ctx context.Context, pkg driver.Package, env []string) error {
 	if pkg.Node > 0 {
 		need = fmt.Sprintf("Node.js %d or newer", pkg.Node)
 	}
-	node, err := proc.Find("node", env)
-	if err != nil {
+	switch node, err := FindNode(ctx, env); {
+	case err != nil:
 		return fmt.Errorf("it needs %s, but %w; get it from nodejs.org", need, err)
-	}
-	version, err := run(ctx, proc.Spec{Path: node, Args: []string{"--version"}, Env: env})
-	if err != nil {
-		return fmt.Errorf("%s --version: %w", node, err)
-	}
-	var major int
-	if _, err := fmt.Sscanf(version, "v%d.", &major); err != nil {
-		return fmt.Errorf("it needs %s, but %s gives its version as %q", need, node, version)
-	}
-	if major < pkg.Node {
-		return fmt.Errorf("it needs %s, but %s is %s; put a newer one first on PATH", need, node, version)
+	case node.Major < pkg.Node:
+		return fmt.Errorf("it needs %s, but %s is %s; put a newer one first on PATH", need, node.Path, node.Version)
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ func Code(err error) event.Code {
 
 // Explain words a failure of the harness as its cause and the next step.
 func (h *Harness) Explain(err error) string {
-	fix := h.usualFix(Code(err))
+	fix := h.UsualFix(Code(err))
 	if e, ok := errors.AsType[*driver.Error](err); ok {
 		err, fix = e, cmp.Or(e.Fix, fix)
 	}
@@ -28,7 +28,8 @@ func (h *Harness) Explain(err error) string {
 	return h.Hide(fmt.Sprintf("%s: %s. %s", h.Name, strings.TrimRight(cause, ".:? \n"), fix))
 }
 
-func (h *Harness) usualFix(code event.Code) string {
+// UsualFix returns a sentence on what to do after a failure with that code.
+func (h *Harness) UsualFix(code event.Code) string {
 	endpoint := h.Definition.Endpoint
 	switch code {
 	case event.CodeNotInstalled:

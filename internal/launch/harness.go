@@ -136,7 +136,7 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 		Remote:      h.Definition.Remote,
 		RemoteToken: h.token(),
 		Env:         env,
-		DataDir:     filepath.Join(h.registry.dataDir, "drivers", h.About.Name),
+		DataDir:     filepath.Join(h.registry.state, h.About.Name),
 	}
 	if variable := h.Definition.Endpoint.APIKeyEnv; variable != "" {
 		if bound.Endpoint.APIKey = bound.Getenv(variable); bound.Endpoint.APIKey == "" {

@@ -22,6 +22,8 @@ type Registry struct {
 	// tokens are the variables that have been taken out of env.
 	tokens  []string
 	dataDir string
+	// state holds a folder for each driver.
+	state   string
 	drivers map[string]*served
 	entries map[string]entry
 	names   []string
@@ -42,6 +44,7 @@ type served struct {
 // NewRegistry returns a registry with the built-in harness of each driver that has one.
 func NewRegistry(drivers []driver.Driver, env []string, dataDir string) (*Registry, error) {
 	r := &Registry{env: env, dataDir: dataDir, drivers: map[string]*served{}, entries: map[string]entry{}}
+	r.KeepStateIn(filepath.Join(dataDir, "drivers"))
 	for _, d := range drivers {
 		about := d.Describe()
 		if r.drivers[about.Name] != nil {
@@ -88,8 +91,18 @@ func (r *Registry) add(name string, def config.Harness, d *served) {
 	r.put(name, entry{harness: &Harness{Name: name, About: d.about, Definition: def, driver: d, registry: r}})
 }
 
-// Reject lists a harness whose definition is wrong. Only its own use fails.
-func (r *Registry) Reject(name string, err error) { r.put(name, entry{err: err}) }
+// Configure defines the harnesses of a file. One that is wrong is listed, and only
+// its own use fails: an embedder with few drivers shares a config written for all.
+func (r *Registry) Configure(file *config.File) {
+	for _, name := range slices.Sorted(maps.Keys(file.Harness)) {
+		if err := r.Define(name, file.Harness[name]); err != nil {
+			r.put(name, entry{err: file.Errorf([]string{"harness", name, err.Key}, "%w", err)})
+		}
+	}
+}
+
+// KeepStateIn has drivers keep their files in dir, in place of the data folder.
+func (r *Registry) KeepStateIn(dir string) { r.state = dir }
 
 func (r *Registry) put(name string, e entry) {
 	if _, known := r.entries[name]; !known {

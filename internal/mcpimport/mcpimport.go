@@ -30,11 +30,7 @@ func Read(drivers []driver.Driver, file *config.File, env, names []string) ([]So
 	if err != nil {
 		return nil, err
 	}
-	for name, def := range file.Harness {
-		if err := registry.Define(name, def); err != nil {
-			registry.Reject(name, file.Errorf([]string{"harness", name, err.Key}, "%w", err))
-		}
-	}
+	registry.Configure(file)
 	sources := make([]Source, len(names))
 	for i, name := range names {
 		h, err := registry.Get(name)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,11 +51,7 @@ func Open(drivers []driver.Driver, shipped fs.FS, env []string) (*Bench, error) 
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(file.Harness)) {
-		if err := registry.Define(name, file.Harness[name]); err != nil {
-			registry.Reject(name, file.Errorf([]string{"harness", name, err.Key}, "%w", err))
-		}
-	}
+	registry.Configure(file)
 	b := &Bench{
 		env: registry.Environ(), drivers: map[string]driver.Driver{}, harnesses: registry, startLimit: file.Limits.Start,
 		library: evidence.Library{Shipped: shipped, Own: evidence.Folder(filepath.Join(dirs.Data, "evidence"))},

@@ -82,8 +82,8 @@ func executable(path string) (string, error) {
 	return "", errors.Unwrap(err)
 }
 
-// check finds the faults that the system would report under the wrong file's name.
-func (s Spec) check() error {
+// Check finds the faults that the system would report under the wrong file's name.
+func (s Spec) Check() error {
 	if s.Dir != "" {
 		if info, err := os.Stat(s.Dir); err != nil || !info.IsDir() {
 			return fmt.Errorf("its working folder %s does not exist", s.Dir)
@@ -104,8 +104,11 @@ func HasInterpreter(path string, env []string) bool {
 	return !errors.Is(err, exec.ErrNotFound)
 }
 
+// Interpreter returns the program that runs a script, or nothing for any other file.
+func Interpreter(path string) string { return interpreter(head(path)) }
+
 func checkInterpreter(path string, env []string) error {
-	name := interpreter(head(path))
+	name := Interpreter(path)
 	if strings.HasSuffix(name, "\r") {
 		return errors.New("its #! line ends in a carriage return; save it with LF line endings")
 	}

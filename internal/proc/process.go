@@ -60,7 +60,7 @@ var _ driver.Process = (*Process)(nil)
 // Start returns once the program is running. If it or its interpreter is missing,
 // the error wraps [os/exec.ErrNotFound].
 func Start(spec Spec) (*Process, error) {
-	if err := spec.check(); err != nil {
+	if err := spec.Check(); err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w", spec.Path, err)
 	}
 	stdin, feed, errIn := os.Pipe()

@@ -37,6 +37,10 @@ type postgres struct {
 // OpenPostgres opens the database at a postgres:// URL, creating or migrating the
 // schema "reins" as needed. No error holds the password.
 func OpenPostgres(ctx context.Context, url string) (*Store, error) {
+	return openPostgres(ctx, url, migratePostgres)
+}
+
+func openPostgres(ctx context.Context, url string, prepare func(context.Context, *pgx.Conn) error) (*Store, error) {
 	config, err := parseURL(url)
 	if err != nil {
 		return nil, err
@@ -54,7 +58,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	for i := range cap(db.writers) {
 		db.writers <- &committer{id: fmt.Sprint(db.id, ".", i)}
 	}
-	if err := pool.AcquireFunc(ctx, func(c *pgxpool.Conn) error { return migratePostgres(ctx, c.Conn()) }); err != nil {
+	if err := pool.AcquireFunc(ctx, func(c *pgxpool.Conn) error { return prepare(ctx, c.Conn()) }); err != nil {
 		pool.Close()
 		return nil, explain(config.ConnConfig, err)
 	}
@@ -77,22 +81,35 @@ func (s *Store) PoolConfig() *pgxpool.Config {
 // URL returns that of a shared store. It may hold a password.
 func (s *Store) URL() string { return s.pg.url }
 
-func migratePostgres(ctx context.Context, conn *pgx.Conn) error {
+// checkServer says why a database cannot hold a store, if it cannot.
+func checkServer(conn *pgx.Conn) error {
 	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
 		return fmt.Errorf("its encoding is %s; make one with: createdb --encoding UTF8 --template template0 NAME", encoding)
 	}
 	if status := conn.PgConn().ParameterStatus; status("in_hot_standby") == "on" || status("default_transaction_read_only") == "on" {
 		return errors.New("it is read-only; give the URL of the primary")
 	}
+	return nil
+}
+
+func schemaVersion(ctx context.Context, conn *pgx.Conn) (applied int, hasSchema bool, err error) {
+	var versioned bool
+	err = conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'reins'),
+		EXISTS (SELECT FROM pg_tables WHERE schemaname = 'reins' AND tablename = 'version')`).Scan(&hasSchema, &versioned)
+	if versioned {
+		err = conn.QueryRow(ctx, `SELECT number FROM reins.version`).Scan(&applied)
+	}
+	return applied, hasSchema, err
+}
+
+func migratePostgres(ctx context.Context, conn *pgx.Conn) error {
+	if err := checkServer(conn); err != nil {
+		return err
+	}
 	var hasSchema bool
-	pending := func() (string, int, error) {
-		var versioned bool
+	pending := func() (_ string, _ int, err error) {
 		var applied int
-		err := conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'reins'),
-			EXISTS (SELECT FROM pg_tables WHERE schemaname = 'reins' AND tablename = 'version')`).Scan(&hasSchema, &versioned)
-		if versioned {
-			err = conn.QueryRow(ctx, `SELECT number FROM reins.version`).Scan(&applied)
-		}
+		applied, hasSchema, err = schemaVersion(ctx, conn)
 		if err != nil {
 			return "", 0, err
 		}

@@ -68,10 +68,13 @@ func parseURL(text string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
+func whereabouts(c *pgx.ConnConfig) string {
+	return fmt.Sprintf("database %q at %s", cmp.Or(c.Database, c.User), net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))))
+}
+
 // explain names the database of which err is, and the fix if there is a usual one.
 func explain(c *pgx.ConnConfig, err error) error {
-	name := cmp.Or(c.Database, c.User)
-	where := fmt.Sprintf("database %q at %s", name, net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))))
+	name, where := cmp.Or(c.Database, c.User), whereabouts(c)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		var fix string
 		switch refusal.Code {

@@ -36,6 +36,15 @@ type Library struct {
 	Expert, Team, Harness func(name string) error
 }
 
+// At returns the library of the checkout at top, which is project or a copy of it.
+func At(top, project, configDir string) Library {
+	flows := filepath.Join(top, ".reins", "flows")
+	if _, err := os.Stat(flows); err != nil { // git may ignore .reins, and so leave it out of a worktree
+		flows = filepath.Join(project, ".reins", "flows")
+	}
+	return Library{Project: flows, Home: filepath.Join(configDir, "flows")}
+}
+
 // An Entry is a flow of a library. Err is why it cannot be loaded, if Flow is nil.
 type Entry struct {
 	Source
