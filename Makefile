@@ -1,5 +1,5 @@
 # Tools have their own module file, which keeps their requirements out of ours.
-TOOL := go tool -modfile=tools/go.mod
+TOOL := go tool -modfile=$(CURDIR)/tools/go.mod
 LINTER ?= $(TOOL) golangci-lint
 JS_TOOL := tools/js/node_modules/.bin
 # npm writes these files last, so an interrupted install is done again.
@@ -14,7 +14,7 @@ TAGS := -tags '$(if $(POSTGRES),postgres) $(if $(REINS_TEST_ALL),exhaustive)'
 # The race detector needs a C compiler on Linux and Windows.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build web fresh test lint lint-js format-js cross fuzz bench evidence features promises
+.PHONY: build web fresh test lint lint-js format-js cross fuzz bench evidence features promises example release try-install
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/reins
@@ -42,6 +42,8 @@ lint: lint-js
 	@# What only tests reach is dead too, unless it is public, a test helper or for macOS.
 	@dead=$$($(TOOL) deadcode -filter '^github.com/reins/reins/.*internal/' ./...) && \
 		! echo "$$dead" | grep -v -e '^internal/testbed/' -e 'func: seatbelt$$' | grep .
+
+	cd examples/embed && $(LINTER) run
 
 lint-js: $(JS_TOOLS) $(WEB_MODULES)
 	$(JS_TOOL)/biome check --error-on-warnings
@@ -94,3 +96,14 @@ features:
 # RELEASE=1.2 also keeps a home written by this version.
 promises:
 	REINS_TEST_UPDATE=1 REINS_TEST_RELEASE=$(RELEASE) go test ./internal/compat ./internal/cli -count=1 -short -run '^(TestPromises|TestFurnishAHome)'
+
+# It is a module of its own, which ./... leaves out.
+example:
+	cd examples/embed && go test $(RACE) ./...
+
+# Builds a snapshot of every archive in dist. See docs/install.md.
+release:
+	goreleaser release --snapshot --clean
+
+try-install:
+	tools/try-install

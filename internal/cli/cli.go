@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -39,6 +40,11 @@ type app struct {
 
 // Main runs the command with these arguments, and returns its exit code.
 func Main(args []string) int { return (&app{drivers: harness.All()}).main(args) }
+
+// Commands returns the tree of commands, to be described and not run.
+func Commands() *cobra.Command {
+	return (&app{Console: console.Standard(), drivers: harness.All()}).rootCommand()
+}
 
 func (a *app) main(args []string) int {
 	ctx, insisted := trapSignals()
@@ -127,11 +133,15 @@ func onlyGroups(cmd *cobra.Command) {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 }
 
+// release is set by the linker for an archive, whose name it must match.
+var release string
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	var stamped string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		stamped = info.Main.Version
 	}
-	return "(devel)"
+	return cmp.Or(release, stamped, "(devel)")
 }
 
 type runE = func(*cobra.Command, []string) error
