@@ -42,7 +42,6 @@ lint: lint-js
 	@# What only tests reach is dead too, unless it is public, a test helper or for macOS.
 	@dead=$$($(TOOL) deadcode -filter '^github.com/reins/reins/.*internal/' ./...) && \
 		! echo "$$dead" | grep -v -e '^internal/testbed/' -e 'func: seatbelt$$' | grep .
-
 	cd examples/embed && $(LINTER) run
 
 lint-js: $(JS_TOOLS) $(WEB_MODULES)

@@ -186,7 +186,7 @@ env.API_KEY = "planted-5"
 endpoint = { url = "http://127.0.0.1:1", api_key_env = "MINE" }`,
 		p.Mkdir("socket"), p.program("blab", `printf '\033[2J said %s' "$SOME_TOKEN $MINE $HTTP_PROXY $API_KEY" >&2; exit 1`)))
 	c := p.reins("doctor").exits(1, "Found 3 errors and ")
-	holds(t, c.stdout.String(), "✗ harness   claude: ", "said [hidden] [hidden] http://me:[hidden]@proxy.invalid [hidden]", "\n            → ")
+	holds(t, c.stdout.String(), "✗ harness   claude: ", "said ${SOME_TOKEN} ${MINE} http://me:[hidden]@proxy.invalid ${API_KEY}", "\n            → ")
 	lacks(t, c.stdout.String(), "planted", "\x1b")
 }
 

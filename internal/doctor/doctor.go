@@ -82,12 +82,12 @@ type exam struct {
 
 // Examine calls found with each finding as it is made. Its only error is that of ctx.
 func Examine(ctx context.Context, opts Options, found func(Finding)) error {
-	e := &exam{Options: opts, env: os.Environ(), project: workspace.Root(opts.Dir), secrets: secrets{}}
+	e := &exam{Options: opts, env: os.Environ(), project: workspace.Root(opts.Dir), secrets: newSecrets()}
 	e.secrets.addEnv(e.env)
 	e.secrets.addURL(opts.Database)
 	e.found = func(f Finding) {
 		if ctx.Err() == nil { // or it may come of the interruption
-			f.Message, f.Fix = e.secrets.hide(f.Message), e.secrets.hide(f.Fix)
+			f.Message, f.Fix = e.secrets.Hide(f.Message), e.secrets.Hide(f.Fix)
 			found(f)
 		}
 	}

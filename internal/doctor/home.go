@@ -111,9 +111,9 @@ func (e *exam) checkModes(c check) {
 	}
 	// A group that may write is left alone: where each user has their own, the umask allows it.
 	const anyoneWrites, othersRead, othersUse = 0o002, 0o044, 0o077
-	held := secrets{}
+	held := newSecrets()
 	held.addConfig(e.config, nil)
-	if !loose(e.config.Path, anyoneWrites, "choose what Reins runs as you", "600") && len(held) > 0 {
+	if !loose(e.config.Path, anyoneWrites, "choose what Reins runs as you", "600") && len(held.Mask) > 0 {
 		loose(e.config.Path, othersRead, "read the secrets in it", "600")
 	}
 	if loose(e.dirs.Data, anyoneWrites, "replace what is in it", "700"); e.dirs.Config != e.dirs.Data {

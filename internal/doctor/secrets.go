@@ -3,31 +3,24 @@ package doctor
 import (
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/proc"
+	"github.com/reins/reins/internal/secret"
 )
 
 // secrets are the values that no finding may show, though a program that fails may print them.
-type secrets map[string]bool
+type secrets struct{ secret.Mask }
 
-func (s secrets) add(value string) {
-	const shortest = 6 // less is a switch, such as "true"
-	if value = strings.TrimSpace(value); len(value) >= shortest {
-		s[value] = true
-	}
-}
+func newSecrets() secrets { return secrets{secret.Mask{}} }
 
 func (s secrets) addEnv(env []string) {
-	telling := regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASS|CREDENTIAL|COOKIE|HEADER`)
+	maps.Copy(s.Mask, secret.In(env))
 	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		if s.addURL(value); telling.MatchString(name) {
-			s.add(value)
-		}
+		_, value, _ := strings.Cut(entry, "=")
+		s.addURL(value)
 	}
 }
 
@@ -35,9 +28,9 @@ func (s secrets) addURL(text string) {
 	if u, err := url.Parse(text); err == nil {
 		password, _ := u.User.Password()
 		_, encoded, _ := strings.Cut(u.User.String(), ":")
-		s.add(password)
-		s.add(encoded)
-		s.add(u.Query().Get("password"))
+		s.Add(password)
+		s.Add(encoded)
+		s.Add(u.Query().Get("password"))
 	}
 }
 
@@ -49,7 +42,7 @@ func (s secrets) addConfig(file *config.File, env []string) {
 		s.addEnv(own)
 		for _, name := range []string{h.Endpoint.APIKeyEnv, h.Remote.TokenEnv} {
 			if name != "" {
-				s.add(proc.Getenv(slices.Concat(env, own), name))
+				s.AddVariable(name, proc.Getenv(slices.Concat(env, own), name))
 			}
 		}
 	}
@@ -58,7 +51,7 @@ func (s secrets) addConfig(file *config.File, env []string) {
 		s.addEnv(entries(server.Env))
 		for _, value := range server.Headers {
 			if !strings.Contains(value, "${") {
-				s.add(value)
+				s.Add(value)
 			}
 		}
 	}
@@ -72,12 +65,4 @@ func entries(table map[string]string) (env []string) {
 		}
 	}
 	return env
-}
-
-func (s secrets) hide(text string) string {
-	// The longest goes first, as one value may hold another.
-	for _, value := range slices.SortedFunc(maps.Keys(s), func(a, b string) int { return len(b) - len(a) }) {
-		text = strings.ReplaceAll(text, value, "[hidden]")
-	}
-	return text
 }

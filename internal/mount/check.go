@@ -23,7 +23,7 @@ func Check(def config.MCP, opts Options) error {
 		err = spec.Check()
 	}
 	if err != nil {
-		return errors.New(secrets.hide(p.explain(err)))
+		return errors.New(secrets.Hide(p.explain(err)))
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ func Inspect(ctx context.Context, path string) (*Store, error) {
 	options := "mode=ro&_pragma=busy_timeout(2000)"
 	if _, err := os.Stat(path + "-wal"); err != nil {
 		options = "immutable=1" // nobody has it open, and a mere reader would leave side files behind
+	} else if _, err := os.Stat(path + "-shm"); err == nil {
+		options += "&readonly_shm=1"
 	}
 	db, err := connect(path, options)
 	if err != nil {
