@@ -38,16 +38,6 @@ func (c *committer) settle(ctx context.Context, conn *pgx.Conn) (committed bool,
 	return committed, err
 }
 
-// writeGroup is [Store.write] for a Writer. However many of those wait, a command
-// such as an answer does not queue behind them.
-func (s *Store) writeGroup(ctx context.Context, fill func(*batch)) error {
-	if s.Shared() {
-		s.pg.groups <- struct{}{}
-		defer func() { <-s.pg.groups }()
-	}
-	return s.write(ctx, fill)
-}
-
 func (db *postgres) write(ctx context.Context, fill func(*batch)) error {
 	var c *committer
 	select {

@@ -18,7 +18,8 @@ type Store struct {
 	db database
 	pg *postgres // the same as db, or nil on SQLite
 	// home is the id of the one that uses a shared store.
-	home string
+	home   string
+	convoy convoy
 }
 
 // Shared reports whether the store is in PostgreSQL, where other machines may use it too.
