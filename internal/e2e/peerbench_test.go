@@ -220,20 +220,7 @@ func (p peers) latency(b *testing.B) {
 	defer stop()
 	rounds(b, func(t tally) {
 		for name, l := range lines {
-			var delays []time.Duration
-			for _, piece := range l.turn(fmt.Sprintf("pace %d 5", chunks)).pieces {
-				for chunk := range strings.Lines(piece.text) {
-					var seq, sent int64
-					if _, err := fmt.Sscan(chunk, &seq, &sent); err != nil || int(seq) != len(delays)+1 {
-						b.Fatalf("%s: got %q after %d chunks", name, chunk, len(delays))
-					}
-					delays = append(delays, piece.at.Sub(time.Unix(0, sent)))
-				}
-			}
-			if len(delays) != chunks {
-				b.Fatalf("%s: got %d chunks, want %d", name, len(delays), chunks)
-			}
-			t.add(name, delays[unsettled:]...)
+			t.add(name, l.turn(fmt.Sprintf("pace %d 5", chunks)).delays(b, chunks)[unsettled:]...)
 		}
 	}).reportTails(b)
 }

@@ -216,29 +216,59 @@ func (e exchange) text() string {
 	return text.String()
 }
 
-// turn sends a prompt and reads to its last event. While it is timed it only
-// stores bytes, so that a host with more events is not charged for their parsing.
-func (l *line) turn(prompt string) exchange {
-	type arrival struct {
-		end int
-		at  time.Time
-	}
-	var arrivals []arrival
-	stream, sent := make([]byte, 0, 64<<10), make(chan error, 1)
-	e := exchange{began: time.Now()}
+// turn sends a prompt and reads to its last event.
+func (l *line) turn(prompt string) exchange { return l.decode(l.listen(prompt)) }
+
+// arrivals are the bytes of a turn's stream, and when each read of them ended.
+type arrivals struct {
+	began  time.Time
+	took   time.Duration
+	stream []byte
+	reads  []arrival
+}
+
+type arrival struct {
+	end int
+	at  time.Time
+}
+
+// listen only stores bytes, so that a host with more events is not charged for their parsing.
+func (l *line) listen(prompt string) *arrivals {
+	a, sent := &arrivals{stream: make([]byte, 0, 64<<10), began: time.Now()}, make(chan error, 1)
 	go func() { sent <- l.send(prompt) }()
-	for ended := false; !ended || !bytes.HasSuffix(stream, []byte("\n\n")); {
-		stream = slices.Grow(stream, 32<<10)
-		n, err := l.events.Read(stream[len(stream):cap(stream)])
+	for ended := false; !ended || !bytes.HasSuffix(a.stream, []byte("\n\n")); {
+		a.stream = slices.Grow(a.stream, 32<<10)
+		n, err := l.events.Read(a.stream[len(a.stream):cap(a.stream)])
 		must(l.t, err)
-		from := max(0, len(stream)-len(l.ending))
-		stream = stream[:len(stream)+n]
-		arrivals = append(arrivals, arrival{len(stream), time.Now()})
-		ended = ended || bytes.Contains(stream[from:], []byte(l.ending))
+		from := max(0, len(a.stream)-len(l.ending))
+		a.stream = a.stream[:len(a.stream)+n]
+		a.reads = append(a.reads, arrival{len(a.stream), time.Now()})
+		ended = ended || bytes.Contains(a.stream[from:], []byte(l.ending))
 	}
 	must(l.t, <-sent)
-	e.took = time.Since(e.began)
+	a.took = time.Since(a.began)
+	return a
+}
 
+// delays returns how long each chunk of "pace" took to arrive. None may be missing.
+func (e exchange) delays(t testing.TB, chunks int) (delays []time.Duration) {
+	for _, piece := range e.pieces {
+		for chunk := range strings.Lines(piece.text) {
+			var seq, sent int64
+			if _, err := fmt.Sscan(chunk, &seq, &sent); err != nil || int(seq) != len(delays)+1 {
+				t.Fatalf("got %q after %d chunks", chunk, len(delays))
+			}
+			delays = append(delays, piece.at.Sub(time.Unix(0, sent)))
+		}
+	}
+	if len(delays) != chunks {
+		t.Fatalf("got %d chunks, want %d", len(delays), chunks)
+	}
+	return delays
+}
+
+func (l *line) decode(a *arrivals) exchange {
+	e, stream, arrivals := exchange{began: a.began, took: a.took}, a.stream, a.reads
 	end := 0
 	for field := range bytes.Lines(stream) {
 		for end += len(field); arrivals[0].end < end; {
