@@ -21,6 +21,9 @@ type SessionQuery struct {
 	Waiting bool
 	// Worktrees keeps those that have one, of every group and of subagents too.
 	Worktrees bool
+	// ChangedSince keeps those that are not idle, and those that have been made, used,
+	// renamed or configured since a time within the last day.
+	ChangedSince time.Time
 	// Search keeps those that have every word of it in their name or messages.
 	Search string
 	// After keeps those that are listed after it, by its Updated and its ID.
@@ -67,6 +70,9 @@ type SessionInfo struct {
 // Sessions lists sessions but those of subagents, the most recently used first.
 func (rt *Runtime) Sessions(ctx context.Context, q SessionQuery) (_ []SessionInfo, err error) {
 	filter := store.Filter{Search: q.Search, Limit: q.Limit, Worktrees: q.Worktrees, Group: q.Group, Waiting: q.Waiting}
+	if !q.ChangedSince.IsZero() {
+		filter.Since = q.ChangedSince.UnixMicro()
+	}
 	if q.After != nil {
 		filter.AfterUpdated, filter.AfterID = q.After.Updated.UnixMicro(), q.After.ID
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/flow"
 )
 
@@ -18,10 +19,12 @@ const (
 	lookEvery = 300 * time.Millisecond
 	// restFactor keeps the reading of a large store to a small share of the time.
 	restFactor = 20
+	// leeway is how long a change may take to be committed, by any machine's clock.
+	leeway = time.Minute
 )
 
-// activity finds the changes to all sessions by comparing lists of them. Its
-// readers share each list, and nothing is read while there is no reader.
+// activity finds the changes to all sessions by comparing lists of those that
+// changed lately. Its readers share each list, and nothing is read without a reader.
 type activity struct {
 	rt *reins.Runtime
 
@@ -29,9 +32,11 @@ type activity struct {
 	latest *census
 }
 
-// A census is the sessions at one moment.
+// A census is the sessions that have changed from one time until it is taken.
 type census struct {
-	sessions map[string]reins.SessionInfo
+	from, taken time.Time
+	sessions    map[string]reins.SessionInfo
+	deleted     map[string]bool
 	// stale ends when it is time for the next.
 	stale  context.Context
 	expire context.CancelFunc
@@ -46,27 +51,37 @@ func (a *activity) nudge() {
 	}
 }
 
-func (a *activity) take(ctx context.Context) (*census, error) {
+// take returns a census that covers all since a time.
+func (a *activity) take(ctx context.Context, since time.Time) (*census, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.latest != nil && a.latest.stale.Err() == nil {
+	from := since.Add(-leeway)
+	if a.latest != nil && a.latest.stale.Err() == nil && !a.latest.from.After(from) {
 		return a.latest, nil
 	}
 	began := time.Now()
-	sessions, err := a.list(ctx)
+	sessions, err := a.list(ctx, from)
 	if err != nil {
 		return nil, err
 	}
-	c := &census{sessions: sessions}
+	deleted, err := backstage.Of(a.rt).Store.Deleted(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	c := &census{from: from, taken: began, sessions: sessions, deleted: map[string]bool{}}
+	for _, id := range deleted {
+		c.deleted[id] = true
+		delete(sessions, id)
+	}
 	c.stale, c.expire = context.WithTimeout(context.Background(), max(lookEvery, restFactor*time.Since(began)))
 	a.latest = c
 	return c, nil
 }
 
 // list returns the person's sessions, those of flows, and any other once it has waited.
-func (a *activity) list(ctx context.Context) (map[string]reins.SessionInfo, error) {
+func (a *activity) list(ctx context.Context, from time.Time) (map[string]reins.SessionInfo, error) {
 	sessions := map[string]reins.SessionInfo{}
-	for _, q := range []reins.SessionQuery{{}, {Group: flow.Group}, {Waiting: true}} {
+	for _, q := range []reins.SessionQuery{{ChangedSince: from}, {ChangedSince: from, Group: flow.Group}, {Waiting: true}} {
 		infos, err := a.rt.Sessions(ctx, q)
 		if err != nil {
 			return nil, err
@@ -78,8 +93,8 @@ func (a *activity) list(ctx context.Context) (map[string]reins.SessionInfo, erro
 	if a.latest == nil {
 		return sessions, nil
 	}
-	for id := range a.latest.sessions {
-		if _, listed := sessions[id]; listed {
+	for id, was := range a.latest.sessions {
+		if _, listed := sessions[id]; listed || was.State == reins.SessionIdle {
 			continue
 		}
 		var info reins.SessionInfo
@@ -99,8 +114,8 @@ func (a *activity) list(ctx context.Context) (map[string]reins.SessionInfo, erro
 func (a *activity) follow(ctx context.Context) iter.Seq2[rest.Activity, error] {
 	return func(yield func(rest.Activity, error) bool) {
 		a.nudge()
-		for seen := (*census)(nil); ; {
-			now, err := a.take(ctx)
+		for seen, since := (*census)(nil), time.Now(); ; {
+			now, err := a.take(ctx, since)
 			if err != nil {
 				yield(rest.Activity{}, err)
 				return
@@ -112,7 +127,7 @@ func (a *activity) follow(ctx context.Context) iter.Seq2[rest.Activity, error] {
 			}
 			select {
 			case <-now.stale.Done():
-				seen = now
+				seen, since = now, now.taken
 			case <-ctx.Done():
 				return
 			}
@@ -124,8 +139,8 @@ func (c *census) since(earlier *census) (changes []rest.Activity) {
 	if earlier == nil {
 		return []rest.Activity{{Type: rest.Watching}}
 	}
-	for id := range earlier.sessions {
-		if _, ok := c.sessions[id]; !ok {
+	for id := range c.deleted {
+		if !earlier.deleted[id] {
 			changes = append(changes, rest.Activity{Type: rest.SessionDeleted, ID: id})
 		}
 	}

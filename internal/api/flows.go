@@ -174,7 +174,7 @@ func (s *Server) resumeInterrupted(ctx context.Context) {
 	if place.Of(s.Runtime) != nil {
 		return
 	}
-	all, err := s.flows.List(ctx, reins.SessionQuery{})
+	all, err := s.flows.Unfinished(ctx)
 	if err != nil && ctx.Err() == nil {
 		s.Logger.Error("looking for interrupted flows", "error", err)
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/backstage"
 )
 
 // meters write Prometheus's text format themselves, as its libraries do work in
@@ -90,7 +91,11 @@ func (m *meters) write(w io.Writer) {
 }
 
 func (s *Server) sendMetrics(ctx context.Context, _ *struct{}) (http.HandlerFunc, error) {
-	sessions, err := s.Runtime.Sessions(ctx, reins.SessionQuery{})
+	total, err := backstage.Of(s.Runtime).Store.Count(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	sessions, err := s.Runtime.Sessions(ctx, reins.SessionQuery{ChangedSince: time.Now()})
 	if err != nil {
 		return nil, err
 	}
@@ -100,6 +105,7 @@ func (s *Server) sendMetrics(ctx context.Context, _ *struct{}) (http.HandlerFunc
 	for _, info := range sessions {
 		inState[info.State]++
 	}
+	inState[reins.SessionIdle] = max(0, total-inState[reins.SessionRunning]-inState[reins.SessionWaiting])
 	family(&text, "reins_sessions", "gauge", "Sessions in the store, whichever process runs them.")
 	for _, state := range []reins.SessionState{reins.SessionIdle, reins.SessionRunning, reins.SessionWaiting} {
 		fmt.Fprintf(&text, "reins_sessions{state=%q} %d\n", state, inState[state])

@@ -32,7 +32,7 @@ func (m *model) open(t *talk) work {
 		if err != nil {
 			return nil, err
 		}
-		past, after, err := recap(ctx, t.session)
+		past, after, err := render.Recap(ctx, t.session, recapRuns)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +51,7 @@ func (m *model) open(t *talk) work {
 			if t.origin == forked {
 				take = t.track
 			} else if len(past) > 0 && past[0].Seq > 1 {
-				m.page.tell("Earlier turns: reins sessions show " + t.log.Session)
+				m.page.tell("Earlier turns: reins sessions show " + t.log.Session + " --limit 0")
 			}
 			for _, e := range past {
 				take(e)
@@ -77,33 +77,6 @@ func (m *model) greet(info reins.SessionInfo) {
 	m.page.Gap()
 	m.page.lines(layout.Wrap(console.Span{}, m.page.Width(), console.Bold(title), console.Dim(" in "+dir)))
 	m.page.Gap()
-}
-
-// recap returns the latest runs that have ended, and the Seq to follow from. One
-// that is still going is left to be followed, so that its subagents come with it.
-func recap(ctx context.Context, s *reins.Session) (past []event.Event, after int64, err error) {
-	unfinished := -1
-	for e, err := range s.Recap(ctx, 0, recapRuns) {
-		switch e.Data.(type) {
-		case event.RunStarted:
-			unfinished = len(past)
-		case event.MessageCompleted:
-			e, err = s.Expand(ctx, e)
-		}
-		if err == nil {
-			e, err = render.Whole(ctx, s, e)
-		}
-		if err != nil {
-			return nil, 0, err
-		}
-		if past, after = append(past, e), e.Seq; e.Ends() {
-			unfinished = -1
-		}
-	}
-	if unfinished >= 0 {
-		return past[:unfinished], past[unfinished].Seq - 1, nil
-	}
-	return past, after, nil
 }
 
 // A reading is an event, or why there are no more.

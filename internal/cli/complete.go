@@ -100,7 +100,7 @@ func (a *app) completeHarnesses(cmd *cobra.Command, _ []string, _ string) (names
 
 func (a *app) completeSessions(cmd *cobra.Command, _ []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
 	_ = a.open(cmd.Context(), func(rt *reins.Runtime) error {
-		infos, err := rt.Sessions(cmd.Context(), reins.SessionQuery{})
+		infos, err := rt.Sessions(cmd.Context(), reins.SessionQuery{Limit: sessionsSuggested})
 		for _, info := range infos {
 			names = append(names, cobra.CompletionWithDesc(cmp.Or(info.Name, info.ID), console.OneLine(info.Title)))
 		}

@@ -62,13 +62,18 @@ func findFlowRun(ctx context.Context, rt *reins.Runtime, word string) (f flowRun
 }
 
 func latestRunOf(ctx context.Context, engine *flow.Engine, name string) (flow.State, error) {
-	runs, err := engine.List(ctx, reins.SessionQuery{Dir: "."})
-	if err != nil {
-		return flow.State{}, err
-	}
-	for _, run := range runs {
-		if strings.EqualFold(run.Name, name) {
-			return engine.Get(ctx, run.ID)
+	for q := (reins.SessionQuery{Dir: ".", Limit: 20}); ; {
+		runs, err := engine.List(ctx, q)
+		if err != nil {
+			return flow.State{}, err
+		} else if len(runs) == 0 {
+			break
+		}
+		for _, run := range runs {
+			if strings.EqualFold(run.Name, name) {
+				return engine.Get(ctx, run.ID)
+			}
+			q.After = &reins.SessionInfo{ID: run.ID, Updated: run.Updated}
 		}
 	}
 	return flow.State{}, usagef("%q is neither the id of a flow nor one that has run in this folder; `reins flow list` lists them", name)

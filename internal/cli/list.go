@@ -22,8 +22,17 @@ func (a *app) listing(cmd *cobra.Command) *cobra.Command {
 	var limit uint
 	cmd.Args, cmd.ValidArgsFunction = arguments, cobra.NoFileCompletions
 	cmd.RunE = a.withRuntime(func(ctx context.Context, rt *reins.Runtime, words []string) error {
-		query := reins.SessionQuery{Dir: dir, Search: strings.Join(words, " "), Limit: int(min(limit, math.MaxInt32))}
+		query := reins.SessionQuery{Dir: dir, Search: strings.Join(words, " "), Limit: int(min(limit, math.MaxInt32-1))}
+		if limit > 0 {
+			query.Limit++ // to learn whether there are more
+		}
 		infos, err := rt.Sessions(ctx, query)
+		if limit > 0 && uint(len(infos)) > limit {
+			infos = infos[:limit]
+			if !cmd.Flags().Changed("limit") {
+				defer a.hint("There are older ones. To list them all, add --limit 0.")
+			}
+		}
 		switch {
 		case err != nil:
 			return err
@@ -39,7 +48,7 @@ func (a *app) listing(cmd *cobra.Command) *cobra.Command {
 		return nil
 	})
 	cmd.Flags().StringVarP(&dir, "dir", "C", "", "only those that work in this `folder`")
-	cmd.Flags().UintVarP(&limit, "limit", "n", 0, "at most this `number` of them")
+	cmd.Flags().UintVarP(&limit, "limit", "n", 50, "at most this `number` of them; 0 for all")
 	formatFlag(cmd, &format, formatText, formatJSON)
 	completeFlag(cmd, "dir", completeFolders)
 	return cmd

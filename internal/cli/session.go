@@ -46,6 +46,9 @@ func describe(ctx context.Context, rt *reins.Runtime, s *reins.Session) (*sessio
 	return &session{s, rt, info}, err
 }
 
+// sessionsSuggested is how many of the latest are offered for a mistaken or unfinished name.
+const sessionsSuggested = 1000
+
 // findSession returns the session with that name or id, or suggests the nearest.
 func findSession(ctx context.Context, rt *reins.Runtime, name string) (*session, error) {
 	s, err := rt.Session(ctx, name)
@@ -57,7 +60,7 @@ func findSession(ctx context.Context, rt *reins.Runtime, name string) (*session,
 	if run, err := latestRunOf(ctx, flow.New(rt), name); err == nil {
 		return nil, usagef("%q is a flow, and not a session; give the id of its latest run here, %s", name, run.ID)
 	}
-	infos, err := rt.Sessions(ctx, reins.SessionQuery{})
+	infos, err := rt.Sessions(ctx, reins.SessionQuery{Limit: sessionsSuggested})
 	if err != nil {
 		return nil, err
 	}

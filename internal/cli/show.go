@@ -3,21 +3,24 @@ package cli
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/cli/render"
 )
 
 func (a *app) showCommand() *cobra.Command {
 	var format string
 	var follow bool
+	var limit uint
 	cmd := &cobra.Command{
 		Use:   "show SESSION",
 		Short: "Show a session's conversation",
-		Long: `Show a session's conversation, or with --format json its state and settings.
+		Long: `Show a session's latest turns, or with --format json its state and settings.
 
 --follow goes on until the session is idle, and puts what waits to you on a
 terminal. Ctrl-C stops following, and leaves the run going.`,
@@ -35,10 +38,15 @@ terminal. Ctrl-C stops following, and leaves the run going.`,
 			if follow && a.Out.Terminal() {
 				w.askOnTerminal()
 			}
-			return w.replay(ctx, follow)
+			after, err := w.recap(ctx, int(min(limit, math.MaxInt32)))
+			if err != nil {
+				return err
+			}
+			return w.replay(ctx, after, follow)
 		}),
 	}
 	cmd.Flags().BoolVar(&follow, "follow", false, "go on until the session is idle")
+	cmd.Flags().UintVarP(&limit, "limit", "n", 20, "at most this `number` of turns; 0 for all")
 	formatFlag(cmd, &format, formatText, formatJSON)
 	return cmd
 }
@@ -50,9 +58,46 @@ func (a *app) newReplayer(s *session) *watcher {
 	return w
 }
 
-// replay shows the log from its start, and if told to follow, until no run is left.
-func (w *watcher) replay(ctx context.Context, follow bool) (err error) {
-	for after := int64(0); ; {
+// recap shows the last so many runs that have ended, and returns the Seq from which
+// the rest is to be replayed.
+func (w *watcher) recap(ctx context.Context, runs int) (after int64, _ error) {
+	if runs == 0 {
+		return 0, nil
+	}
+	past, after, err := render.Recap(ctx, w.session.Session, runs)
+	if err != nil || after == 0 {
+		return 0, err
+	}
+	if len(past) == 0 || past[0].Seq > 1 {
+		w.hint("Earlier turns are left out. To show them all, add --limit 0.")
+	}
+	own := func(yield func(event.Event, error) bool) {
+		for _, e := range past {
+			if d, ok := e.Data.(event.MessageCompleted); ok { // a recap has no deltas
+				delta := e
+				if delta.Data = (event.MessageDelta{ID: d.ID, Text: d.Text}); !yield(delta, nil) {
+					return
+				}
+			}
+			if !yield(e, nil) {
+				return
+			}
+		}
+	}
+	for e, err := range w.session.weave(ctx, own) {
+		if err == nil {
+			err = w.show(ctx, e)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return after, w.Flush()
+}
+
+// replay shows the log after a Seq, and if told to follow, until no run is left.
+func (w *watcher) replay(ctx context.Context, after int64, follow bool) (err error) {
+	for {
 		read, live := w.session.tree, follow && w.session.busy()
 		if live {
 			read = w.session.followTree

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/reins/reins/event"
@@ -60,17 +61,20 @@ func (h *history) add(e event.Event) {
 	case event.UsageUpdated:
 		h.spent[e.Run] = event.Usage(d)
 	case event.RunCompleted:
+		h.spent[e.Run] = cmp.Or(d.Usage, h.spent[e.Run])
 		if h.state = h.before; h.walked {
 			h.result = d
 			h.end(e, Completed)
 		}
 	case event.RunFailed:
+		h.spent[e.Run] = cmp.Or(d.Usage, h.spent[e.Run])
 		if h.failure = d; d.Code == event.CodeInterrupted {
 			h.end(e, Interrupted)
 		} else {
 			h.end(e, Failed)
 		}
 	case event.RunCancelled:
+		h.spent[e.Run] = cmp.Or(d.Usage, h.spent[e.Run])
 		if d.Reason == backstage.OnRequest {
 			h.end(e, Cancelled)
 		} else {

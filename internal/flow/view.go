@@ -3,7 +3,6 @@ package flow
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"sync"
 
 	"github.com/reins/reins"
@@ -23,7 +22,26 @@ type view struct {
 	job *place.Job
 }
 
-func (e *Engine) look(ctx context.Context, s *reins.Session, p plan) (v view, err error) {
+func (e *Engine) look(ctx context.Context, s *reins.Session, p plan) (view, error) {
+	return e.lookWith(ctx, s, p, func(ctx context.Context, v view) error { return v.read(ctx, 0) })
+}
+
+// read folds the log from after a Seq.
+func (v view) read(ctx context.Context, after int64) error {
+	for e, err := range v.session.Events(ctx, after) {
+		if err == nil && e.Blob != "" {
+			e, err = v.session.Expand(ctx, e)
+		}
+		if err != nil {
+			return err
+		}
+		v.past.add(e)
+	}
+	return nil
+}
+
+// lookWith has fold read the log.
+func (e *Engine) lookWith(ctx context.Context, s *reins.Session, p plan, fold func(context.Context, view) error) (v view, err error) {
 	v = view{session: s, plan: p, past: newHistory()}
 	var er errand
 	if e.board != nil { // a flow ends before its job goes, so look in that order
@@ -42,14 +60,8 @@ func (e *Engine) look(ctx context.Context, s *reins.Session, p plan) (v view, er
 	if err != nil {
 		return v, err
 	}
-	for e, err := range s.Events(ctx, 0) {
-		if err == nil && e.Blob != "" {
-			e, err = s.Expand(ctx, e)
-		}
-		if err != nil {
-			return v, err
-		}
-		v.past.add(e)
+	if err := fold(ctx, v); err != nil {
+		return v, err
 	}
 	v.status, v.run = v.past.status(), v.past.run
 	if len(pending) > 0 {
@@ -106,31 +118,6 @@ func (e *Engine) view(ctx context.Context, id string) (view, error) {
 		return view{}, err
 	}
 	return e.look(ctx, s, p)
-}
-
-// List returns the flows that were started, the most recently active first.
-func (e *Engine) List(ctx context.Context, q reins.SessionQuery) ([]Summary, error) {
-	q.Group = Group
-	sessions, err := e.rt.Sessions(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	flows, summarize := make([]Summary, 0, len(sessions)), e.summarizer(ctx)
-	for _, info := range sessions {
-		v, err := e.view(ctx, info.ID)
-		if errors.Is(err, reins.ErrNotFound) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		v.info.Updated = info.Updated // so that pages join up
-		s, err := summarize(v)
-		if err != nil {
-			return nil, err
-		}
-		flows = append(flows, s)
-	}
-	return flows, nil
 }
 
 // Get returns the state of a flow.

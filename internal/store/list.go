@@ -140,3 +140,11 @@ func (s *Store) list(ctx context.Context, sel selection, limit int) ([]Session, 
 func (s *Store) Count(ctx context.Context, group string) (int, error) {
 	return one[int](ctx, s.db, `SELECT COUNT(*) FROM sessions WHERE agent = '' AND group_name = $1`, group)
 }
+
+// Unfinished returns the ids of a group's sessions, but for those whose only run has completed.
+func (s *Store) Unfinished(ctx context.Context, group string) ([]string, error) {
+	return all(ctx, s.db, column[string], `SELECT id FROM sessions s WHERE agent = '' AND group_name = $1 AND (
+		NOT EXISTS (SELECT 1 FROM runs r JOIN events e ON e.session = r.session AND e.seq = r.last_seq
+			WHERE r.session = s.id AND r.last_seq = s.last_seq AND r.first_seq = 1 AND e.type = 'run.completed')
+		OR EXISTS (SELECT 1 FROM queue WHERE session = s.id)) ORDER BY updated DESC, id DESC`, group)
+}

@@ -148,6 +148,7 @@ test("any split into a recap, older pages and a stream gives the same log", () =
     const pages: SessionEvent[][] = [[]];
     for (const e of known.filter((e) => !repeated(e))) {
       if (e.seq > 1 && e.type === "run.started" && !e.run.includes(".") && roll(2)) pages.push([]);
+      else if (e.seq > 1 && ended.has(e.run) && !roll(9)) pages.push([]);
       pages.at(-1)?.push(e);
     }
 

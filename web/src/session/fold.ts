@@ -19,19 +19,26 @@ export function fold(log: Log, events: readonly SessionEvent[]): Log {
       // A queued run that is cancelled is logged in the middle of the running one, so this may not be the last.
       const at = event.type === "run.started" ? -1 : turns.findLastIndex((t) => t.key === key);
       const known = turns[at];
-      turn = known ? { ...known, items: [...known.items] } : begin(key, event);
+      turn = known ? copy(known) : begin(key, event);
       turns[known ? at : turns.length] = turn;
       drafts.set(key, turn);
     }
+    turn.rest?.push(event);
     apply(turn, event);
   }
   return { turns, first: log.first || first.seq, last: last.seq };
 }
 
-/** Returns the log with a page of the whole runs that come before it. */
+/** Returns the log with the page that comes before it. A turn that the pages split is made one. */
 export function foldOlder(log: Log, events: readonly SessionEvent[]): Log {
-  const older = fold(emptyLog, events);
-  return { turns: [...older.turns, ...log.turns], first: older.first || 1, last: log.last };
+  const rests = log.turns.flatMap((turn) => turn.rest ?? []).sort((a, b) => a.seq - b.seq);
+  const older = fold(emptyLog, [...events, ...rests]);
+  const whole = log.turns.filter((turn) => !turn.rest);
+  return { turns: [...older.turns, ...whole], first: events[0]?.seq ?? 1, last: log.last };
+}
+
+function copy(turn: Turn): Turn {
+  return { ...turn, items: [...turn.items], ...(turn.rest && { rest: [...turn.rest] }) };
 }
 
 /** Events between runs share a turn, so that late output reads as one text. */
@@ -39,8 +46,9 @@ function turnKey(event: SessionEvent, last?: Turn): string {
   return event.run || (last?.run === "" ? last.key : `#${event.seq}`);
 }
 
-function begin(key: string, { run, source, time }: SessionEvent): Turn {
-  return { key, run, harness: source.harness ?? "", model: source.model ?? "", started: time, items: [] };
+function begin(key: string, { type, run, source, time }: SessionEvent): Turn {
+  const turn = { key, run, harness: source.harness ?? "", model: source.model ?? "", started: time, items: [] };
+  return run && type !== "run.started" ? { ...turn, rest: [] } : turn;
 }
 
 function apply(turn: Turn, event: SessionEvent) {

@@ -48,6 +48,8 @@ export interface Turn {
   usage?: Usage;
   context?: Context;
   ending?: Ending;
+  /** Its events so far, if it is so long that its start is on an older page. */
+  rest?: SessionEvent[];
 }
 
 /** The part of a session's log that has been loaded: from `first` to `last`, or nothing if they are 0. */
