@@ -6,6 +6,7 @@ import (
 	"iter"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reins/reins"
@@ -30,6 +31,8 @@ type activity struct {
 
 	mu     sync.Mutex
 	latest *census
+	// expire is that of the latest, or of the one being taken. A nudge never waits for a list.
+	expire atomic.Pointer[context.CancelFunc]
 }
 
 // A census is the sessions that have changed from one time until it is taken.
@@ -38,16 +41,13 @@ type census struct {
 	sessions    map[string]reins.SessionInfo
 	deleted     map[string]bool
 	// stale ends when it is time for the next.
-	stale  context.Context
-	expire context.CancelFunc
+	stale context.Context
 }
 
 // nudge has the readers look now.
 func (a *activity) nudge() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.latest != nil {
-		a.latest.expire()
+	if expire := a.expire.Load(); expire != nil {
+		(*expire)()
 	}
 }
 
@@ -60,6 +60,8 @@ func (a *activity) take(ctx context.Context, since time.Time) (*census, error) {
 		return a.latest, nil
 	}
 	began := time.Now()
+	stale, expire := context.WithCancel(context.Background())
+	a.expire.Store(&expire)
 	sessions, err := a.list(ctx, from)
 	if err != nil {
 		return nil, err
@@ -68,12 +70,12 @@ func (a *activity) take(ctx context.Context, since time.Time) (*census, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &census{from: from, taken: began, sessions: sessions, deleted: map[string]bool{}}
+	c := &census{from: from, taken: began, stale: stale, sessions: sessions, deleted: map[string]bool{}}
 	for _, id := range deleted {
 		c.deleted[id] = true
 		delete(sessions, id)
 	}
-	c.stale, c.expire = context.WithTimeout(context.Background(), max(lookEvery, restFactor*time.Since(began)))
+	time.AfterFunc(max(lookEvery, restFactor*time.Since(began)), expire)
 	a.latest = c
 	return c, nil
 }
