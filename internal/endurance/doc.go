@@ -1,0 +1,3 @@
+// Package endurance holds the tests that treat Reins badly, or for long: a seeded
+// campaign of faults, and a soak. docs/testing.md describes both.
+package endurance
