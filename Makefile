@@ -14,7 +14,7 @@ TAGS := -tags '$(if $(POSTGRES),postgres) $(if $(REINS_TEST_ALL),exhaustive)'
 # The race detector needs a C compiler on Linux and Windows.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build web fresh test lint lint-js format-js cross fuzz bench evidence features promises example release try-install
+.PHONY: build web fresh test lint lint-js format-js cross fuzz faults soak bench evidence features promises example release try-install
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/reins
@@ -78,6 +78,18 @@ fuzz:
 
 bench: $(WEB_MODULES)
 	go test $(TAGS) -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PACKAGES)
+
+# docs/testing.md describes these two. FAULT=N plays one fault of a campaign alone.
+SEED ?= $(shell date +%s)
+FAULTS ?= 1000
+SOAK ?= 20m
+
+faults:
+	REINS_TEST_SEED=$(SEED) REINS_TEST_FAULTS=$(if $(FAULT),$$(($(FAULT) + 1)),$(FAULTS)) \
+		go test ./internal/endurance -v -count=1 -timeout 0 -parallel 6 $(TESTFLAGS) -run '^TestSafetyFaults$$/^$(or $(FAULT),.*)$$'
+
+soak:
+	REINS_TEST_SEED=$(SEED) REINS_TEST_SOAK=$(SOAK) go test ./internal/endurance -v -count=1 -timeout 0 $(TESTFLAGS) -run '^TestSoak$$'
 
 # Runs the real CLIs, or one with HARNESS=codex, and ships what they show.
 # REINS_TEST_FEATURES=mcp,resume redoes only those. CI makes a skip fail.

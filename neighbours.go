@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -24,7 +25,11 @@ type neighbours struct {
 	lock *flock.Flock
 }
 
-func newNeighbours(dir string) *neighbours { return &neighbours{id: store.NewID("client"), dir: dir} }
+const clientPrefix = "client"
+
+func newNeighbours(dir string) *neighbours {
+	return &neighbours{id: store.NewID(clientPrefix), dir: dir}
+}
 
 func (n *neighbours) path(id string) string { return filepath.Join(n.dir, id+".lock") }
 
@@ -47,7 +52,24 @@ func (n *neighbours) leave() error {
 	}
 	err := n.lock.Close()
 	_ = os.Remove(n.lock.Path()) // whoever saw it unlocked may have been quicker
+	n.forgetTheDead()
 	return err
+}
+
+// forgetTheDead removes the locks of clients that were killed with no run in a queue,
+// and that nobody would ever ask about.
+func (n *neighbours) forgetTheDead() {
+	entries, _ := os.ReadDir(n.dir)
+	for _, entry := range entries {
+		id, isLock := strings.CutSuffix(entry.Name(), ".lock")
+		if !isLock || !strings.HasPrefix(id, clientPrefix+"_") {
+			continue
+		}
+		// A young one may be about to be locked.
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
+			n.gone(context.Background(), id)
+		}
+	}
 }
 
 func (n *neighbours) gone(_ context.Context, id string) bool {

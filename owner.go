@@ -151,7 +151,7 @@ func (o *owner) review(ctx context.Context) (next *store.Entry, err error) {
 	if err := o.runner.LogUndos(ctx); err != nil {
 		return nil, err
 	}
-	queue, err := o.rt.store.Queue(ctx, o.id)
+	queue, err := o.queue(ctx)
 	if err != nil {
 		return nil, err
 	}

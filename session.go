@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/reins/reins/internal/bell"
+	"github.com/reins/reins/internal/nospace"
 	"github.com/reins/reins/internal/runner"
 	"github.com/reins/reins/internal/wire"
 )
@@ -26,6 +27,8 @@ type Session struct {
 	warming atomic.Pointer[runner.Order]
 	// scores holds the runner.Score of each conducted run that has yet to start.
 	scores sync.Map
+	// abandoned holds the reason for each run that the store has yet to be told to stop.
+	abandoned sync.Map
 
 	mu sync.Mutex
 	// tending is set while a goroutine sees to this runtime's runs, and nudged
@@ -51,7 +54,7 @@ func (s *Session) wrap(err error) error {
 	case s.rt.open.Err() != nil:
 		return ErrClosed
 	}
-	return fmt.Errorf("session %s: %w", s.id, err)
+	return fmt.Errorf("session %s: %w", s.id, nospace.Explain(err))
 }
 
 // Info describes the session as it is now.

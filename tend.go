@@ -1,12 +1,14 @@
 package reins
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"slices"
 	"time"
 
+	"github.com/reins/reins/internal/nospace"
 	"github.com/reins/reins/internal/store"
 )
 
@@ -35,7 +37,8 @@ func (s *Session) contend() {
 			err = nil
 			s.recoverFromLapse()
 		} else if err != nil {
-			err = errors.Join(err, s.abandon(self, err.Error()))
+			err = nospace.Explain(err)
+			s.abandon(self, err)
 			s.rt.logger.Error("running a session", "session", s.id, "error", err)
 		}
 
@@ -68,19 +71,6 @@ func (s *Session) recoverFromLapse() {
 	s.nudged = true
 }
 
-// abandon cancels this runtime's runs, so that none is done after its caller
-// has been told that it could not be.
-func (s *Session) abandon(self client, reason string) error {
-	ctx := self.term.Context()
-	queue, err := s.rt.store.Queue(ctx, s.id)
-	for _, e := range queue {
-		if e.Client == self.id {
-			err = errors.Join(err, s.rt.store.Stop(ctx, s.id, e.Run, store.Interrupt, reason))
-		}
-	}
-	return err
-}
-
 func (s *Session) faulted() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -94,7 +84,7 @@ func (s *Session) ownWhenDue(self client) error {
 	mine := func(e store.Entry) bool { return e.Client == self.id }
 	for {
 		changed, closing := s.bell.Changed(), s.rt.open.Err() != nil
-		queue, err := s.rt.store.Queue(ctx, s.id)
+		queue, err := s.queue(ctx)
 		if err != nil {
 			return err
 		}
@@ -108,7 +98,7 @@ func (s *Session) ownWhenDue(self client) error {
 				return err
 			}
 			if o != nil {
-				if err := errors.Join(o.serve(ctx), o.release()); err != nil {
+				if err := cmp.Or(o.serve(ctx), o.release()); err != nil {
 					return err
 				}
 				continue
@@ -143,14 +133,14 @@ func (s *Session) reap(ctx context.Context) error {
 	if s.bell.Hosting() {
 		return nil
 	}
-	queue, err := s.rt.store.Queue(ctx, s.id)
+	queue, err := s.queue(ctx)
 	if err != nil || !s.needsOwner(ctx, queue) {
 		return s.wrap(err)
 	}
 	o, err := s.take(ctx)
 	if o != nil {
 		_, err = o.review(ctx)
-		err = errors.Join(err, o.release())
+		err = cmp.Or(err, o.release()) // which repeats an error of the log
 	}
 	if errors.Is(err, store.ErrLapsed) && ctx.Err() == nil { // everyone looks again in the next term
 		return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/internal/api/access"
 	"github.com/reins/reins/internal/api/rest"
+	"github.com/reins/reins/internal/nospace"
 )
 
 // problem gives an error its code.
@@ -46,7 +47,7 @@ func (s *Server) problem(ctx context.Context, err error) *rest.Problem {
 	default:
 		s.Logger.Error("answering a request", "error", err)
 	}
-	return rest.Problemf(code, "%v", err)
+	return rest.Problemf(code, "%v", nospace.Explain(err))
 }
 
 // statusCallerGone is seen only in logs and metrics, where nginx made it customary.

@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins"
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/cli/console"
+	"github.com/reins/reins/internal/nospace"
 )
 
 // The exit codes, on which scripts depend.
@@ -74,7 +75,7 @@ func (a *app) report(ctx context.Context, err error) int {
 		err = context.Cause(ctx)
 	}
 	if err.Error() != "" {
-		a.Err.Line(console.Red("reins: "), console.Plain(err.Error()))
+		a.Err.Line(console.Red("reins: "), console.Plain(nospace.Explain(err).Error()))
 	}
 	return exitCode(err)
 }

@@ -73,13 +73,15 @@ func (l *ledger) add(read func(session string) ([]string, error), session string
 
 // once returns an error unless a reader was shown each event of a session in turn.
 func once(shown []string) error {
-	last := map[string]int64{}
+	last, parents := map[string]int64{}, map[string]bool{}
 	for _, line := range shown {
 		var e event.Event
 		if err := e.UnmarshalJSON([]byte(line)); err != nil {
 			return err
 		}
-		if before, ok := last[e.Session]; ok && e.Seq != before+1 {
+		// A reader of a subagent's events is spared the parent's copies of its requests.
+		parents[e.Parent.Session] = true
+		if before, ok := last[e.Session]; ok && (e.Seq <= before || e.Seq > before+1 && !parents[e.Session]) {
 			return fmt.Errorf("the reader got event %d after %d", e.Seq, before)
 		}
 		last[e.Session] = e.Seq

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +24,10 @@ func killReins(tr *trial) {
 	tr.approach()
 	t.kill()
 	tr.await(t, over)
+	// What the dead leave in this folder is removed only once it is old.
+	for _, name := range entriesUnder(tr.runDir()) {
+		must(tr.t, os.Chtimes(filepath.Join(tr.runDir(), name), time.Time{}, time.Now().Add(-time.Hour)))
+	}
 	if tr.rng.IntN(2) == 0 { // or else the next process races the guards
 		tr.AwaitNoProcesses()
 	}
@@ -42,7 +48,7 @@ func (tr *trial) signalHarness(signal syscall.Signal) (pid int) {
 }
 
 func (tr *trial) awaitGone(pid int) {
-	testbed.Await(tr.t, "the harness to be gone", func() bool { return pid == 0 || syscall.Kill(pid, 0) != nil })
+	testbed.Await(tr.t, "the harness to be gone", func() bool { return !slices.Contains(tr.running(tr.agent), pid) })
 }
 
 func killHarness(tr *trial) {
@@ -91,18 +97,13 @@ func freezeHarness(tr *trial) {
 	tr.awaitGone(pid)
 }
 
+// cutPipe has the harness stop in the middle of a line: by its exit, or by closing its end and staying.
 func cutPipe(tr *trial) {
 	tr.endings = []string{"crashed"}
-	t, verb := tr.arrange(), pick(tr.rng, "crash", "cut")
+	verb := pick(tr.rng, "crash", "cut")
+	tr.childless = verb == "cut"
+	t := tr.arrange()
 	t.prompt = fmt.Sprint(verb, " ", pick(tr.rng, 0, 1, tr.rng.IntN(5000)))
-	if verb == "cut" && !tr.served {
-		// The harness's child has the pipe too, so all that shows is silence.
-		tr.endings = append(tr.endings, "timeout")
-		tr.configure("limits.silence = '200ms'")
-		defer tr.configure("")
-	} else if verb == "cut" {
-		tr.endings, t.timeout = append(tr.endings, "timeout"), 0.5
-	}
 	tr.begin(t)
 	tr.finish()
 }
@@ -221,12 +222,13 @@ func lockDatabase(tr *trial) {
 	tx, err := db.Begin()
 	must(tr.t, err)
 	unlock := func() { _ = tx.Rollback() }
+	defer unlock()
 	if tr.round%20 == 19 { // seldom, as Reins waits for half a minute
 		tr.outlast(unlock, "locked by another program", "close that")
 		return
 	}
 	tr.endings = []string{"completed"}
-	defer time.AfterFunc(tr.upTo(300*time.Millisecond), unlock).Stop()
+	defer time.AfterFunc(tr.upTo(time.Second), unlock).Stop()
 	tr.finish()
 	must(tr.t, tr.struck.complaint)
 }

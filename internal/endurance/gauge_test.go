@@ -5,6 +5,7 @@ package endurance
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/reins/reins/internal/cli"
 )
@@ -63,6 +65,12 @@ func readSelf() (r reading) {
 	pages, _ := os.ReadFile("/proc/self/statm")
 	_, _ = fmt.Sscan(string(pages), &size, &resident, &shared)
 	r.Heap, r.Resident = int(memory.HeapAlloc), (resident-shared)*os.Getpagesize()
+
+	if folder := os.Getenv("REINS_TEST_PROFILES"); folder != "" {
+		if file, err := os.Create(filepath.Join(folder, time.Now().Format("heap-150405.pprof"))); err == nil {
+			_ = errors.Join(pprof.WriteHeapProfile(file), file.Close()) // it is only an aid
+		}
+	}
 
 	var stacks strings.Builder
 	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1)

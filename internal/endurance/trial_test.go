@@ -59,6 +59,8 @@ type trial struct {
 	point  point
 	// disk, if a kind sets it, holds the home.
 	disk *testbed.Disk
+	// childless, if a kind sets it, leaves the harness alone on its pipes.
+	childless bool
 	// endings are those that the struck run may have.
 	endings []string
 
@@ -79,9 +81,8 @@ func (tr *trial) String() string {
 		if about += fmt.Sprintf("\n%q", t.prompt); t.past(over) {
 			about += fmt.Sprint(": ", t.complaint)
 		}
-		shown, _, _ := t.seen()
-		for _, line := range shown[max(0, len(shown)-4):] {
-			about += fmt.Sprintf("\n\t%.600s", line)
+		if shown, _, _ := t.seen(); len(shown) > 0 {
+			about += fmt.Sprintf("\n\tlast shown: %.600s", shown[len(shown)-1])
 		}
 	}
 	return about
@@ -115,10 +116,12 @@ func (tr *trial) arrange() *turn {
 	return tr.struck
 }
 
+func (tr *trial) runDir() string { return filepath.Join(tr.ReinsHome, "run") }
+
 func (tr *trial) traceFile() string { return filepath.Join(tr.Home, "trace") }
 
 func (tr *trial) configure(more string) {
-	configure(tr.t, tr.Bed, more, "-daemon", "-trace", tr.traceFile())
+	configure(tr.t, tr.Bed, more, fmt.Sprint("-daemon=", !tr.childless), "-trace", tr.traceFile())
 }
 
 // followTrace makes loadagent's steps marks of the current turn.
@@ -226,9 +229,11 @@ const unstarted = "unstarted"
 // returns how the struck run ended.
 func (tr *trial) check() string {
 	t := tr.t
-	_, _, shownEnding := tr.struck.seen()
-	if shownEnding != nil && tr.rng.IntN(2) == 0 || tr.struck.past("run.started") && tr.rng.IntN(2) == 0 {
-		tr.audit() // a reader must find it in order too, not only a writer
+	if tr.rng.IntN(2) == 0 && tr.struck.past("run.started") && !tr.struck.past(ended) {
+		testbed.Await(t, "reading alone to close the run", func() bool {
+			_, err := audit(tr.host.log, session, nil)
+			return err == nil
+		})
 	}
 	tr.complete()
 	l := tr.audit()
@@ -300,8 +305,9 @@ func (tr *trial) database() *sql.DB {
 
 func (tr *trial) checkFiles() {
 	t := tr.t
-	for _, dir := range []string{tr.tmp, filepath.Join(tr.ReinsHome, "run")} {
-		if left := entriesUnder(dir); len(left) > 0 {
+	for _, dir := range []string{tr.tmp, tr.runDir()} {
+		// The lock of the schedules' clock is one file for good.
+		if left := slices.DeleteFunc(entriesUnder(dir), func(name string) bool { return name == "clock.lock" }); len(left) > 0 {
 			t.Errorf("left in %s: %v", dir, left)
 		}
 	}

@@ -2,13 +2,17 @@ package runner
 
 import (
 	"context"
+	"strings"
 
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/internal/normalize"
 	"github.com/reins/reins/internal/store"
 )
 
-// Bury ends a run that a dead owner left open.
+// GaveUp begins the reason for stopping a run that its own process could not go on with.
+const GaveUp = "Reins could not go on: "
+
+// Bury ends a run that an earlier owner left open.
 func (r *Runner) Bury(ctx context.Context, e store.Entry) error {
 	out, err := normalize.Resume(r.Log, e.Run, r.Store.Events(ctx, r.Session, store.Range{After: e.FirstSeq - 1, Run: e.Run}))
 	if err != nil {
@@ -25,6 +29,9 @@ func (r *Runner) Bury(ctx context.Context, e store.Entry) error {
 		if err := r.recoverAnswers(ctx, e, out); err != nil {
 			return err
 		}
+	}
+	if strings.HasPrefix(e.StopReason, GaveUp) {
+		message = e.StopReason
 	}
 	out.End(event.RunFailed{Code: event.CodeInterrupted, Message: message})
 	return nil

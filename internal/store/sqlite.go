@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // the database/sql driver
 )
 
 // maxStatements is well over the fixed queries, and bounds those that are put together.
@@ -23,6 +22,8 @@ const maxStatements = 256
 // sqlite keeps its queries prepared, as parsing one takes longer than running it.
 type sqlite struct {
 	*sql.DB
+	path       string
+	lockout    lockout
 	statements sync.Map // by their text
 	count      atomic.Int32
 	writer     sqliteWriter
@@ -39,9 +40,10 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	source := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(4000)",
+		Scheme: "file",
+		Path:   "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(4000)",
+			busyTime.Milliseconds()),
 	}
 	pool, err := sql.Open("sqlite", source.String())
 	if err != nil {
@@ -50,7 +52,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	const connections = 5 // of which the writer keeps one
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
-	db := &sqlite{DB: pool}
+	db := &sqlite{DB: pool, path: path}
 	if err := db.migrate(ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
@@ -65,7 +67,11 @@ func (db *sqlite) migrate(ctx context.Context, path string) error {
 		}
 		return migration("sqlite", applied)
 	}
-	if applied, err := FileVersion(ctx, db.DB, path, latestVersion()); err != nil || applied == latestVersion() {
+	var applied int
+	if err := db.patiently(ctx, func() (err error) {
+		applied, err = FileVersion(ctx, db.DB, path, latestVersion())
+		return err
+	}); err != nil || applied == latestVersion() {
 		return err
 	}
 
@@ -86,17 +92,22 @@ func (db *sqlite) migrate(ctx context.Context, path string) error {
 }
 
 func (db *sqlite) exec(ctx context.Context, query string, args ...any) error {
-	_, err := db.ExecContext(ctx, query, args...)
-	return err
+	return db.patiently(ctx, func() error {
+		_, err := db.ExecContext(ctx, query, args...)
+		return err
+	})
 }
 
 func (db *sqlite) query(ctx context.Context, s statement, fields []any, more func() bool) error {
-	// Queries are short, and watching for a cancel costs each two goroutines.
-	rows, err := db.rows(context.WithoutCancel(ctx), s)
-	if err != nil {
+	var rows *sql.Rows
+	if err := db.patiently(ctx, func() (err error) {
+		// Queries are short, and watching for a cancel costs each two goroutines.
+		rows, err = db.rows(context.WithoutCancel(ctx), s)
+		return err
+	}); err != nil {
 		return err
 	}
-	return scanRows(rows, fields, more)
+	return db.explain(scanRows(rows, fields, more))
 }
 
 func (db *sqlite) rows(ctx context.Context, s statement) (*sql.Rows, error) {

@@ -24,8 +24,11 @@ type sqliteWriter struct {
 	checkpointing sync.Mutex
 }
 
-func (db *sqlite) write(ctx context.Context, fill func(*batch)) (err error) {
-	ctx = context.WithoutCancel(ctx)
+func (db *sqlite) write(ctx context.Context, fill func(*batch)) error {
+	return db.patiently(ctx, func() error { return db.tryWrite(context.WithoutCancel(ctx), fill) })
+}
+
+func (db *sqlite) tryWrite(ctx context.Context, fill func(*batch)) (err error) {
 	w := &db.writer
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -38,6 +41,7 @@ func (db *sqlite) write(ctx context.Context, fill func(*batch)) (err error) {
 	if err := w.transact(ctx, fill); err != nil {
 		return err
 	}
+	db.lockout.end()
 	if w.commits++; w.commits%checkpointEvery == 0 && w.checkpointing.TryLock() {
 		go func() {
 			defer w.checkpointing.Unlock()
