@@ -29,10 +29,20 @@ const (
 type activity struct {
 	rt *reins.Runtime
 
-	mu     sync.Mutex
-	latest *census
+	mu      sync.Mutex
+	latest  *census
+	readers int
 	// expire is that of the latest, or of the one being taken. A nudge never waits for a list.
 	expire atomic.Pointer[context.CancelFunc]
+}
+
+// count notes a reader that comes or goes. The last takes the census with it.
+func (a *activity) count(change int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.readers += change; a.readers == 0 {
+		a.latest = nil
+	}
 }
 
 // A census is the sessions that have changed from one time until it is taken.
@@ -115,6 +125,8 @@ func (a *activity) list(ctx context.Context, from time.Time) (map[string]reins.S
 
 func (a *activity) follow(ctx context.Context) iter.Seq2[rest.Activity, error] {
 	return func(yield func(rest.Activity, error) bool) {
+		a.count(1)
+		defer a.count(-1)
 		a.nudge()
 		for seen, since := (*census)(nil), time.Now(); ; {
 			now, err := a.take(ctx, since)

@@ -21,7 +21,7 @@ import (
 const (
 	// databaseRoom is for the connections that two pools have yet to open.
 	databaseRoom = 16
-	heapRoom     = 1 << 20
+	heapRoom     = 512 << 10
 	// residentRoom is mostly for SQLite's caches, of 2 MiB for each connection.
 	residentRoom = 32 << 20
 )
