@@ -73,15 +73,14 @@ func (l *ledger) add(read func(session string) ([]string, error), session string
 
 // once returns an error unless a reader was shown each event of a session in turn.
 func once(shown []string) error {
-	last, parents := map[string]int64{}, map[string]bool{}
+	last := map[string]int64{}
 	for _, line := range shown {
 		var e event.Event
 		if err := e.UnmarshalJSON([]byte(line)); err != nil {
 			return err
 		}
-		// A reader of a subagent's events is spared the parent's copies of its requests.
-		parents[e.Parent.Session] = true
-		if before, ok := last[e.Session]; ok && (e.Seq <= before || e.Seq > before+1 && !parents[e.Session]) {
+		// A subagent's requests are shown only as its parent's copies.
+		if before, ok := last[e.Session]; ok && (e.Seq <= before || e.Seq > before+1 && e.Parent.Session == "") {
 			return fmt.Errorf("the reader got event %d after %d", e.Seq, before)
 		}
 		last[e.Session] = e.Seq
