@@ -42,7 +42,7 @@ linters:
             - "!$test"
             - "$all"
             - "!${config-path}/internal/{testbed,bench}/**"
-            - "!${config-path}/{cmd/**,internal/cli/*.go}"
+            - "!${config-path}/{cmd/**,examples/**,internal/{cli,extras}/*.go}"
             - "!${config-path}/harness/**"
           deny:
             - {pkg: github.com/reins/reins/harness, desc: only the command may use it}
@@ -53,7 +53,7 @@ linters:
             - "!$test"
             - "$all"
             - "!${config-path}/internal/{testbed,bench}/**"
-            - "!${config-path}/{cmd/**,internal/cli/*.go}"
+            - "!${config-path}/{cmd/**,examples/**,internal/{cli,extras}/*.go}"
             - "!${config-path}/{web/*.go,internal/{api,acpagent,delegate,chat,cli/parse,cli/render}/*.go,internal/chat/**}"
           deny:
             - {pkg: github.com/reins/reins/internal/acpagent, desc: only the command and the faces may use it}
@@ -70,7 +70,7 @@ linters:
             - "!$test"
             - "$all"
             - "!${config-path}/internal/{testbed,bench}/**"
-            - "!${config-path}/{cmd/**,internal/cli/*.go}"
+            - "!${config-path}/{cmd/**,examples/**,internal/{cli,extras}/*.go}"
             - "!${config-path}/{web/*.go,internal/{api,acpagent,delegate,chat,cli/parse,cli/render}/*.go,internal/chat/**}"
             - "!${config-path}/{drivertest,internal/{cluster,compare,flow,place,probe,probe/live,rehearsal,schedule,upkeep}}/*.go"
           deny:
@@ -99,7 +99,7 @@ linters:
             - "!$test"
             - "${config-path}/internal/**"
             - "!${config-path}/internal/{testbed,bench}/**"
-            - "!${config-path}/{cmd/**,internal/cli/*.go}"
+            - "!${config-path}/{cmd/**,examples/**,internal/{cli,extras}/*.go}"
             - "!${config-path}/{web/*.go,internal/{api,acpagent,delegate,chat,cli/parse,cli/render}/*.go,internal/chat/**}"
             - "!${config-path}/{drivertest,internal/{cluster,compare,flow,place,probe,probe/live,rehearsal,schedule,upkeep}}/*.go"
             - "!${config-path}/internal/{backstage,durable,flow/journal,importer,runner}/*.go"

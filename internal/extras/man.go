@@ -69,7 +69,8 @@ func ownFlags(cmd *cobra.Command) (flags []flag) {
 // prose fills each paragraph of a help text, but for one with indented lines.
 func prose(text string) string {
 	var parts []string
-	for paragraph := range strings.SplitSeq(strings.TrimSpace(strings.ReplaceAll(text, "\t", "  ")), "\n\n") {
+	text = strings.NewReplacer("\t", "  ", "#### ", "").Replace(text) // as in the help that cobra writes
+	for paragraph := range strings.SplitSeq(strings.TrimSpace(text), "\n\n") {
 		if strings.Contains("\n"+paragraph, "\n ") {
 			parts = append(parts, ".EX\n"+escape(paragraph)+"\n.EE")
 		} else {
