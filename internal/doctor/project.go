@@ -81,7 +81,7 @@ func (e *exam) checkExperts(top string, skills []string) expert.Set {
 		expert.Known{Harnesses: e.harnesses.Names(), Skills: func() []string { return skills }})
 	c.count(len(set.Experts) + len(set.Teams))
 	for _, p := range set.Problems {
-		c.fault(p.Skipped, p.String(), "experts")
+		c.fault(p.Skipped, p.String(), "experts check")
 	}
 	return set
 }
