@@ -76,16 +76,17 @@ type trial struct {
 }
 
 func (tr *trial) String() string {
-	about := fmt.Sprintf("at %s, with a server: %v", tr.point.name, tr.served)
+	var about strings.Builder
+	fmt.Fprintf(&about, "at %s, with a server: %v", tr.point.name, tr.served)
 	for _, t := range tr.turns {
-		if about += fmt.Sprintf("\n%q", t.prompt); t.past(over) {
-			about += fmt.Sprint(": ", t.complaint)
+		if fmt.Fprintf(&about, "\n%q", t.prompt); t.past(over) {
+			fmt.Fprint(&about, ": ", t.complaint)
 		}
 		if shown, _, _ := t.seen(); len(shown) > 0 {
-			about += fmt.Sprintf("\n\tlast shown: %.600s", shown[len(shown)-1])
+			fmt.Fprintf(&about, "\n\tlast shown: %.600s", shown[len(shown)-1])
 		}
 	}
-	return about
+	return about.String()
 }
 
 // arrange makes the home and the host, and often a first turn. It returns the turn to strike.
