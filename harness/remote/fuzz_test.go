@@ -31,6 +31,7 @@ func (r replay) server() *server {
 
 func FuzzFramesDoNotDependOnReads(f *testing.F) {
 	f.Add(": heartbeat\n\nid: 1\nevent: notice\ndata: {\"a\":\"b: c\"}\n\ndata: cut")
+	f.Add("data: 1\r\n\rdata: 2\r\n\r\n")
 	f.Add("data: 1\r\n\r\nevent: problem\r\ndata: {\"code\":\"not_found\"}\r\n\r\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		frames := func(r io.Reader) (all []byte) {

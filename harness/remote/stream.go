@@ -35,6 +35,8 @@ func (s *server) stream(ctx context.Context, method, path string) iter.Seq2[[]by
 		defer reply.Close()
 		lines := bufio.NewScanner(reply)
 		lines.Buffer(nil, wire.MaxLine)
+		// A line that is cut short is none: a lone CR would pass for the end of a frame.
+		lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) })
 		var name string
 		var data []byte
 		for more := true; more; {
