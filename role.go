@@ -201,11 +201,8 @@ func (rt *Runtime) equip(ctx context.Context, o *runner.Order, r role) error {
 	}
 	servers := map[string]config.MCP{}
 	for name, server := range r.MCP {
-		if servers[name], err = expert.Define(name, server); err != nil {
+		if servers[name], err = expert.Seal(name, server, rt.commons.Key); err != nil {
 			return r.refuse(err)
-		}
-		if servers[name], err = mount.Seal(servers[name], rt.commons.Key); err != nil {
-			return err
 		}
 	}
 	maps.Copy(servers, o.MCP)

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -90,11 +91,11 @@ headers = { Authorization = 'Bearer ${P}header' }
 	return s
 }
 
-// clean fails the test if the text has a secret, as it is or in base64.
+// clean fails the test if the text has a secret, as it is, in hex or in base64.
 func (s *spy) clean(where, text string) {
 	s.t.Helper()
 	for _, mark := range s.marks {
-		forms := []string{mark}
+		forms := []string{mark, hex.EncodeToString([]byte(mark))}
 		for shift := range 3 {
 			forms = append(forms, base64.StdEncoding.EncodeToString([]byte(mark[shift:][:(len(mark)-shift)/3*3])))
 		}
@@ -170,10 +171,10 @@ func (s *spy) useEverything() {
 	s.try(0, "sessions", "export", session, "--format", "json")
 	s.try(0, "experts", "--format", "json")
 	s.try(1, "flow", "run", "all", "--allow", "shell")
-	for _, args := range [][]string{{"mcp", "list"}, {"harnesses", "load", "broken", "box"}} {
+	for masked, args := range map[string][]string{"[hidden]": {"mcp", "list"}, "${SERVICE_KEY}": {"harnesses", "load", "broken", "box"}} {
 		o := s.start(args...).wait()
 		s.clean(fmt.Sprint("the output of ", args), o.stdout+o.stderr)
-		mentions(s.t, o.stdout+o.stderr, "${")
+		mentions(s.t, o.stdout+o.stderr, masked)
 	}
 
 	api := serving(s.start("serve", "--listen", "127.0.0.1:0", "--log-level", "debug"))
@@ -219,10 +220,13 @@ func TestSafetySecretsOfRealHarnessesAreWrittenNowhere(t *testing.T) {
 			if evidence, _ := filepath.Glob(filepath.Join(s.ReinsHome, "evidence", "*")); evidence == nil {
 				t.Error("the probe left no evidence")
 			}
+			s.searchFiles()
+
 			s.configure(strings.ReplaceAll(s.ReadFile(filepath.Join(s.ReinsHome, "config.toml")), s.model.URL, s.refuser))
 			o := s.start("run", "--harness", name, "--format", "json", "hi").wait()
 			s.clean("a refusal of the key", o.stdout+o.stderr)
 			mentions(t, o.stderr, "${MODEL_ACCESS}")
+			s.Home = s.Mkdir("empty") // the harness keeps the refusal in its own history
 			s.searchFiles()
 		})
 	}

@@ -36,7 +36,7 @@ func TestSafetySharedDatabaseHoldsNoSecretAndItsPasswordIsWrittenNowhere(t *test
 
 	s.Setenv("REINS_DATABASE=" + strings.Replace(url, pgtest.Password, planted+"wrong", 1))
 	mentions(t, s.try(1, "sessions").stderr, "password")
-	s.Setenv("REINS_DATABASE=" + url + "&sslmode=wrong")
+	s.Setenv("REINS_DATABASE=" + strings.Replace(url, "port=5432", "port=wrong", 1))
 	s.try(2, "sessions")
 	s.searchFiles()
 }

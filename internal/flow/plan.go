@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/reins/reins"
+	"github.com/reins/reins/internal/backstage"
 	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/flow/spec"
 	"github.com/reins/reins/internal/label"
+	"github.com/reins/reins/internal/secret"
 )
 
 // A plan is all that a flow keeps from its start. It is the memo of its session.
@@ -64,6 +66,9 @@ func (e *Engine) prepare(ctx context.Context, opts Options) (plan, *spec.Flow, e
 	inputs, err := f.Bind(opts.Inputs)
 	if err != nil {
 		return plan{}, nil, invalidError{err}
+	}
+	if set, err = set.Sealed(secret.KeyIn(backstage.UpkeepOf(e.rt).DataDir)); err != nil {
+		return plan{}, nil, err
 	}
 	p := plan{Name: f.Name, Description: f.Description, By: opts.By, Files: f.Pin(), Experts: set.Experts, Teams: set.Teams}
 	if p.Inputs, err = json.Marshal(inputs); err != nil {

@@ -17,7 +17,7 @@ var errSealed = errors.New("its secrets were sealed by another home; write them 
 // environment stays as it is, so that any home can use it.
 func Seal(def config.MCP, key secret.Key) (_ config.MCP, err error) {
 	def = mapSecrets(def, func(value string) string {
-		if value == "" || strings.Contains(value, "${") && !strings.Contains(value, ":-") {
+		if value == "" || secret.Sealed(value) || strings.Contains(value, "${") && !strings.Contains(value, ":-") {
 			return value
 		}
 		sealed, failure := key.Seal(value)
