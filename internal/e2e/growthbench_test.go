@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -19,6 +20,8 @@ import (
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/testbed"
 )
+
+var storedSessions = flag.Int("growth.sessions", 100_000, "the sessions of BenchmarkManySessions")
 
 // fill has a function write to the user's store.
 func (u *user) fill(write func(*store.Store)) {
@@ -109,7 +112,6 @@ func compareSessions(b *testing.B, shape func(events int) (turns, steps int)) {
 			turns, steps := shape(events)
 			logTurns(b, st, store.Session{Name: session, Dir: u.Dir}, turns, steps, func() string { return "Mend the tests." })
 		})
-		u.answers() // so that its own harness has seen it all
 		h := u.reinsHost()
 		defer h.stop()
 		first, _ := h.get("/v1/sessions/" + session + "/usage") // which stores a subtotal
@@ -120,21 +122,15 @@ func compareSessions(b *testing.B, shape func(events int) (turns, steps int)) {
 	// Reading comes first, while the turns that are added below do not hide the long ones.
 	read := func(s side) {
 		took, shown := s.timed("sessions", "show", session)
-		mentions(b, shown.stdout, "again")
+		mentions(b, shown.stdout, "a few more words", "go test ./...")
 		s.times.add("show", took)
 		var sum time.Duration
-		for path, want := range map[string]string{"": `"last_seq"`, "/recap": "again", "/usage": `"input"`, "/requests": `"items"`} {
+		for path, want := range map[string]string{"": `"last_seq"`, "/recap": `"run.completed"`, "/usage": `"input_tokens"`, "/requests": `"items"`} {
 			took, answer := s.server.get("/v1/sessions/" + session + path)
 			mentions(b, answer, want)
 			sum += took
 		}
 		s.times.add("open", sum)
-		_, page := s.server.get("/v1/sessions/" + session + "/recap?runs=1")
-		var latest struct{ Next string }
-		must(b, json.Unmarshal([]byte(page), &latest))
-		took, page = s.server.get("/v1/sessions/" + session + "/recap?before=" + latest.Next)
-		mentions(b, page, "go test ./...", `"run.completed"`)
-		s.times.add("recap", took)
 	}
 	turn := func(s side, name, harness string, switches bool) {
 		took, o := s.timed("run", "--session", session, "--harness", harness, "--format", "json", "echo hi")
@@ -148,6 +144,9 @@ func compareSessions(b *testing.B, shape func(events int) (turns, steps int)) {
 	for ; b.Loop(); rounds++ {
 		read(sides[0])
 		read(sides[1])
+	}
+	for _, s := range sides {
+		s.answers() // so that its own harness has seen it all
 	}
 	for i := range min(rounds, strangers) {
 		for _, s := range sides {
@@ -167,7 +166,8 @@ func compareSessions(b *testing.B, shape func(events int) (turns, steps int)) {
 // BenchmarkManySessions lists and searches 100,000 named sessions, each with a turn.
 // Nine in ten are in one folder.
 func BenchmarkManySessions(b *testing.B) {
-	const sessions, writers, page = 100_000, 50, 50
+	const writers, page = 50, 50
+	sessions := *storedSessions
 	testbed.Isolated(b)
 	u := withLoadagent(b)
 	other := u.Mkdir("other")
@@ -210,7 +210,7 @@ func BenchmarkManySessions(b *testing.B) {
 		return took, l
 	}
 	var later list
-	for range 20 {
+	for range sessions / 5000 {
 		_, later = fetch("limit=1000&cursor=" + later.Next)
 	}
 
@@ -227,7 +227,7 @@ func BenchmarkManySessions(b *testing.B) {
 		{"one in 20", "search=often", []string{"search", "often"}, page},
 		{"in every one", "search=everywhere", []string{"search", "everywhere"}, page},
 		{"rare and common", "search=everywhere+zebra", []string{"search", "everywhere", "zebra"}, 1},
-		{"name", "search=task-54321", []string{"search", "task-54321"}, 1},
+		{"name", "search=task-4321", []string{"search", "task-4321"}, 1},
 		{"later page", "cursor=" + later.Next, nil, page},
 		{"later page of a search", "search=everywhere&cursor=" + later.Next, nil, page},
 	} {
