@@ -53,6 +53,17 @@ func TestSessionsCommands(t *testing.T) {
 	equal(t, names(), "trees")
 }
 
+func TestShowLeavesOutEarlierTurns(t *testing.T) {
+	u := newUser(t)
+	u.do("run", "-s", "a", "echo apples")
+	u.do("run", "-s", "a", "echo pears")
+	u.reins("sessions", "show", "a", "--limit", "1").exits(0, "--limit 0")
+	latest := u.do("sessions", "show", "a", "--limit", "1")
+	holds(t, latest, "\npears\n")
+	lacks(t, latest, "apples")
+	equal(t, u.do("sessions", "show", "a"), u.do("sessions", "show", "a", "--limit", "0"))
+}
+
 func TestContinuePassesOverAnUnusedSession(t *testing.T) {
 	u := newUser(t)
 	u.do("run", "-s", "used", "echo 1")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -136,5 +137,21 @@ func TestAnyConversationFitsItsBudget(t *testing.T) {
 				t.Errorf("seed %d: roles do not alternate", seed)
 			}
 		}
+	}
+}
+
+func TestWhatIsReadOfHugeTurnsIsBounded(t *testing.T) {
+	read := 0
+	h, err := Build(1_000_000, func(_, most int) (iter.Seq2[event.Event, error], bool, error) {
+		return func(yield func(event.Event, error) bool) {
+			for _, data := range exchange("Go on", "Done.", slices.Repeat([]event.Data{event.Progress{}}, most)...) {
+				if read++; !yield(event.Event{Data: data}, nil) {
+					return
+				}
+			}
+		}, false, nil
+	}, 0)
+	if err != nil || read > 2*digestedEvents || h.Omitted != h.Turns || !strings.Contains(h.Block(), "steps of this turn are left out") {
+		t.Errorf("read %d events, with the error %v, for:\n%s", read, err, h.Block())
 	}
 }
