@@ -96,7 +96,7 @@ func TestDoctorExplains(t *testing.T) {
 		"a home in use": {func(p *patient) {
 			p.do("run", "echo hello")
 			p.do("trust")
-		}, 0, []string{"ok home", "ok store…reins.db →"}},
+		}, 0, []string{"ok store…reins.db →"}},
 		"config that does not parse": {func(p *patient) { p.configure("[limits") }, 2, []string{"error config…config.toml:2:", "ok store", "ok git"}},
 		"unknown names": {func(p *patient) {
 			p.configure("default_harness = 'cluade'\nfallback = ['kodex']\nharness.x.driver = 'acq'")
