@@ -112,11 +112,14 @@ func compareSessions(b *testing.B, shape func(events int) (turns, steps int)) {
 			turns, steps := shape(events)
 			logTurns(b, st, store.Session{Name: session, Dir: u.Dir}, turns, steps, func() string { return "Mend the tests." })
 		})
-		h := u.reinsHost()
+		sides = append(sides, side{user: u, times: tally{}})
+	}
+	for i, s := range sides {
+		h := s.reinsHost()
 		defer h.stop()
 		first, _ := h.get("/v1/sessions/" + session + "/usage") // which stores a subtotal
-		b.Logf("%d events: the first sum of usage took %v", events, first)
-		sides = append(sides, side{u, h, tally{}})
+		s.times.add("first-usage", first)
+		sides[i].server = h
 	}
 
 	// Reading comes first, while the turns that are added below do not hide the long ones.
