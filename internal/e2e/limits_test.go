@@ -171,7 +171,7 @@ func TestLimitOfFiles(t *testing.T) {
 	}{
 		{"config.toml", "", []string{"sessions"}, ""},
 		{"skills/marked/SKILL.md", "---\nname: marked\ndescription: A skill.\n---\n", []string{"skills", "check"}, "/v1/skills"},
-		{"experts/marked.md", "---\ndescription: An expert.\n---\n", []string{"experts"}, "/v1/experts"},
+		{"experts/marked.md", "---\ndescription: An expert.\n---\n", []string{"experts", "check"}, "/v1/experts"},
 		{"flows/marked.yaml", "steps: {one: {command: ['true']}}\n", []string{"flow", "check", "marked"}, "/v1/flows"},
 	} {
 		t.Run(c.args[0], func(t *testing.T) {
