@@ -15,6 +15,7 @@ import (
 	"github.com/reins/reins/event"
 	"github.com/reins/reins/harness/internal/vet"
 	"github.com/reins/reins/internal/seal"
+	"github.com/reins/reins/internal/shape"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -55,10 +56,7 @@ func (c *conn) Instruct(text string) { c.instructions = text }
 // Shape implements [driver.Shaper]. The answer is a tool's input, which has to
 // be an object.
 func (c *conn) Shape(schema json.RawMessage) bool {
-	var root struct {
-		Type string `json:"type"`
-	}
-	if wire.Unmarshal(schema, &root) != nil || root.Type != "object" {
+	if !shape.IsObject(schema) {
 		return false
 	}
 	c.schema = schema

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/event"
+	"github.com/reins/reins/internal/shape"
 	"github.com/reins/reins/internal/wire"
 )
 
@@ -59,10 +60,7 @@ func (c *conn) InstructionFiles() []string {
 // Shape implements [driver.Shaper]. The answer is a tool's input, which has to
 // be an object.
 func (c *conn) Shape(schema json.RawMessage) bool {
-	var root struct {
-		Type string `json:"type"`
-	}
-	if wire.Unmarshal(schema, &root) != nil || root.Type != "object" {
+	if !shape.IsObject(schema) {
 		return false
 	}
 	c.schema = wire.Raw(schema)

@@ -84,37 +84,7 @@ func (a *app) serve(ctx context.Context, s service) error {
 	a.logger = opts.Logger
 	stopped := make(chan error, 1)
 	go func() {
-		stopped <- a.open(ctx, func(rt *reins.Runtime) (err error) {
-			opts.Runtime = rt
-			if opts.Gate, err = door.gate(rt); err != nil {
-				return err
-			}
-			if opts.Arena, err = openArena(rt); err != nil {
-				return err
-			}
-			ctx, leave, err := s.join(ctx, &opts, door.direct)
-			if err != nil {
-				return err
-			}
-			defer leave(&err)
-			stopWork, err := a.takeWork(ctx, rt, opts.Node)
-			if err != nil {
-				return err
-			}
-			defer stopWork()
-			server := api.New(opts)
-			stopClock, err := a.keepTime(ctx, rt, server.Resumed())
-			if err != nil {
-				return err
-			}
-			defer stopClock()
-			if err := s.announce(ctx, opts.Gate, door.ready); err != nil {
-				return err
-			}
-			opts.Logger.Info("listening", "url", door.ready.URL, "version", opts.Version)
-			defer opts.Logger.Info("stopping")
-			return server.Serve(ctx, door)
-		})
+		stopped <- a.open(ctx, func(rt *reins.Runtime) error { return a.serveOn(ctx, rt, s, door, opts) })
 	}()
 	select {
 	case err := <-stopped:
@@ -122,6 +92,39 @@ func (a *app) serve(ctx context.Context, s service) error {
 	case <-a.insisted: // the guards end the harnesses, and the next reader closes their runs
 		return context.Cause(ctx)
 	}
+}
+
+// serveOn joins any cluster, takes up flows and schedules, and answers at the door.
+func (a *app) serveOn(ctx context.Context, rt *reins.Runtime, s service, door *entrance, opts api.Options) (err error) {
+	opts.Runtime = rt
+	if opts.Gate, err = door.gate(rt); err != nil {
+		return err
+	}
+	if opts.Arena, err = openArena(rt); err != nil {
+		return err
+	}
+	ctx, leave, err := s.join(ctx, &opts, door.direct)
+	if err != nil {
+		return err
+	}
+	defer leave(&err)
+	stopWork, err := a.takeWork(ctx, rt, opts.Node)
+	if err != nil {
+		return err
+	}
+	defer stopWork()
+	server := api.New(opts)
+	stopClock, err := a.keepTime(ctx, rt, server.Resumed())
+	if err != nil {
+		return err
+	}
+	defer stopClock()
+	if err := s.announce(ctx, opts.Gate, door.ready); err != nil {
+		return err
+	}
+	opts.Logger.Info("listening", "url", door.ready.URL, "version", opts.Version)
+	defer opts.Logger.Info("stopping")
+	return server.Serve(ctx, door)
 }
 
 // serverOptions returns all but the runtime and the gate.

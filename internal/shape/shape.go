@@ -65,3 +65,11 @@ func candidates(answer string) []string {
 	}
 	return found
 }
+
+// IsObject reports whether a schema is that of an object, as a tool's input must be.
+func IsObject(schema []byte) bool {
+	var root struct {
+		Type string `json:"type"`
+	}
+	return json.Unmarshal(schema, &root) == nil && root.Type == "object"
+}
