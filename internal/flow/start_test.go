@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -94,12 +95,12 @@ func TestAProjectsFlowSaysThatItHidesTheUsers(t *testing.T) {
 	must(t, os.WriteFile(own, []byte("steps: {a: {prompt: say mine}}"), 0o600))
 	f := r.start("steps: {a: {prompt: say a}}")
 	r.until(f, Completed)
-	var notices string
+	var notices strings.Builder
 	for e, err := range f.Session.Events(t.Context(), 0) {
 		must(t, err)
 		if n, ok := e.Data.(event.Notice); ok {
-			notices += n.Text
+			notices.WriteString(n.Text)
 		}
 	}
-	contains(t, notices, "hides yours. To run that, give its path: "+own)
+	contains(t, notices.String(), "hides yours. To run that, give its path: "+own)
 }
