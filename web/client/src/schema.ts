@@ -1420,15 +1420,12 @@ export interface components {
             message: string;
         };
         CheckResult: {
+            /** Format: int64 */
+            exit_code: number;
             /** @description The last 8 KiB of stdout and stderr. */
             output: string;
             /** Format: double */
             seconds: number;
-            /**
-             * Format: int64
-             * @description The command's exit status.
-             */
-            status: number;
             timed_out?: boolean;
         };
         Comparison: {
@@ -1579,7 +1576,7 @@ export interface components {
             deny?: string[];
             description?: string;
             effort?: string;
-            fallbacks?: string[];
+            fallback?: string[];
             harness?: string;
             instructions?: string;
             /** @description The names of its own MCP servers. */
@@ -1601,12 +1598,12 @@ export interface components {
             kind: "expert" | "team";
             /** Format: int64 */
             line?: number;
+            /** @description The cause and the fix. */
+            message: string;
             name?: string;
             path: string;
             /** @description Set if it cannot be used. Otherwise this is a warning. */
             skipped?: boolean;
-            /** @description The cause and the fix. */
-            text: string;
         };
         Experts: {
             experts: components["schemas"]["Expert"][];
@@ -1880,7 +1877,7 @@ export interface components {
             output?: unknown;
             reason?: string;
             run?: string;
-            status: components["schemas"]["FlowStatus"];
+            state: components["schemas"]["FlowState"];
             steps: components["schemas"]["FlowStep"][];
             text?: string;
             /** Format: date-time */
@@ -1916,7 +1913,7 @@ export interface components {
             type: "flow.started";
         };
         /** @enum {string} */
-        FlowStatus: "pending" | "queued" | "running" | "waiting" | "interrupted" | "completed" | "skipped" | "failed" | "cancelled";
+        FlowState: "pending" | "queued" | "running" | "waiting" | "interrupted" | "completed" | "skipped" | "failed" | "cancelled";
         FlowStep: {
             agent?: string;
             /** Format: int64 */
@@ -1947,7 +1944,7 @@ export interface components {
             session?: string;
             /** Format: date-time */
             started?: string;
-            status: components["schemas"]["FlowStatus"];
+            state: components["schemas"]["FlowState"];
             team?: string;
             text?: string;
             usage?: components["schemas"]["Usage"];
@@ -1967,7 +1964,7 @@ export interface components {
             node?: string;
             reason?: string;
             run?: string;
-            status: components["schemas"]["FlowStatus"];
+            state: components["schemas"]["FlowState"];
             /** Format: date-time */
             updated: string;
             usage?: components["schemas"]["Usage"];
@@ -2264,6 +2261,12 @@ export interface components {
             next?: string;
         };
         NewComparison: {
+            /** @description Folders that widen the workspace. */
+            add_dirs?: string[];
+            /** @description Rules of the form KIND or KIND:PATTERN. */
+            allow?: string[];
+            /** @description Run even where the harness cannot keep the permission or a deny rule. */
+            best_effort?: boolean;
             /** @description The check of the tasks that have none: a shell command, run as the user. */
             check?: string;
             /**
@@ -2271,28 +2274,65 @@ export interface components {
              * @description Seconds after which a check fails. The default is 600.
              */
             check_timeout?: number;
+            /** @description Rules like those of allow, over which they win. */
+            deny?: string[];
             /** @description A folder of a git repository. The default is the server's folder. */
             dir?: string;
+            /** @description In the harness's own words. */
+            effort?: string;
             /** @description Each is HARNESS or HARNESS:MODEL. */
             entrants: string[];
+            /** @description Keeps the server's config, and the project's trust and lasting approvals, from adding to these rights. */
+            exact?: components["schemas"]["Exact"];
+            /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
+            expert?: string;
+            /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
+            fallback?: string[];
+            harness?: string;
+            /** @description Added to the harness's own. */
+            instructions?: string;
+            /**
+             * Format: double
+             * @description Stop a run that has cost as much, with its subagents.
+             */
+            max_cost_usd?: number;
+            /**
+             * Format: int64
+             * @description Stop a run that has used as many, with its subagents.
+             */
+            max_tokens?: number;
+            mode?: components["schemas"]["Mode"];
+            /** @description In the harness's own words. */
+            model?: string;
+            /** @description Keep the harness's own tools for plans, questions, subagents and skills. */
+            native_tools?: boolean;
+            /** @description Leave out the user's harness settings, but not their login. */
+            no_user_config?: boolean;
             /**
              * Format: int64
              * @description How many attempts go on at once. The default is 4.
              */
             parallel?: number;
+            permission?: components["schemas"]["Permission"];
+            /** @description Also log each of the harness's messages as it came. */
+            raw?: boolean;
             /**
              * Format: int64
              * @description How often each entrant does each task. The default is 1.
              */
             repeat?: number;
-            /** @description For every run, but for the harness, the model and the fallbacks. Requests are denied; with no permission, edits in the worktree are allowed. */
-            settings?: components["schemas"]["Settings"];
             tasks: components["schemas"]["Task"][];
+            /** @description Like expert, for a team. */
+            team?: string;
             /**
              * Format: double
              * @description Seconds after which a run fails.
              */
             timeout?: number;
+            /** @description Let the project's hooks, plugins and MCP commands run. */
+            trust?: boolean;
+            /** @description With no harness left, wait for the first to cool down. */
+            wait_for_reset?: boolean;
         };
         NewFlowRun: {
             /** @description Folders that widen the workspace. */
@@ -2448,34 +2488,77 @@ export interface components {
             wait_for_reset?: boolean;
         };
         NewSchedule: {
+            /** @description Folders that widen the workspace. */
+            add_dirs?: string[];
+            /** @description Rules of the form KIND or KIND:PATTERN. */
+            allow?: string[];
             /** @description Instead of cron, one time: RFC 3339, YYYY-MM-DD HH:MM or HH:MM in the zone, or a delay such as +2h. */
             at?: string;
+            /** @description Run even where the harness cannot keep the permission or a deny rule. */
+            best_effort?: boolean;
             /** @description Five fields, or a word such as @daily. */
             cron?: string;
+            /** @description Rules like those of allow, over which they win. */
+            deny?: string[];
             /** @description The workspace. The default is the server's folder. */
             dir?: string;
+            /** @description In the harness's own words. */
+            effort?: string;
+            /** @description Keeps the server's config, and the project's trust and lasting approvals, from adding to these rights. */
+            exact?: components["schemas"]["Exact"];
+            /** @description The expert that does the work, until another is named, or none. The settings here beat its file. */
+            expert?: string;
+            /** @description The harnesses that carry a run on after a rate limit, an overload or a lost login. An empty list switches off those of config. */
+            fallback?: string[];
             /** @description Instead of a prompt, the name of a flow, whose file is read at each firing. */
             flow?: string;
+            harness?: string;
             /** @description The flow's. */
             inputs?: {
                 [key: string]: unknown;
             };
+            /** @description Added to the harness's own. */
+            instructions?: string;
             /** @description In a cluster, those that a node must have to run it. */
             labels?: string[];
+            /**
+             * Format: double
+             * @description Stop a run that has cost as much, with its subagents.
+             */
+            max_cost_usd?: number;
+            /**
+             * Format: int64
+             * @description Stop a run that has used as many, with its subagents.
+             */
+            max_tokens?: number;
+            mode?: components["schemas"]["Mode"];
+            /** @description In the harness's own words. */
+            model?: string;
             /** @description Unique, and usable in place of the id. The default is made from the prompt or the flow. */
             name?: string;
+            /** @description Keep the harness's own tools for plans, questions, subagents and skills. */
+            native_tools?: boolean;
+            /** @description Leave out the user's harness settings, but not their login. */
+            no_user_config?: boolean;
             /** @description Fire even while an earlier firing is going. */
             overlap?: boolean;
+            permission?: components["schemas"]["Permission"];
             prompt?: string;
-            /** @description For every firing. Requests wait for an answer. */
-            settings?: components["schemas"]["Settings"];
+            /** @description Also log each of the harness's messages as it came. */
+            raw?: boolean;
             /** @description Start nothing for times at which no server ran. Otherwise one firing makes up for them. */
             skip_missed?: boolean;
+            /** @description Like expert, for a team. */
+            team?: string;
             /**
              * Format: double
              * @description Seconds after which a prompt's run fails.
              */
             timeout?: number;
+            /** @description Let the project's hooks, plugins and MCP commands run. */
+            trust?: boolean;
+            /** @description With no harness left, wait for the first to cool down. */
+            wait_for_reset?: boolean;
             /** @description Give each firing its own git worktree. */
             worktree?: boolean;
             /** @description An IANA name. The default is the server's. */
@@ -3178,10 +3261,10 @@ export interface components {
             name: string;
         };
         SkillProblem: {
+            message: string;
             path: string;
             /** @description Set if the skill cannot be used. */
             skipped?: boolean;
-            text: string;
         };
         Skills: {
             items: components["schemas"]["Skill"][];
