@@ -76,8 +76,10 @@ fuzz:
 		done; \
 	done; test -z "$$failed"
 
-bench: $(WEB_MODULES)
-	go test $(TAGS) -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PACKAGES)
+# Races acpx and sandbox-agent. ROW=cold runs one row of docs/performance.md.
+ROUNDS ?= 9
+bench:
+	go test ./internal/e2e -timeout 0 -run '^$$' -bench '^BenchmarkPeers$$/$(ROW)' -benchtime $(ROUNDS)x $(TESTFLAGS)
 
 # docs/testing.md describes these two. FAULT=N plays one fault of a campaign alone.
 SEED ?= $(shell date +%s)

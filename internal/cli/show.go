@@ -75,7 +75,7 @@ func (w *watcher) recap(ctx context.Context, runs int) (after int64, _ error) {
 		for _, e := range past {
 			if d, ok := e.Data.(event.MessageCompleted); ok { // a recap has no deltas
 				delta := e
-				if delta.Data = (event.MessageDelta{ID: d.ID, Text: d.Text}); !yield(delta, nil) {
+				if delta.Data = event.MessageDelta(d); !yield(delta, nil) {
 					return
 				}
 			}

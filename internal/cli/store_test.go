@@ -66,7 +66,7 @@ func (u *user) checkRestored() {
 
 func TestSafetyABackupOfAStoreInUseIsPrivateAndCanBeRestored(t *testing.T) {
 	u := newUser(t)
-	u.reins("store", "backup", "no/such/file").exits(exitUsage, "make the folder")
+	u.reins("store", "backup", "no/such/file").exits(exitUsage, "there is no folder")
 	u.restore("reins.db-wal", "BACKUP="+u.backUpInUse(), "DATA="+u.ReinsHome)
 	u.checkRestored()
 	const walVersion = 2 // in byte 18 of a SQLite file
