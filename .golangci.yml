@@ -34,14 +34,14 @@ linters:
           files:
             - "!$test"
             - "$all"
-            - "!${config-path}/internal/{testbed,bench}/**"
+            - "!${config-path}/internal/testbed/**"
           deny:
             - {pkg: github.com/reins/reins/internal/testbed, desc: only tests may use it}
         below-the-command:
           files:
             - "!$test"
             - "$all"
-            - "!${config-path}/internal/{testbed,bench}/**"
+            - "!${config-path}/internal/testbed/**"
             - "!${config-path}/{cmd/**,examples/**,internal/{cli,extras}/*.go}"
             - "!${config-path}/harness/**"
           deny:
@@ -52,7 +52,7 @@ linters:
           files:
             - "!$test"
             - "$all"
-            - "!${config-path}/internal/{testbed,bench}/**"
+            - "!${config-path}/internal/testbed/**"
             - "!${config-path}/{cmd/**,examples/**,internal/{cli,extras}/*.go}"
             - "!${config-path}/{web/*.go,internal/{api,acpagent,delegate,chat,cli/parse,cli/render}/*.go,internal/chat/**}"
           deny:
@@ -69,7 +69,7 @@ linters:
           files:
             - "!$test"
             - "$all"
-            - "!${config-path}/internal/{testbed,bench}/**"
+            - "!${config-path}/internal/testbed/**"
             - "!${config-path}/{cmd/**,examples/**,internal/{cli,extras}/*.go}"
             - "!${config-path}/{web/*.go,internal/{api,acpagent,delegate,chat,cli/parse,cli/render}/*.go,internal/chat/**}"
             - "!${config-path}/{drivertest,internal/{cluster,compare,flow,place,probe,probe/live,rehearsal,schedule,upkeep}}/*.go"
@@ -98,7 +98,7 @@ linters:
           files:
             - "!$test"
             - "${config-path}/internal/**"
-            - "!${config-path}/internal/{testbed,bench}/**"
+            - "!${config-path}/internal/testbed/**"
             - "!${config-path}/{cmd/**,examples/**,internal/{cli,extras}/*.go}"
             - "!${config-path}/{web/*.go,internal/{api,acpagent,delegate,chat,cli/parse,cli/render}/*.go,internal/chat/**}"
             - "!${config-path}/{drivertest,internal/{cluster,compare,flow,place,probe,probe/live,rehearsal,schedule,upkeep}}/*.go"

@@ -59,11 +59,12 @@ func everyMessage(p *profile) string {
 {"sessionUpdate":"usage_update","used":5,"size":100,"cost":{"amount":0.5,"currency":"USD"}}
 {"result":{"stopReason":"end_turn","usage":{"inputTokens":5,"outputTokens":1,"totalTokens":6}}}
 `
+	var own strings.Builder
 	for i, method := range slices.Sorted(maps.Keys(p.methods)) {
-		text += fmt.Sprintf(`{"id":%d,"method":%q,"params":{"sessionId":"s","path":"/f","command":"true","plan":"Rest.",`+
+		fmt.Fprintf(&own, `{"id":%d,"method":%q,"params":{"sessionId":"s","path":"/f","command":"true","plan":"Rest.",`+
 			`"questions":[{"id":"q","question":"Which?","options":[{"id":"a","label":"a"}]}]}}`+"\n", 10+i, method)
 	}
-	return text
+	return text + own.String()
 }
 
 // inEnvelopes makes whole messages of the parts that tests spell out.

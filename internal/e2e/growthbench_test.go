@@ -103,11 +103,11 @@ func compareSessions(b *testing.B, shape func(events int) (turns, steps int)) {
 	for _, events := range []int{10_000, 1_000_000} {
 		u := withLoadagent(b)
 		must(b, os.RemoveAll(u.Path(".git")))
-		config := u.ReadFile(filepath.Join(u.ReinsHome, "config.toml"))
+		var more strings.Builder
 		for i := range strangers {
-			config += fmt.Sprintf("[harness.new%d]\ndriver = 'acp'\ncommand = [%q]\n", i, testbed.Loadagent(b)[0])
+			fmt.Fprintf(&more, "[harness.new%d]\ndriver = 'acp'\ncommand = [%q]\n", i, testbed.Loadagent(b)[0])
 		}
-		u.configure(config)
+		u.configure(u.ReadFile(filepath.Join(u.ReinsHome, "config.toml")) + more.String())
 		u.fill(func(st *store.Store) {
 			turns, steps := shape(events)
 			logTurns(b, st, store.Session{Name: session, Dir: u.Dir}, turns, steps, func() string { return "Mend the tests." })
@@ -185,16 +185,16 @@ func BenchmarkManySessions(b *testing.B) {
 						record.Dir = other
 					}
 					logTurns(b, st, record, 1, 0, func() string {
-						text := "Everywhere"
+						words := []string{"Everywhere"}
 						for range 20 {
-							text += fmt.Sprintf(" %x", 0x10000+random.IntN(5000)*97)
+							words = append(words, fmt.Sprintf("%x", 0x10000+random.IntN(5000)*97))
 						}
 						for word, oneIn := range map[string]int{"zebra": 20_000, "seldom": 100, "often": 20} {
 							if (i/writers*7+first*41)%oneIn == 0 || word == "zebra" && i == sessions/2 {
-								text += " " + word
+								words = append(words, word)
 							}
 						}
-						return text
+						return strings.Join(words, " ")
 					})
 				}
 			})

@@ -67,15 +67,15 @@ func (u *user) cpuTimes(pid int) (server, others time.Duration) {
 		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID)) // it may have ended
 		_, rest, _ := strings.Cut(string(stat), ") ")
 		const userField, tick = 11, 10 * time.Millisecond
-		var user, system time.Duration
+		var user, system int
 		if fields := strings.Fields(rest); len(fields) > userField+1 {
 			_, err := fmt.Sscan(fields[userField]+" "+fields[userField+1], &user, &system)
 			must(u.t, err)
 		}
 		if p.PID == pid {
-			server += (user + system) * tick
+			server += time.Duration(user+system) * tick
 		} else {
-			others += (user + system) * tick
+			others += time.Duration(user+system) * tick
 		}
 	}
 	return server, others

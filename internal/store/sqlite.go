@@ -102,7 +102,7 @@ func (db *sqlite) query(ctx context.Context, s statement, fields []any, more fun
 	var rows *sql.Rows
 	if err := db.patiently(ctx, func() (err error) {
 		// Queries are short, and watching for a cancel costs each two goroutines.
-		rows, err = db.rows(context.WithoutCancel(ctx), s)
+		rows, err = db.rows(context.WithoutCancel(ctx), s) //nolint:rowserrcheck // scanRows does
 		return err
 	}); err != nil {
 		return err
