@@ -35,7 +35,7 @@ func grokScreen(c *conn, m wire.Message) {
 		}
 		c.await(t, m.ID, func(ctx context.Context) {
 			if call.Input.Kind() != '{' {
-				call.Input = grokWholeInput(t, call.ID)
+				call.Input = grokWholeInput(ctx, t, call.ID)
 			}
 			reply(t.screenOnce(ctx, call.Action(h), t.events.isHubTool("", call.Name), own))
 		})
@@ -44,12 +44,16 @@ func grokScreen(c *conn, m wire.Message) {
 
 // grokWholeInput is for a call of which the hook got only the start. The update
 // that opens the call has it all, and may be just behind. A subagent's never comes.
-func grokWholeInput(t *turn, id string) wire.Raw {
+func grokWholeInput(ctx context.Context, t *turn, id string) wire.Raw {
 	for range 100 {
 		if input, ok := t.events.approvals.inputs.Load(id); ok {
 			return input.(wire.Raw)
 		}
-		time.Sleep(10 * time.Millisecond)
+		select {
+		case <-time.After(10 * time.Millisecond):
+		case <-ctx.Done():
+			return nil
+		}
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func harnessNames(tree fs.FS) (places []string) {
 		if under("harness") {
 			continue
 		}
-		core := !under("internal/testbed", "internal/bench", "reinstest")
+		core := !under("internal/testbed", "reinstest")
 		for node := range ast.Preorder(must(parser.ParseFile(set, file, must(fs.ReadFile(tree, file)), parser.SkipObjectResolution))) {
 			switch n := node.(type) {
 			case *ast.BinaryExpr:
