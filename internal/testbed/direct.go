@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,6 +76,13 @@ func (b *Bed) CLI(name, url string) *CLI {
 	return c
 }
 
+// Command returns the harness's, with just those arguments.
+func (c *CLI) Command(args ...string) *exec.Cmd {
+	cmd := c.bed.Command(c.program, args...)
+	cmd.Env = slices.Concat(cmd.Env, c.env)
+	return cmd
+}
+
 // Ask runs a prompt in the workspace, and returns what was printed. With the
 // arguments that would reopen a session for a person, it goes on in that one.
 func (c *CLI) Ask(prompt string, reopen ...string) string {
@@ -83,8 +91,7 @@ func (c *CLI) Ask(prompt string, reopen ...string) string {
 	if !strings.HasPrefix(c.headless[0], "-") {
 		args = slices.Concat(c.headless, reopen)
 	}
-	cmd := c.bed.Command(c.program, append(args, prompt)...)
-	cmd.Env = slices.Concat(cmd.Env, c.env)
+	cmd := c.Command(append(args, prompt)...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		c.bed.t.Fatalf("%s: %v\n%s", cmd, err, out)
