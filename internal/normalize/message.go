@@ -42,12 +42,16 @@ type trace struct {
 	blanks int
 }
 
-func (t *trace) add(c byte) {
+// with returns the trace of the text so far, and then of more.
+func (t trace) with(more string) trace {
 	const prime = 1099511628211 // of FNV
-	if t.blanks++; c > ' ' {
-		t.length, t.blanks = t.length+1, 0
-		t.sum = (t.sum ^ uint64(c)) * prime
+	for i := range len(more) {
+		if t.blanks++; more[i] > ' ' {
+			t.length, t.blanks = t.length+1, 0
+			t.sum = (t.sum ^ uint64(more[i])) * prime
+		}
 	}
+	return t
 }
 
 // cut returns what follows the traced text, if text begins with it.
@@ -60,7 +64,7 @@ func (t trace) cut(text string) (rest string, found bool) {
 			}
 			return text[i:], prefix.sum == t.sum
 		}
-		prefix.add(text[i])
+		prefix = prefix.with(text[i : i+1])
 	}
 	return "", prefix.length == t.length && prefix.sum == t.sum
 }
@@ -95,10 +99,7 @@ func (r *Run) say(nativeID, text string) {
 			s.id, s.text = r.newID("m"), r.log.NewText()
 		}
 	}
-	p := s.last()
-	for i := range len(text) {
-		p.add(text[i])
-	}
+	s.last().trace = s.last().with(text)
 	if r.ended {
 		r.write(event.Notice{Topic: "late_output", Text: text, Run: r.id}, "")
 		return

@@ -147,7 +147,9 @@ func (t *Text) Close() (text, blob string) {
 
 func (t *Text) spill(suffix string) {
 	held, prefix := t.held.String(), ""
-	t.held.Reset()
+	if t.held.Reset(); suffix == "" {
+		t.held.Grow(maxPayload + previewBytes) // more is on its way
+	}
 	if t.blob == "" {
 		t.blob, t.preview, prefix = NewID("blob"), strings.Clone(clip(held, previewBytes)), `{"text":"`
 	}

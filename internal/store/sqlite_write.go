@@ -7,10 +7,10 @@ import (
 	"sync"
 )
 
-// checkpointEvery is the number of commits after which the WAL is copied into the
+// checkpointBytes is roughly how much is written before the WAL is copied into the
 // database. That waits for the disk, so it is done beside the commits, and leaves
 // little for SQLite's own checkpoint, which is part of one.
-const checkpointEvery = 200
+const checkpointBytes = 3 << 20
 
 // A sqliteWriter is the one connection on which a process writes. Its statements
 // stay prepared and its pages cached from one transaction to the next.
@@ -19,7 +19,8 @@ type sqliteWriter struct {
 	mu       sync.Mutex
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
-	commits  int
+	// written is an estimate of the bytes since the last checkpoint.
+	written int
 
 	checkpointing sync.Mutex
 }
@@ -42,7 +43,8 @@ func (db *sqlite) tryWrite(ctx context.Context, fill func(*batch)) (err error) {
 		return err
 	}
 	db.lockout.end()
-	if w.commits++; w.commits%checkpointEvery == 0 && w.checkpointing.TryLock() {
+	if w.written > checkpointBytes && w.checkpointing.TryLock() {
+		w.written = 0
 		go func() {
 			defer w.checkpointing.Unlock()
 			_ = db.exec(ctx, `PRAGMA wal_checkpoint(PASSIVE)`) // a later one does its work
@@ -115,11 +117,26 @@ func (w *sqliteWriter) count(ctx context.Context, s statement) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	w.written += s.weight()
 	result, err := prepared.ExecContext(ctx, s.args...)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+// weight guesses what s adds to the WAL: a page, and its values.
+func (s statement) weight() int {
+	bytes := 4096
+	for _, arg := range s.args {
+		switch value := arg.(type) {
+		case string:
+			bytes += len(value)
+		case []byte:
+			bytes += len(value)
+		}
+	}
+	return bytes
 }
 
 // close leaves the connection in place, so that later writes fail on it.
