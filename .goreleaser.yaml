@@ -6,6 +6,7 @@ env: [CGO_ENABLED=0]
 before:
   hooks:
     - go run -trimpath ./internal/extras bin/extras
+    - tools/notices bin/extras/THIRD-PARTY-NOTICES.txt
 
 builds:
   - main: ./cmd/reins
@@ -27,6 +28,7 @@ archives:
     files:
       - src: LICENSE
         info: &text { owner: root, group: root, mode: 0644, mtime: "{{ .CommitDate }}" }
+      - { src: bin/extras/THIRD-PARTY-NOTICES.txt, dst: THIRD-PARTY-NOTICES.txt, info: *text }
       - { src: README.md, info: *text }
       - { src: bin/extras/completions/*, dst: completions, info: *text }
       - { src: bin/extras/reins.1, dst: man/reins.1, info: *text }
