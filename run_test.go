@@ -203,14 +203,17 @@ func TestCrashAtStartIsRetried(t *testing.T) {
 	for crashes, want := range map[int32]event.Code{2: "", 3: event.CodeCrashed} {
 		t.Run(fmt.Sprint(crashes), func(t *testing.T) {
 			var starts atomic.Int32
-			p := &puppet{open: func(context.Context, *conn, string) error {
+			p := &puppet{open: func(_ context.Context, c *conn, _ string) error {
+				c.Host.Notify(event.Notice{Text: "its hooks are off"})
 				if starts.Add(1) <= crashes {
 					return driver.Errorf(event.CodeCrashed, "database is locked")
 				}
 				return nil
 			}}
 			r, s := stage(t, reins.Options{}, p)
-			equal(t, "code", r.Do(s, reins.Prompt{Text: "go"}).Code(), want)
+			o := r.Do(s, reins.Prompt{Text: "go"})
+			equal(t, "code", o.Code(), want)
+			equal(t, "notices", rig.All[event.Notice](o), []event.Notice{{Text: "its hooks are off"}})
 			equal(t, "history", p.history()[:5], []string{"open new", "release", "open new", "release", "open new"})
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reins/reins/driver"
@@ -49,11 +50,14 @@ func (j *Job) connect(ctx context.Context, binding store.Binding) (*link, error)
 		j.drop(j.patience, l)
 		binding = l.bound()
 	}
+	var notices sync.Map
 	for attempt := 1; ; attempt++ {
 		l := &link{harness: j.harness, setup: setup, binding: binding}
 		l.job.Store(j)
+		l.starting.Store(&notices)
 		err := j.withinStart(ctx, l, func(ctx context.Context) error { return j.open(ctx, l, cfg) })
 		if err == nil {
+			l.starting.Store(nil)
 			if j.links == nil {
 				j.links = map[string]*link{}
 			}

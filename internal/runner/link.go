@@ -37,6 +37,8 @@ type link struct {
 
 	// job is the latest run to use the link.
 	job atomic.Pointer[Job]
+	// starting has, until the harness is open, the notices of each attempt to open it.
+	starting atomic.Pointer[sync.Map]
 
 	mu          sync.Mutex
 	binding     store.Binding
@@ -66,7 +68,14 @@ func (l *link) Identify(nativeID string) {
 	}
 }
 
-func (l *link) Notify(n event.Notice) { l.job.Load().out.Emit(n) }
+func (l *link) Notify(n event.Notice) {
+	if given := l.starting.Load(); given != nil {
+		if _, again := given.LoadOrStore(n, nil); again {
+			return
+		}
+	}
+	l.job.Load().out.Emit(n)
+}
 
 func (l *link) Native(message []byte) {
 	if j := l.job.Load(); j.order.Raw && wire.Valid(message) {
