@@ -5,6 +5,7 @@ package e2e
 import (
 	"flag"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 	"sync"
@@ -19,11 +20,69 @@ var (
 	loadSeconds  = flag.Int("load.seconds", 20, "how long each streams in a round of BenchmarkLoad")
 )
 
+const chunkPeriod = time.Second / 20
+
 // BenchmarkLoad has every session of one server stream 20 chunks a second to its own
-// reader, and times each chunk from the agent's write to the reader's read.
+// reader, and times each chunk from the agent's pipe to the reader's read. Just
+// waking that many agents can take most of a small machine, so in one form a
+// single pacer writes to all their pipes.
 func BenchmarkLoad(b *testing.B) {
-	const perSecond = 20
 	testbed.Isolated(b)
+	chunks := *loadSeconds * int(time.Second/chunkPeriod)
+	b.Run("agents", func(b *testing.B) {
+		load(b, fmt.Sprintf("pace %d %d", chunks, chunkPeriod.Milliseconds()), chunks)
+	})
+	b.Run("pacer", func(b *testing.B) { load(b, "lend "+startPacer(b, chunks), chunks) })
+}
+
+// startPacer returns the socket at which agents lend it their stdout.
+func startPacer(b *testing.B, chunks int) string {
+	listener, err := net.Listen("unix", fmt.Sprint("@reins-pacer-", os.Getpid()))
+	must(b, err)
+	var pacing sync.WaitGroup
+	b.Cleanup(func() {
+		must(b, listener.Close())
+		pacing.Wait()
+	})
+	pacing.Go(func() {
+		for {
+			agent, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			pacing.Go(func() {
+				if err := paceFor(agent, chunks); err != nil {
+					b.Error(err)
+				}
+			})
+		}
+	})
+	return listener.Addr().String()
+}
+
+// paceFor writes what "pace" would. A chunk bears the time that it was due, so that
+// a pacer who is late counts against the server.
+func paceFor(agent net.Conn, chunks int) error {
+	defer agent.Close()
+	var pid, session string
+	if _, err := fmt.Fscanln(agent, &pid, &session); err != nil {
+		return err
+	}
+	stdout, err := os.OpenFile("/proc/"+pid+"/fd/1", os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer stdout.Close()
+	for seq, due := 1, time.Now(); seq <= chunks && err == nil; seq++ {
+		due = due.Add(chunkPeriod)
+		time.Sleep(time.Until(due))
+		_, err = fmt.Fprintf(stdout, `{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,`+
+			`"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%d %d\n"}}}}`+"\n", session, seq, due.UnixNano())
+	}
+	return err
+}
+
+func load(b *testing.B, prompt string, chunks int) {
 	u := withLoadagent(b)
 	must(b, os.RemoveAll(u.Path(".git"))) // a checkpoint's cost is the repository's
 	h := u.reinsHost()
@@ -34,7 +93,6 @@ func BenchmarkLoad(b *testing.B) {
 		lines[i].echo()
 	}
 
-	chunks := *loadSeconds * perSecond
 	var delays []time.Duration
 	var server, agents time.Duration
 	for b.Loop() {
@@ -42,7 +100,7 @@ func BenchmarkLoad(b *testing.B) {
 		streams := make([]*arrivals, len(lines))
 		var reading sync.WaitGroup
 		for i, l := range lines {
-			reading.Go(func() { streams[i] = l.listen(fmt.Sprintf("pace %d %d", chunks, 1000/perSecond)) })
+			reading.Go(func() { streams[i] = l.listen(prompt) })
 			time.Sleep(4 * time.Millisecond) // as prompts do not all come in one instant
 		}
 		reading.Wait()
