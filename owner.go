@@ -78,6 +78,9 @@ func (o *owner) release() error {
 		o.job.Stop(store.Kill, "the log cannot be written")
 		<-o.job.Done()
 	}
+	if o.rt.open.Err() != nil {
+		o.rt.store.Fold() // while the harnesses stop
+	}
 	o.runner.Release(0)
 	err := o.runner.Log.Close()
 	o.mu.Lock()

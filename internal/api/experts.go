@@ -48,6 +48,9 @@ func (s *Server) castFor(ctx context.Context, dir string, settings rest.Settings
 
 // checkRun is checkStart for a run whose expert may move the session to another harness.
 func (s *Server) checkRun(ctx context.Context, session *reins.Session, run rest.Settings) error {
+	if s.Cast == nil {
+		return s.checkStart(ctx, session, run.Harness)
+	}
 	info, err := session.Info(ctx)
 	if err != nil {
 		return err

@@ -59,6 +59,9 @@ func (s *Server) createRun(ctx context.Context, session *reins.Session, in *stru
 	if err != nil {
 		return rest.Run{}, err
 	}
+	if in.Key == "" { // it is new, and a look at the store would only hold it up
+		return rest.Run{ID: run.ID(), Session: session.ID(), State: rest.Queued}, nil
+	}
 	return describeRun(ctx, session, run)
 }
 

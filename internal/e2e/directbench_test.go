@@ -77,7 +77,7 @@ var protocols = []protocol{{
 	delta:   `"text_delta"`, end: `"type":"result"`,
 }, {
 	harness: "codex",
-	args:    strings.Fields("app-server -c analytics.enabled=false -c check_for_update_on_startup=false -c features.plugins=false -c features.apps=false"),
+	args:    []string{"app-server"},
 	open: func(d *direct) string {
 		d.send(`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"direct","version":"1"}}}`)
 		d.until(`"id":1,`)

@@ -22,7 +22,8 @@ type sqliteWriter struct {
 	// written is an estimate of the bytes since the last checkpoint.
 	written int
 
-	checkpointing sync.Mutex
+	// busyAside is held by the work that goes on beside the commits.
+	busyAside sync.Mutex
 }
 
 func (db *sqlite) write(ctx context.Context, fill func(*batch)) error {
@@ -38,19 +39,42 @@ func (db *sqlite) tryWrite(ctx context.Context, fill func(*batch)) (err error) {
 			return err
 		}
 		w.prepared = map[string]*sql.Stmt{}
+		// Readers now need another connection, which can open while this commit waits for the disk.
+		w.aside(func() { _ = db.PingContext(ctx) })
 	}
 	if err := w.transact(ctx, fill); err != nil {
 		return err
 	}
 	db.lockout.end()
-	if w.written > checkpointBytes && w.checkpointing.TryLock() {
+	if w.written > checkpointBytes && db.checkpoint() {
 		w.written = 0
-		go func() {
-			defer w.checkpointing.Unlock()
-			_ = db.exec(ctx, `PRAGMA wal_checkpoint(PASSIVE)`) // a later one does its work
-		}()
 	}
 	return nil
+}
+
+// Fold begins the copying of SQLite's WAL that Close would wait for, so that the
+// caller can do other work meanwhile.
+func (s *Store) Fold() {
+	if db, ok := s.db.(*sqlite); ok {
+		db.checkpoint()
+	}
+}
+
+// checkpoint reports whether it has begun one. If that fails, a later one does its work.
+func (db *sqlite) checkpoint() bool {
+	return db.writer.aside(func() { _ = db.exec(context.Background(), `PRAGMA wal_checkpoint(PASSIVE)`) })
+}
+
+// aside begins work that can be done without, unless other such work is going on.
+func (w *sqliteWriter) aside(work func()) bool {
+	if !w.busyAside.TryLock() {
+		return false
+	}
+	go func() {
+		defer w.busyAside.Unlock()
+		work()
+	}()
+	return true
 }
 
 func (w *sqliteWriter) transact(ctx context.Context, fill func(*batch)) error {
@@ -143,8 +167,8 @@ func (s statement) weight() int {
 func (w *sqliteWriter) close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.checkpointing.Lock()
-	defer w.checkpointing.Unlock()
+	w.busyAside.Lock()
+	defer w.busyAside.Unlock()
 	if w.conn == nil {
 		return nil
 	}

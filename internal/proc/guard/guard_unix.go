@@ -45,10 +45,13 @@ func init() {
 }
 
 func run(argv []string, wrapped bool) int {
+	pid, err := spawn(argv)
+
+	// Notify starts threads, which the program need not wait for. It may have exited already.
 	signals := make(chan os.Signal, 8)
+	signals <- syscall.SIGCHLD
 	signal.Notify(signals, syscall.SIGCHLD, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 
-	pid, err := spawn(argv)
 	errno, _ := errors.AsType[syscall.Errno](err)
 	_, _ = syscall.Write(reportFD, []byte{byte(errno)}) // a dead host shows on the life pipe
 	if err != nil {
