@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -30,7 +31,7 @@ type Harness struct {
 
 	// Start runs the harness's program under a guard, so that nothing it starts
 	// outlives Reins. The process is stopped with the Conn, or after the probe.
-	// It is nil for a [Description.Service].
+	// A [Description.Service] has no program, and can start only a [Command.Program].
 	Start func(context.Context, Command) (Process, error)
 }
 
@@ -44,19 +45,29 @@ func (h Harness) Getenv(key string) string {
 	return ""
 }
 
-// Output runs the program to its end and returns what it printed, which is
-// worth reading even with an [*ExitError].
+const maxOutput = 16 << 20
+
+// Output runs the program to its end and returns what it printed, which is worth
+// reading even with an error, such as an [*ExitError]. The program is killed if ctx
+// ends, or if it prints more than 16 MiB.
 func (h Harness) Output(ctx context.Context, c Command) ([]byte, error) {
 	p, err := h.Start(ctx, c)
 	if err != nil {
 		return nil, err
 	}
+	defer context.AfterFunc(ctx, p.Kill)()
 	_ = p.Close() // it has no input to wait for
-	out, err := io.ReadAll(p)
-	if err != nil {
-		return out, err
+	out, err := io.ReadAll(io.LimitReader(p, maxOutput+1))
+	if len(out) > maxOutput {
+		out, err = out[:maxOutput], fmt.Errorf("the program printed more than %d MiB, and was stopped", maxOutput>>20)
 	}
-	return out, p.Wait()
+	if err != nil {
+		p.Kill()
+	}
+	if err = cmp.Or(err, p.Wait()); err != nil {
+		return out, cmp.Or(ctx.Err(), err)
+	}
+	return out, nil
 }
 
 // An Endpoint is a model service that speaks the harness's own API.
@@ -97,6 +108,9 @@ type Process interface {
 	// Wait returns once the process and its descendants are gone, with an
 	// [*ExitError] unless it exited with status 0. It may be called many times.
 	Wait() error
+
+	// Kill ends the process and its descendants at once, and does not wait.
+	Kill()
 
 	// Stderr returns the last few kilobytes that the process wrote there.
 	Stderr() string

@@ -163,4 +163,5 @@ func (s stdio) Write(line []byte) (int, error) {
 
 func (stdio) Close() error   { return nil }
 func (stdio) Wait() error    { return nil }
+func (stdio) Kill()          {}
 func (stdio) Stderr() string { return "" }

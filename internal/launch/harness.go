@@ -143,24 +143,24 @@ func (h *Harness) bind(instance *Instance, lock string) (driver.Harness, error) 
 			return bound, driver.Errorf(event.CodeNeedsLogin, "%s is not set", variable)
 		}
 	}
-	if h.About.Service {
-		return bound, nil
-	}
 	bound.Start = func(ctx context.Context, c driver.Command) (driver.Process, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		wrapper, temp := instance.confinement()
 		spec := proc.Spec{
-			Path: path, Args: slices.Concat(h.command()[1:], c.Args), Wrapper: wrapper,
-			Env: proc.Environ(bound.Env, temp, c.Env), Dir: c.Dir, Merged: c.MergeStderr,
+			Path: path, Args: c.Args, Wrapper: wrapper, Env: proc.Environ(bound.Env, temp, c.Env), Dir: c.Dir, Merged: c.MergeStderr,
 		}
-		if c.Program != "" {
+		switch {
+		case c.Program != "":
 			var err error
 			if spec.Path, err = proc.Find(c.Program, spec.Env); err != nil {
 				return nil, err
 			}
-			spec.Args = c.Args
+		case h.About.Service:
+			return nil, errors.New("has no program of its own to start; name one in Command.Program")
+		default:
+			spec.Args = slices.Concat(h.command()[1:], c.Args)
 		}
 		if !c.Shared {
 			spec.Lock = lock

@@ -24,6 +24,7 @@ type process struct {
 	stderr string
 }
 
+func (*process) Kill()            {}
 func (p *process) Stderr() string { return p.stderr }
 
 func (p *process) Wait() error {

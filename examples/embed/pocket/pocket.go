@@ -30,7 +30,7 @@ func (Driver) Describe() driver.Description {
 	return driver.Description{
 		Name:    Name,
 		Title:   "Pocket",
-		Command: []string{"sh"}, // all that it ever starts
+		Service: true, // it has no program of its own
 		Claims: map[driver.Feature]driver.Claim{
 			driver.OwnEndpoint:        native,
 			driver.MCP:                native,

@@ -78,9 +78,5 @@ func (c *conn) use(ctx context.Context, t *driver.Turn, call call) (string, erro
 
 // shell runs a command under Reins's guard, so that nothing it starts outlives the program.
 func (c *conn) shell(ctx context.Context, command string) ([]byte, error) {
-	var scope driver.Scope
-	stop := func() { _ = scope.Close(ctx) } // at once, if ctx is done
-	defer stop()
-	defer context.AfterFunc(ctx, stop)()
-	return c.cfg.Harness.Output(ctx, driver.Command{Args: []string{"-c", command}, Dir: c.cfg.Dir, MergeStderr: true, Scope: &scope})
+	return c.cfg.Harness.Output(ctx, driver.Command{Program: "sh", Args: []string{"-c", command}, Dir: c.cfg.Dir, MergeStderr: true})
 }

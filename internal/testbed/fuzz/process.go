@@ -17,4 +17,5 @@ type process struct {
 
 func (process) Close() error   { return nil }
 func (process) Wait() error    { return nil }
+func (process) Kill()          {}
 func (process) Stderr() string { return "" }
