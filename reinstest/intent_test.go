@@ -40,6 +40,7 @@ func describe(re reply) string {
 }
 
 func TestStepsFitTheDeclaredTools(t *testing.T) {
+	const primer = "The MCP server \"reins\" has tools.\n\nTools:\n- a_b, a_c\n\nSkills:\n- a_skill"
 	const deferred = "Deferred tool namespaces:\n- multi_agent_v1: Agents.\n- mcp__a\n- mcp__b: Tools.\n"
 	edit := Edit("f", "a", "b")
 	for _, c := range []struct {
@@ -81,6 +82,11 @@ func TestStepsFitTheDeclaredTools(t *testing.T) {
 		{Call("echo", nil), declaring(apiGemini, "mcp_hub_preecho", "mcp_hub_echo"), `mcp_hub_echo {}`},
 		{Call("echo", nil), declaring(apiResponses, "mcp__hub/echo"), `mcp__hub__echo {}`},
 		{Call("echo", nil), declaring(apiChat, "hub_echo", "echo"), `echo {}`},
+
+		// Tools behind the hub's tool_call.
+		{Call("a_b", object{"n": 1}), withSystem(declaring(apiChat, "reins_tool_call"), primer), `reins_tool_call {"args":{"n":1},"tool":"a_b"}`},
+		{Call("a_c", "{"), withSystem(declaring(apiChat, "reins_tool_call"), primer), `reins_tool_call {"args":"{","tool":"a_c"}`},
+		{Call("a_skill", nil), withSystem(declaring(apiChat, "reins_tool_call"), primer), `a_skill {}`},
 
 		// Tools behind a search.
 		{Call("echo", nil), withSystem(declaring(apiAnthropic), "WebFetch\nmcp__hub__echo\n"), `mcp__hub__echo {}`},

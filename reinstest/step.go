@@ -65,8 +65,9 @@ func Read(path string) Step { return calling(readFile(path)) }
 func Fetch(url string) Step { return calling(fetch(url)) }
 
 // Call calls a tool by name. An MCP tool is found under whatever prefix or
-// namespace the harness gave it. A string as args is taken as already encoded,
-// and nil as no arguments. Call panics if args cannot be encoded.
+// namespace the harness gave it, and one in the hub's index, such as your own Go
+// tool, is called through the hub's tool_call. A string as args is taken as already
+// encoded, and nil as no arguments. Call panics if args cannot be encoded.
 func Call(tool string, args any) Step {
 	if args == nil {
 		args = object{}
@@ -93,7 +94,7 @@ type Task struct {
 
 // Delegate is like [Subagent], for a subagent of the hub's.
 func Delegate(task Task, steps ...Step) Step {
-	step := calling(delegateByHub(task))
+	step := calling(dispatch(hubStarter, encode(task)))
 	step.subagents = []subagent{{task.Prompt, slices.Clone(steps)}}
 	return step
 }

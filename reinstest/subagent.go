@@ -15,10 +15,6 @@ type subagent struct {
 const (
 	// A subagent of Gemini CLI can finish only by calling this tool.
 	reportTool = "complete_task"
-
-	hubServer     = "reins"
-	hubDispatcher = "tool_call"
-	hubStarter    = "agent_start"
 )
 
 // sent reports whether r comes from the subagent. Its parent's own prompt may
@@ -40,16 +36,6 @@ func delegation(r *request, prompt string) Step {
 		return Delegate(Task{Prompt: prompt})
 	}
 	return Subagent(prompt)
-}
-
-func delegateByHub(task Task) intent {
-	input := marshal(object{"tool": hubStarter, "args": task})
-	return func(r *request) call {
-		if t, ok := r.declared("mcp__" + hubServer + "__" + hubDispatcher); ok { // Qwen Code has a tool_call too
-			return t.call(input)
-		}
-		return named(hubDispatcher, input)(r)
-	}
 }
 
 func delegate(prompt string) intent {

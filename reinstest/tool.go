@@ -97,6 +97,9 @@ func named(name, input string) intent {
 				return t.call(input)
 			}
 		}
+		if r.indexes(name) {
+			return dispatch(name, input)(r)
+		}
 		if t, ok := r.declared("use_tool"); ok { // Grok Build declares no MCP tool
 			if !strings.Contains(name, "__") {
 				name = hubServer + "__" + name

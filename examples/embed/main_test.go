@@ -13,7 +13,7 @@ func TestTheAgentCallsTheTool(t *testing.T) {
 	model := reinstest.NewServer()
 	defer model.Close()
 	count := func(item string) reinstest.Step {
-		return reinstest.Call("tool_call", map[string]any{"tool": "stock_count", "args": map[string]any{"item": item}})
+		return reinstest.Call("stock_count", map[string]any{"item": item})
 	}
 	model.Script(count("kettles"), count("kettle"), reinstest.Say("We have three."))
 
