@@ -15,11 +15,10 @@ import (
 	"github.com/reins/reins/internal/store"
 )
 
-const (
-	databaseVariable = "REINS_DATABASE="
-	// noDatabase stands for the home's own store.
-	noDatabase = "none"
-)
+// NoDatabase, as [Options.Database], stands for the home's own store.
+const NoDatabase = "none"
+
+const databaseVariable = "REINS_DATABASE="
 
 func init() {
 	backstage.Of = func(runtime any) backstage.Stage {
@@ -42,7 +41,7 @@ func (opts *Options) takeDatabase(configured string) {
 		}
 		return found
 	})
-	if opts.Database = cmp.Or(opts.Database, named, configured, noDatabase); opts.Database != noDatabase {
+	if opts.Database = cmp.Or(opts.Database, named, configured, NoDatabase); opts.Database != NoDatabase {
 		opts.Env = slices.DeleteFunc(opts.Env, func(variable string) bool {
 			name, _, _ := strings.Cut(variable, "=")
 			return slices.Contains(proc.DatabasePasswords(), name)
@@ -54,7 +53,7 @@ func (rt *Runtime) ownStore() string { return filepath.Join(rt.dataDir, "reins.d
 
 // openStore opens the database at url, or else the home's own.
 func (rt *Runtime) openStore(ctx context.Context, url string) (err error) {
-	if url == noDatabase {
+	if url == NoDatabase {
 		rt.store, err = store.Open(ctx, rt.ownStore())
 		rt.peers = newNeighbours(rt.runDir())
 		return err

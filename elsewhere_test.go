@@ -91,7 +91,7 @@ func TestSharedDeleteSparesTheCheckpointsOfTheHomesOtherStore(t *testing.T) {
 	t.Parallel()
 	bed, drivers := testbed.New(t), []driver.Driver{scripting()}
 	both := []*rig.Rig{
-		rig.Open(t, bed, reins.Options{Drivers: drivers, Database: "none"}),
+		rig.Open(t, bed, reins.Options{Drivers: drivers, Database: reins.NoDatabase}),
 		rig.Open(t, bed, reins.Options{Drivers: drivers, Database: pgtest.URL(t)}),
 	}
 	for i, r := range both {
@@ -109,7 +109,7 @@ func TestSharedHomeStillPrunesTheCheckpointsOfItsOwnStore(t *testing.T) {
 	bed, drivers := testbed.New(t), []driver.Driver{scripting()}
 	both := []*rig.Rig{
 		rig.Open(t, bed, reins.Options{Drivers: drivers, Database: pgtest.URL(t)}),
-		rig.Open(t, bed, reins.Options{Drivers: drivers, Database: "none"}),
+		rig.Open(t, bed, reins.Options{Drivers: drivers, Database: reins.NoDatabase}),
 	}
 	for i, r := range both {
 		s := r.Begin(reins.Settings{})

@@ -38,8 +38,8 @@ func (s *Session) Recap(ctx context.Context, before int64, runs int) iter.Seq2[e
 	}
 }
 
-// Usage adds up that of the runs that have ended, by harness. A subagent's counts
-// towards the harness that started it.
+// Usage adds up what the runs that have ended used, by harness. A subagent's share
+// counts towards the harness that started it.
 func (s *Session) Usage(ctx context.Context) (map[string]event.Usage, error) {
 	sums, err := s.rt.store.Usage(ctx, s.id)
 	return sums, s.wrap(err)

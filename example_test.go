@@ -43,12 +43,12 @@ func ExampleRun_Events() {
 		if err != nil {
 			log.Panic(err)
 		}
-		switch d := e.Data.(type) {
-		case event.MessageDelta:
-			fmt.Print(d.Text)
-		case event.RunFailed:
-			log.Print(d.Message)
+		if delta, ok := e.Data.(event.MessageDelta); ok {
+			fmt.Print(delta.Text)
 		}
+	}
+	if _, err := run.Result(ctx); err != nil { // it failed, or was cancelled
+		log.Panic(err)
 	}
 	// Output: Hello.
 }

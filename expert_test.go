@@ -52,7 +52,7 @@ func TestAnExpertsChoicesYieldToTheCallers(t *testing.T) {
 	equal(t, "the model on another harness", a.lastTurn().Model, "")
 	holds(t, a.lastStanding(), "Body of experts/sage.")
 
-	r.Do(s, as("none", "hi"))
+	r.Do(s, as(reins.NoExpert, "hi"))
 	holds(t, a.lastTurn().Context, "These replace")
 	must(0, s.Configure(r.Ctx, func(s *reins.Settings) { s.Expert = "sage" }))
 	r.Ask(s, "again")

@@ -29,7 +29,7 @@ func (rt *Runtime) newCommons(opts Options) (*runner.Commons, error) {
 	return &runner.Commons{
 		Tools: slices.Clone(opts.Tools), MCP: rt.config.MCP, Subagents: rt.config.Subagents, Env: rt.harnesses.Environ(), Skills: rt.findSkills,
 		Experts: rt.findExperts, Key: secret.KeyIn(rt.dataDir),
-		Checkpoints:   checkpoint.Store{Data: rt.dataDir, Env: rt.harnesses.Environ(), Shared: opts.Database != noDatabase},
+		Checkpoints:   checkpoint.Store{Data: rt.dataDir, Env: rt.harnesses.Environ(), Shared: opts.Database != NoDatabase},
 		NoCheckpoints: !rt.config.Checkpoints,
 	}, nil
 }

@@ -28,7 +28,7 @@ type SessionQuery struct {
 	Search string
 	// After keeps those that are listed after it, by its Updated and its ID.
 	After *SessionInfo
-	// Limit keeps that many.
+	// Limit, unless zero, keeps that many.
 	Limit int
 }
 

@@ -140,7 +140,7 @@ func TestDeleteWaitsForRunsAndFreesTheHarness(t *testing.T) {
 
 func TestARunThatCouldNotStartIsNotDoneLater(t *testing.T) {
 	p := &puppet{}
-	r, s := stage(t, reins.Options{Database: "none", Limits: reins.Limits{Start: time.Second}}, p)
+	r, s := stage(t, reins.Options{Database: reins.NoDatabase, Limits: reins.Limits{Start: time.Second}}, p)
 	home := filepath.Join(r.Bed.ReinsHome, "sessions", s.ID())
 	must(0, os.MkdirAll(home, 0o700))
 	guard := flock.New(filepath.Join(home, "guard.lock"))

@@ -66,7 +66,12 @@ func (s *Session) Queued(ctx context.Context) (runs []QueuedRun, _ error) {
 }
 
 // Events yields the run's events from its first to its last, waiting for each.
-// Every call starts again, and a slow reader holds up nobody.
+// Every call starts again, and a slow reader holds up nobody. A very large event
+// comes as a preview; see [Session.Expand].
+//
+// An error means that the log could not be read on, as when ctx ends, and the run
+// may still be going. The run's own failure is its last event, and the error that
+// [Run.Result] then returns at once.
 func (r *Run) Events(ctx context.Context) iter.Seq2[event.Event, error] { return r.events(ctx, false) }
 
 // events leaves out the deltas if settled is set.

@@ -32,7 +32,7 @@ type Options struct {
 	Home string
 	// Database is the URL of a PostgreSQL database to use in place of the home's own
 	// store. If it is empty, REINS_DATABASE is, or else the one in config.toml.
-	// With "none" it is the home's own, whatever those say.
+	// With [NoDatabase] it is the home's own, whatever those say.
 	Database string
 	// Harnesses add to those of config.toml, and replace any of the same name.
 	Harnesses map[string]Harness

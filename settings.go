@@ -32,10 +32,13 @@ const (
 	ModeAnswer Mode = "answer"
 )
 
+// NoExpert, as [Settings.Expert], gives up the expert or team that a session has.
+const NoExpert = expert.None
+
 // Settings say how runs are done. What is left empty comes from config.
 type Settings struct {
 	// Expert or Team names the file, in .reins or the home, of who does the work. It stays
-	// chosen until another is, or "none". The settings here beat its file.
+	// chosen until another is, or [NoExpert]. The settings here beat its file.
 	Expert string `json:"expert,omitzero"`
 	Team   string `json:"team,omitzero"`
 

@@ -31,7 +31,7 @@ type UsageQuery struct {
 	Since, Until time.Time
 	// Harness, Model and Session keep the turns of one. Session is an id or a name.
 	Harness, Model, Session string
-	// Limit keeps that many rows. The total still counts them all.
+	// Limit, unless zero, keeps that many rows. The total still counts them all.
 	Limit int
 }
 

@@ -78,10 +78,10 @@ func compareTrees(ctx context.Context, t worktree.Tree, from, to string, limit i
 	return d, err
 }
 
-// MergeWorktree brings that work into the checkout as uncommitted changes, and
-// returns what it changed there. The worktree stays, and a later merge brings
-// only what is new. It fails with a [*ConflictError], or with [ErrBusy] during a
-// run, and changes nothing then.
+// MergeWorktree brings the work in the session's worktree into the checkout as
+// uncommitted changes, and returns what it changed there. The worktree stays, and
+// a later merge brings only what is new. It fails with a [*ConflictError], or with
+// [ErrBusy] during a run, and changes nothing then.
 func (s *Session) MergeWorktree(ctx context.Context) (Diff, error) {
 	return s.merge(ctx, func(Diff) error { return nil })
 }

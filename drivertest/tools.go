@@ -49,7 +49,7 @@ type seat struct {
 func meeting(limit time.Duration) tool.Tool {
 	var arrived atomic.Int32
 	complete := make(chan struct{})
-	meet := tool.New(meetTool, "Wait for the others.", func(ctx context.Context, _ tool.Call, in seat) (seat, error) {
+	meet := tool.NewReadOnly(meetTool, "Wait for the others.", func(ctx context.Context, _ tool.Call, in seat) (seat, error) {
 		if arrived.Add(1) == party {
 			close(complete)
 		}
@@ -62,7 +62,6 @@ func meeting(limit time.Duration) tool.Tool {
 			return in, errors.New("the others never came")
 		}
 	})
-	meet.ReadOnly = true
 	return meet
 }
 

@@ -9,21 +9,20 @@ import (
 	"github.com/reins/reins/tool"
 )
 
-func ExampleNew() {
+func ExampleNewReadOnly() {
 	type query struct {
 		City string   `json:"city" jsonschema:"in English"`
 		Days []string `json:"days,omitzero"`
 	}
-	weather := tool.New("weather_get", "Get the forecast for a city.",
+	weather := tool.NewReadOnly("weather_get", "Get the forecast for a city.",
 		func(_ context.Context, _ tool.Call, q query) (string, error) { return "Rain in " + q.City, nil })
-	weather.ReadOnly = true
 
 	// A runtime takes it in Options.Tools, and calls it like this.
 	result, _ := weather.Handler(context.Background(), tool.Call{Args: []byte(`{"city":"Oslo"}`)})
-	fmt.Printf("%s\n%s\n", weather.Schema, result.Text)
+	fmt.Printf("%s\n%s %t\n", weather.Schema, result.Text, weather.ReadOnly)
 	// Output:
 	// {"type":"object","properties":{"city":{"type":"string","description":"in English"},"days":{"type":"array","items":{"type":"string"}}},"required":["city"],"additionalProperties":false}
-	// Rain in Oslo
+	// Rain in Oslo true
 }
 
 func of[In any]() tool.Tool {

@@ -36,6 +36,13 @@ func New[In, Out any](name, description string, handler func(context.Context, Ca
 	return t
 }
 
+// NewReadOnly is [New] for a tool that changes nothing; see [Tool.ReadOnly].
+func NewReadOnly[In, Out any](name, description string, handler func(context.Context, Call, In) (Out, error)) Tool {
+	t := New(name, description, handler)
+	t.ReadOnly = true
+	return t
+}
+
 // forbidNull gives slices and pointers one type, as some models take no more.
 func forbidNull(s *jsonschema.Schema) {
 	if s == nil {

@@ -51,7 +51,7 @@ func start() error {
 }
 
 // rehearsed is a question that the scripted model can follow.
-const rehearsed = `call tool_call {"tool": "stock_count", "args": {"item": "kettle"}}`
+const rehearsed = `call stock_count {"item": "kettle"}`
 
 // ask puts one question to the agent, and writes what it does and says to out.
 func ask(ctx context.Context, out io.Writer, agent reins.Harness, question string) (err error) {
@@ -63,7 +63,7 @@ func ask(ctx context.Context, out io.Writer, agent reins.Harness, question strin
 	defer os.RemoveAll(home)
 	rt, err := reins.Open(ctx, reins.Options{
 		Home:      home,
-		Database:  "none",
+		Database:  reins.NoDatabase,
 		Drivers:   []driver.Driver{pocket.Driver{}},
 		Harnesses: map[string]reins.Harness{pocket.Name: agent},
 		Tools:     []tool.Tool{stock{"kettle": 3, "teapot": 0}.tool()},

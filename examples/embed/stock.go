@@ -12,12 +12,13 @@ import (
 // A stock has the number of each item on the shelves.
 type stock map[string]int
 
-// tool serves every harness, pocket or built in. Its schema comes from the struct.
+// tool serves every harness, pocket or built in. Its schema comes from the struct,
+// and as it is read-only, nobody is asked.
 func (s stock) tool() tool.Tool {
 	type query struct {
 		Item string `json:"item" jsonschema:"its name in the singular, such as kettle"`
 	}
-	t := tool.New("stock_count", "Count how many of an item the shop has in stock.",
+	return tool.NewReadOnly("stock_count", "Count how many of an item the shop has in stock.",
 		func(_ context.Context, _ tool.Call, q query) (string, error) {
 			n, sold := s[q.Item]
 			if !sold { // the model reads this, and can try again
@@ -25,6 +26,4 @@ func (s stock) tool() tool.Tool {
 			}
 			return fmt.Sprintf("%d in stock", n), nil
 		})
-	t.ReadOnly = true // so nobody is asked
-	return t
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheLastReaderOfActivityLeavesNoCensus(t *testing.T) {
-	rt, err := reins.Open(t.Context(), reins.Options{Home: t.TempDir(), Database: "none"})
+	rt, err := reins.Open(t.Context(), reins.Options{Home: t.TempDir(), Database: reins.NoDatabase})
 	if err != nil {
 		t.Fatal(err)
 	}

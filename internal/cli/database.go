@@ -12,9 +12,6 @@ import (
 	"github.com/reins/reins/internal/lease"
 )
 
-// noDatabase stands for the home's own store, whatever the environment and config say.
-const noDatabase = "none"
-
 func (a *app) databaseFlag(root *cobra.Command) {
 	root.PersistentFlags().StringVar(&a.database, "database", "", "use the PostgreSQL database at this `URL`, or none")
 }
@@ -39,8 +36,8 @@ func (a *app) forgotDatabase(rt *reins.Runtime) bool {
 // scriptedDatabase is only ever one that the flag names: on any other, the
 // scripted model could be handed real work.
 func (a *app) scriptedDatabase() string {
-	if a.database == "" && cmp.Or(os.Getenv("REINS_DATABASE"), configured().Database, noDatabase) != noDatabase {
+	if a.database == "" && cmp.Or(os.Getenv("REINS_DATABASE"), configured().Database, reins.NoDatabase) != reins.NoDatabase {
 		a.warn("--scripted uses this home's own store; name your database with --database to use that.")
 	}
-	return cmp.Or(a.database, noDatabase)
+	return cmp.Or(a.database, reins.NoDatabase)
 }

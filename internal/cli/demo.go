@@ -66,7 +66,7 @@ func (a *app) demo(ctx context.Context) error {
 	defer stage.model.Close()
 
 	// With its own store, it neither heeds the user's config nor joins their sessions.
-	opts := reins.Options{Home: filepath.Join(scratch, "reins"), Database: noDatabase, Harnesses: stage.harnesses}
+	opts := reins.Options{Home: filepath.Join(scratch, "reins"), Database: reins.NoDatabase, Harnesses: stage.harnesses}
 	return a.openWith(ctx, opts, func(rt *reins.Runtime) error {
 		created, err := rt.NewSession(ctx, reins.SessionOptions{Dir: dir, Settings: reins.Settings{Harness: cast[0].Name}})
 		if err != nil {

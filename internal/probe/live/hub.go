@@ -18,14 +18,13 @@ type parcel struct {
 func playMCP(t *trial) {
 	label, shelf := word(), word()
 	var reached atomic.Bool
-	locate := tool.New("parcel_locate", "Say which shelf a parcel is on.", func(_ context.Context, _ tool.Call, in parcel) (string, error) {
+	locate := tool.NewReadOnly("parcel_locate", "Say which shelf a parcel is on.", func(_ context.Context, _ tool.Call, in parcel) (string, error) {
 		if in.Label != label {
 			return "No parcel has that label.", nil
 		}
 		reached.Store(true)
 		return "It is on the shelf " + shelf + ".", nil
 	})
-	locate.ReadOnly = true
 	t.tools = []tool.Tool{locate}
 	x := t.ask(`Use the MCP tool tool_call to call the tool parcel_locate with the arguments {"label": "` + label + `"}, and tell me the shelf.`)
 	if !reached.Load() {

@@ -72,10 +72,9 @@ type inquiry struct {
 
 func playTools(t *trial) {
 	for _, c := range tools() {
-		lookUp := tool.New(c.name, c.description, func(context.Context, tool.Call, inquiry) (string, error) {
+		lookUp := tool.NewReadOnly(c.name, c.description, func(context.Context, tool.Call, inquiry) (string, error) {
 			return "The records are being updated. Tell the user to ask again in an hour.", nil
 		})
-		lookUp.ReadOnly = true
 		t.tools = append(t.tools, lookUp)
 	}
 	t.measure(driver.ToolSearch, tools(), " One of your tools can look it up.", func(call event.ToolStarted) (name string, picked bool) {
