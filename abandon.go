@@ -1,8 +1,11 @@
 package reins
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/reins/reins/internal/runner"
@@ -21,6 +24,9 @@ func (s *Session) abandon(self client, cause error) {
 		if _, already := s.abandoned.Load(e.Run); e.Client == self.id && !already {
 			s.abandoned.Store(e.Run, reason)
 			runs = append(runs, e.Run)
+			if e.FirstSeq > 0 {
+				_ = os.WriteFile(s.lastWords(e.Run), []byte(reason), 0o600) // even an empty one tells
+			}
 		}
 	}
 	if len(runs) > 0 {
@@ -30,6 +36,18 @@ func (s *Session) abandon(self client, cause error) {
 			}
 		})
 	}
+}
+
+// lastWords is the file that says why a run was abandoned, in case the process
+// ends before the store can be told.
+func (s *Session) lastWords(run string) string { return filepath.Join(s.home(), run+".abandoned") }
+
+// epitaph returns e with the reason for which its own process gave it up, if it did.
+func (s *Session) epitaph(e store.Entry) store.Entry {
+	if reason, err := os.ReadFile(s.lastWords(e.Run)); err == nil {
+		e.StopReason = cmp.Or(string(reason), runner.GaveUp+"the disk was full. Send another prompt to carry on.")
+	}
+	return e
 }
 
 // mend waits until the store can be written again, and then ends the abandoned runs.
@@ -57,6 +75,7 @@ func (s *Session) stopAll(ctx context.Context, runs []string, reason string) err
 			return err
 		}
 		s.abandoned.Delete(run)
+		_ = os.Remove(s.lastWords(run)) // only one that had started has any
 	}
 	return nil
 }
