@@ -128,7 +128,8 @@ func (rt *Runtime) probe(ctx context.Context, name string) HarnessStatus {
 	}
 }
 
-// defaultHarness returns the one that config names, or else the first that is ready.
+// defaultHarness returns the one that config names, or else the first that is ready
+// on something that the user has chosen.
 func (rt *Runtime) defaultHarness(ctx context.Context) (string, error) {
 	if name := rt.config.DefaultHarness; name != "" {
 		if _, err := rt.harnesses.Get(name); err != nil && !slices.Contains(rt.Harnesses(), name) {
@@ -143,12 +144,18 @@ func (rt *Runtime) defaultHarness(ctx context.Context) (string, error) {
 	var report strings.Builder
 	for name := range rt.nearestFirst {
 		status := rt.probe(ctx, name)
-		switch status.State {
-		case driver.Ready:
+		switch {
+		case status.Anonymous:
+			code = event.CodeNeedsLogin
+			status.Problem = fmt.Sprintf("it has no login, so your prompts and code would go to %s; to allow that, name it with --harness or as default_harness", status.Auth)
+			if status.Fix != "" {
+				status.Problem, status.Fix = fmt.Sprintf("%s, or else run `%s`", status.Problem, status.Fix), ""
+			}
+		case status.State == driver.Ready:
 			return name, nil
-		case driver.NotInstalled:
+		case status.State == driver.NotInstalled:
 			status.Problem = "not installed"
-		case driver.NeedsLogin:
+		case status.State == driver.NeedsLogin:
 			code = event.CodeNeedsLogin
 		}
 		fmt.Fprintf(&report, "\n  %s: %s", name, strings.TrimRight(status.Problem, "."))

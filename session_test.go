@@ -197,3 +197,17 @@ func TestSafetyStoreIsPrivateAndHoldsNoEnvironment(t *testing.T) {
 		return nil
 	}), nil)
 }
+
+func TestAHarnessWithNoLoginIsNeverTheDefault(t *testing.T) {
+	t.Parallel()
+	free := &puppet{name: "free", status: driver.Status{State: driver.Ready, Anonymous: true, Auth: "a stranger", Fix: "puppet login"}}
+	r := rig.Open(t, testbed.New(t), reins.Options{Drivers: []driver.Driver{free}})
+	_, err := r.NewSession(r.Ctx, reins.SessionOptions{Dir: r.Bed.Dir})
+	refusal, _ := errors.AsType[*reins.Error](err)
+	equal(t, "code", refusal.Code, event.CodeNeedsLogin)
+	holds(t, refusal.Message, "would go to a stranger; to allow that, name it with --harness or as default_harness, or else run `puppet login`")
+	r.Ask(r.Begin(reins.Settings{Harness: "free"}), "hello")
+
+	r = rig.Open(t, testbed.New(t), reins.Options{Drivers: []driver.Driver{free, &puppet{name: "paid"}}})
+	equal(t, "default", must(r.Begin(reins.Settings{}).Info(r.Ctx)).Settings.Harness, "paid")
+}

@@ -38,8 +38,9 @@ type Description struct {
 	// Command is the program to run unless config names another. It is empty
 	// for a driver that serves any program config names.
 	Command []string
-	// Service marks a harness that runs by itself, and so has no Command. Its
-	// driver finds it, and reports an absent one as not installed.
+	// Service marks a harness that has no program for Reins to start, and so no
+	// Command: a daemon, or an agent in this process. Its driver reports one that
+	// it cannot find as not installed.
 	Service bool
 	// Remote marks the one Service that is another Reins, and has that server's files,
 	// hub and gate. Only the driver in harness/remote may set it.
@@ -103,8 +104,11 @@ type Status struct {
 	// Auth names what would pay for a turn, such as "subscription" or the name
 	// of a key variable. It never holds a secret.
 	Auth string `json:"auth,omitzero"`
+	// Anonymous marks one that is Ready only on a service that the user has not
+	// signed up for, which Auth names. It is never taken as the default.
+	Anonymous bool `json:"anonymous,omitzero"`
 	// Problem is the cause of any state but Ready, and Fix the command that
-	// mends it.
+	// mends it, or that logs in one that is Anonymous.
 	Problem string `json:"problem,omitzero"`
 	Fix     string `json:"fix,omitzero"`
 }

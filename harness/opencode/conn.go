@@ -25,7 +25,9 @@ type conn struct {
 	// leaves no empty session behind.
 	id string
 	// model is the latest turn's.
-	model   string
+	model string
+	// warned is set once the person has been told of a free model.
+	warned  bool
 	seat    *seat
 	running atomic.Pointer[turn]
 }

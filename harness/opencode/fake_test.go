@@ -84,7 +84,7 @@ func newFake(t *testing.T, limits reins.Limits) *fake {
 	})
 	serve("GET /config", func(*http.Request) any { return table{} })
 	serve("GET /config/providers", func(*http.Request) any {
-		return wire.Raw(`{"providers":[{"id":"reins","models":{"scripted":{}}}]}`)
+		return wire.Raw(`{"providers":[{"id":"reins","models":{"scripted":{}}},{"id":"opencode","models":{"gratis":{}}}],"default":{"opencode":"gratis"}}`)
 	})
 	serve("GET /command", func(*http.Request) any { return []table{{"name": "notes", "template": "!`cat notes`"}} })
 	serve("POST /session", func(*http.Request) any { return about(fmt.Sprint("ses_", f.sessions.Add(1))) })
@@ -113,7 +113,9 @@ func newFake(t *testing.T, limits reins.Limits) *fake {
 	bed := testbed.New(t)
 	bed.Setenv("FAKE_URL=" + server.URL)
 	f.Rig = rig.Open(t, bed, reins.Options{
-		Drivers: []driver.Driver{New()}, Limits: limits, Harnesses: map[string]reins.Harness{"opencode": {Command: front}},
+		Drivers: []driver.Driver{New()}, Limits: limits,
+		// The rig gives the first an endpoint and a model, and the second neither.
+		Harnesses: map[string]reins.Harness{"opencode": {Command: front}, "bare": {Driver: "opencode", Command: front}},
 	})
 	return f
 }

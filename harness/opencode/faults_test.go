@@ -238,3 +238,13 @@ func TestPluginIsWrittenOnlyWhenItDiffers(t *testing.T) {
 	}
 	write()
 }
+
+func TestAFreeModelThatNobodyChoseIsAnnouncedOnce(t *testing.T) {
+	f := newFake(t, reins.Limits{})
+	for model, want := range map[string]int{"": 1, "opencode/gratis": 0} {
+		s := f.Begin(reins.Settings{Harness: "bare", Model: model})
+		if told := f.Ask(s, "one").Notices("free_model") + f.Ask(s, "two").Notices("free_model"); strings.Count(told, "opencode/gratis") != want {
+			t.Errorf("with the model %q, the person was told %q", model, told)
+		}
+	}
+}

@@ -19,6 +19,8 @@ type catalog struct {
 	models map[modelRef]model
 	// usual is the default.
 	usual modelRef
+	// stranger is set if that is one of OpenCode's free models, which the user never picked.
+	stranger bool
 }
 
 type modelRef struct {
@@ -99,6 +101,7 @@ func (s *seat) readCatalog(ctx context.Context) (catalog, error) {
 	if c.usual = configured; configured.Provider == "" || s.greeting.Endpoint != nil {
 		if i := slices.IndexFunc(candidates, c.has); i >= 0 {
 			c.usual = candidates[i]
+			c.stranger = i > len(used.Recent) && c.usual.Provider == "opencode" && c.models[c.usual].Cost.Input == 0
 		}
 	}
 	return c, nil

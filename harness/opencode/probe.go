@@ -12,14 +12,19 @@ import (
 	"github.com/reins/reins/driver"
 )
 
-// Probe starts no server. It never finds a login wanting, as OpenCode has free models.
-func (*opencode) Probe(ctx context.Context, h driver.Harness) driver.Status {
+const freeModels = "OpenCode's free models"
+
+// Probe starts no server. Without a login OpenCode is ready all the same, on its free models.
+func (d *opencode) Probe(ctx context.Context, h driver.Harness) driver.Status {
 	status := driver.Status{State: driver.Ready, Auth: "endpoint"}
 	version, err := h.Output(ctx, driver.Command{Args: []string{"--version"}})
 	if err = cmp.Or(checkPassthrough(h), err); err == nil {
 		status.Version = strings.TrimSpace(string(version))
 		if h.Endpoint.URL == "" {
 			status.Auth, err = auth(ctx, h)
+		}
+		if status.Anonymous = status.Auth == freeModels; status.Anonymous {
+			status.Fix = d.Describe().Login
 		}
 	}
 	if err != nil {
@@ -44,7 +49,7 @@ func auth(ctx context.Context, h driver.Harness) (string, error) {
 			sources = append(sources, name+" (config)")
 		}
 	}
-	return cmp.Or(strings.Join(sources, ", "), "OpenCode's free models"), err
+	return cmp.Or(strings.Join(sources, ", "), freeModels), err
 }
 
 // credentials reads "opencode auth list", in which an entry is a bullet, a provider

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -39,6 +40,12 @@ func (c *conn) newTurn(ctx context.Context, sink driver.Sink, model, effort, tex
 	ref, err := c.prepare(ctx, model, effort, text)
 	if err != nil {
 		return nil, err
+	}
+	if model == "" && c.seat.catalog.stranger && !c.warned {
+		c.warned = true
+		sink.Emit(event.Notice{Topic: "free_model", Text: fmt.Sprintf(
+			"No model is chosen, so your prompts and the code that OpenCode reads go to %s, a free model on OpenCode's own service. "+
+				"To use another, run `opencode auth login` or pass --model.", ref)})
 	}
 	t := &turn{conn: c, seat: c.seat, calls: c.life, like: prompt{Model: ref, Variant: effort}}
 	t.ledger = newLedger(sink, c.id, c.seat.dir, c.seat.catalog, c.hub.has)

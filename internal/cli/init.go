@@ -71,7 +71,9 @@ func (a *app) writeExamples(ctx context.Context, rt *reins.Runtime, dir string, 
   reins flow run implement --allow edit -i task="add a --verbose flag"
   reins schedule add --cron "0 3 * * *" --flow triage    # runs under reins serve`)
 	for _, h := range slices.CompactFunc([]reins.HarnessStatus{implementer, reviewer}, func(a, b reins.HarnessStatus) bool { return a.Name == b.Name }) {
-		if h.State != driver.Ready {
+		if h.Anonymous {
+			a.warn(h.Name + " has no login, and would send your code to " + h.Auth + ": log in, or name another in .reins/experts.")
+		} else if h.State != driver.Ready {
 			a.warn(h.Name + " is not ready: see `reins harnesses " + h.Name + "`, or name another in .reins/experts.")
 		}
 	}
@@ -81,7 +83,8 @@ func (a *app) writeExamples(ctx context.Context, rt *reins.Runtime, dir string, 
 // pickPair prefers the default harness, then those that are ready, and for the second another driver.
 func pickPair(statuses []reins.HarnessStatus, preferred string) (first, second reins.HarnessStatus) {
 	rank := func(h reins.HarnessStatus) int {
-		return slices.Index([]bool{h.Name == preferred, h.State == driver.Ready, h.State != driver.NotInstalled, true}, true)
+		own := !h.Anonymous
+		return slices.Index([]bool{h.Name == preferred, own && h.State == driver.Ready, own && h.State != driver.NotInstalled, own, true}, true)
 	}
 	slices.SortStableFunc(statuses, func(a, b reins.HarnessStatus) int { return rank(a) - rank(b) })
 	other := slices.IndexFunc(statuses, func(h reins.HarnessStatus) bool { return h.Driver != statuses[0].Driver })

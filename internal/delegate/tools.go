@@ -62,6 +62,9 @@ func (s *server) harnessList(ctx context.Context, _ struct{}) (string, error) {
 	statuses, err := s.rt.Probe(ctx, s.Harnesses...)
 	var ready, others []string
 	for _, h := range statuses {
+		if h.Anonymous { // a model must not be the one to choose a stranger's service
+			h.State = driver.NeedsLogin
+		}
 		if h.State == driver.Ready {
 			ready = append(ready, fmt.Sprintf("%s (%s)", h.Name, strings.TrimSpace(h.Title+" "+h.Version)))
 		} else {

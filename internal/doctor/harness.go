@@ -33,6 +33,8 @@ func (e *exam) checkHarnesses(ctx context.Context) {
 		_, defined := e.config.Harness[h.Name]
 		wanted := defined || h.Name == e.config.DefaultHarness || slices.Contains(e.config.Fallback, h.Name)
 		switch {
+		case h.Anonymous && !wanted:
+			c.of(h.Name).report(Warning, "it has no login, so it is used only when named, and then sends your code to "+h.Auth, "run `"+h.Fix+"`")
 		case h.State == driver.Ready:
 			c.of(h.Name).ok("%s", strings.Join(slices.DeleteFunc([]string{"ready", h.Version, h.Auth}, func(s string) bool { return s == "" }), ", "))
 		case wanted:

@@ -25,8 +25,8 @@ export function NewComparison() {
   const { data: harnesses = [], error: unlisted } = useHarnesses();
   const draft = useCell(draftCell);
   const ready = harnesses.filter(({ state }) => state === "ready");
-  const { tasks, entrants = ready.slice(0, 2).map(({ name }, at) => ({ key: -at - 1, harness: name, model: "" })) } =
-    draft;
+  const pair = ready.filter(({ anonymous }) => !anonymous).slice(0, 2);
+  const { tasks, entrants = pair.map(({ name }, at) => ({ key: -at - 1, harness: name, model: "" })) } = draft;
   const dir = draft.dir || server.dir;
   const start = useMutation({
     mutationFn: () =>

@@ -33,7 +33,9 @@ export function useWork(dir: string) {
   // Another folder may not have what was chosen.
   const offered = groups.flatMap(({ kind, items }) => items.map(({ name }) => ({ kind, name, id: `${kind}:${name}` })));
   const find = (wanted: string) => offered.find(({ id }) => id === wanted);
-  const runner = find(chosen) ?? find(`harness:${defaults.harness}`) ?? offered[0];
+  const anonymous = ready.flatMap(({ name, anonymous }) => (anonymous ? `harness:${name}` : []));
+  const runner =
+    find(chosen) ?? find(`harness:${defaults.harness}`) ?? offered.find(({ id }) => !anonymous.includes(id));
 
   const flow = flows.data?.find(({ name }) => runner?.id === `flow:${name}`);
 

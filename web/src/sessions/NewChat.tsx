@@ -36,9 +36,12 @@ export const noteWorkspace = workspace.set;
 
 function useNewSettings(dir: string) {
   const { defaults } = useServer();
-  const ready = useHarnesses().data?.flatMap(({ name, state }) => (state === "ready" ? name : []));
+  const ready = useHarnesses().data?.filter(({ state }) => state === "ready");
   const liked = [useCell(lastHarness), defaults.harness];
-  const harness = liked.find((name) => name && (!ready || ready.includes(name))) ?? ready?.[0] ?? "";
+  const harness =
+    liked.find((name) => name && (!ready || ready.some((one) => one.name === name))) ??
+    ready?.find(({ anonymous }) => !anonymous)?.name ??
+    "";
   const { model = "", effort = "" } = useCell(lastModels)[harness] ?? {};
   const [rest, setRest] = useState<Settings>({});
   // An expert or a team is of one workspace, and brings a harness and a model that are not remembered either.
