@@ -7,16 +7,16 @@ import "encoding/json"
 type FlowStarted struct {
 	Name    string `json:"name"`
 	Resumed bool   `json:"resumed,omitzero"`
-	// Server is the name of the cluster's node that runs it, if one does.
-	Server string `json:"server,omitzero"`
+	// Node is the server of a cluster that runs it, if one does.
+	Node string `json:"node,omitzero"`
 	// Graph has each step after its parent and after those it needs.
-	Graph []FlowNode `json:"graph"`
+	Graph []StepDefinition `json:"graph"`
 }
 
-// A FlowNode is a step as its file defines it.
-type FlowNode struct {
-	// Node joins the ids of the steps around it and its own, as in "work/review".
-	Node        string   `json:"node"`
+// A StepDefinition is a step as its file defines it.
+type StepDefinition struct {
+	// Step joins the ids of the steps around it and its own, as in "work/review".
+	Step        string   `json:"step"`
 	ID          string   `json:"id"`
 	Kind        StepKind `json:"kind"`
 	Description string   `json:"description,omitzero"`
@@ -52,13 +52,13 @@ const (
 
 // A StepPlace is a step of a flow, or one round or item of a step.
 type StepPlace struct {
-	// Path is the node with its rounds and items, as in "work#2/review[0]". It is
+	// Path is Step with its rounds and items, as in "work#2/review[0]". It is
 	// also the agent of the request that an approval opens.
 	Path string `json:"path"`
 	// Parent is the path of what it is a step, a round or an item of.
 	Parent string `json:"parent,omitzero"`
-	Node   string `json:"node"`
-	// Kind is that of the node.
+	// Step and Kind are those of its [StepDefinition].
+	Step string   `json:"step"`
 	Kind StepKind `json:"kind"`
 	// Label is set for a round or an item, and says which.
 	Label string `json:"label,omitzero"`

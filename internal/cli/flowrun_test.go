@@ -119,6 +119,16 @@ func TestFlowAsksOnItsTerminal(t *testing.T) {
 	equal(t, u.ReadFile("ann")+u.ReadFile("bob")+u.ReadFile("cy"), "before\nafter\nbefore\nbefore\n")
 }
 
+func TestFlowWhoseLoopRanOutIsNotToBeResumed(t *testing.T) {
+	u := withGate(t)
+	u.WriteFile(".reins/flows/spin.yaml", `steps: {work: {loop: {until: 'steps.a.text == "yes"', max: 1}, steps: {a: {command: [echo, "no"]}}}}`)
+	for _, verb := range []string{"run", "show"} {
+		shown := u.onTerminal("flow", verb, "spin").ends(map[string]int{"run": exitFailed}[verb])
+		holds(t, shown, "start a new flow")
+		equal(t, strings.Contains(shown, "reins flow resume"), false)
+	}
+}
+
 func TestDetachedFlowIsListedCancelledAndResumed(t *testing.T) {
 	u := withGate(t)
 	id := strings.TrimSpace(u.do("flow", "run", "gate", "-i", "who=ann", "--detach"))

@@ -73,7 +73,9 @@ func (a *app) showFlow(ctx context.Context, f flowRun) error {
 		if state.Status == flow.Failed {
 			a.Out.Line(console.Red("✗ "), console.Plain(state.Error))
 		}
-		a.parting = f.resumeHint()
+		if !state.Final {
+			a.parting = f.resumeHint()
+		}
 	}
 	return nil
 }

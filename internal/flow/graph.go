@@ -8,25 +8,25 @@ import (
 	"github.com/reins/reins/internal/flow/spec"
 )
 
-// graph lists steps and all that they hold, below the node at.
-func graph(at string, steps []*spec.Step) (nodes []event.FlowNode) {
+// graph lists steps and all that they hold, below the step at.
+func graph(at string, steps []*spec.Step) (all []event.StepDefinition) {
 	for _, s := range steps {
-		n := event.FlowNode{
-			Node: join(at, s.ID), ID: s.ID, Kind: s.Kind, Description: s.Description, Needs: slices.Clone(s.Needs),
+		d := event.StepDefinition{
+			Step: join(at, s.ID), ID: s.ID, Kind: s.Kind, Description: s.Description, Needs: slices.Clone(s.Needs),
 			Harness: s.Harness, Expert: s.Expert, Team: s.Team,
 		}
 		inner := s.Steps
 		if s.Flow != nil {
-			n.Flow, inner = s.Flow.Name, s.Flow.Steps
+			d.Flow, inner = s.Flow.Name, s.Flow.Steps
 		}
 		if s.Loop != nil {
-			n.Repeats = event.RepeatLoop
+			d.Repeats = event.RepeatLoop
 		} else if s.ForEach != nil {
-			n.Repeats = event.RepeatForEach
+			d.Repeats = event.RepeatForEach
 		}
-		nodes = append(append(nodes, n), graph(n.Node, inner)...)
+		all = append(append(all, d), graph(d.Step, inner)...)
 	}
-	return nodes
+	return all
 }
 
 func join(parent, id string) string {

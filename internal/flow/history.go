@@ -11,7 +11,7 @@ import (
 // A history is the log of a flow, folded.
 type history struct {
 	seq   int64
-	graph []event.FlowNode
+	graph []event.StepDefinition
 	// begun is the Seq at which a run last began to walk it, and node is where.
 	begun int64
 	node  string
@@ -82,11 +82,11 @@ func (h *history) add(e event.Event) {
 		}
 
 	case event.FlowStarted:
-		h.graph, h.walked, h.begun, h.node = d.Graph, true, e.Seq, d.Server
+		h.graph, h.walked, h.begun, h.node = d.Graph, true, e.Seq, d.Node
 	case event.StepStarted:
 		s := h.step(e, d.StepPlace)
 		*s = Step{
-			FlowNode: s.FlowNode, Path: s.Path, Parent: s.Parent, Label: s.Label, Started: s.Started, Session: s.Session, Run: s.Run,
+			StepDefinition: s.StepDefinition, Path: s.Path, Parent: s.Parent, Label: s.Label, Started: s.Started, Session: s.Session, Run: s.Run,
 			Status: Running, Attempt: d.Attempt, Agent: d.Agent, Command: d.Command,
 		}
 		if d.Agent != "" {
@@ -123,7 +123,7 @@ func (h *history) add(e event.Event) {
 func (h *history) step(e event.Event, at event.StepPlace) *Step {
 	if h.steps[at.Path] == nil {
 		h.steps[at.Path] = &Step{
-			FlowNode: event.FlowNode{Node: at.Node, Kind: at.Kind}, Path: at.Path, Parent: at.Parent, Label: at.Label, Started: e.Time,
+			StepDefinition: event.StepDefinition{Step: at.Step, Kind: at.Kind}, Path: at.Path, Parent: at.Parent, Label: at.Label, Started: e.Time,
 		}
 	}
 	return h.steps[at.Path]

@@ -21,6 +21,8 @@ type outcome struct {
 	At string `json:"at,omitzero"`
 	// Final is set for a failure that no retry may follow.
 	Final bool `json:"final,omitzero"`
+	// Spent is set for one that a resume would only meet again, as its rounds or its budget are used up.
+	Spent bool `json:"spent,omitzero"`
 	// Epoch is that of the history when it was attempted.
 	Epoch   int    `json:"epoch,omitzero"`
 	Session string `json:"session,omitzero"`
@@ -44,16 +46,25 @@ func (o *outcome) fail(code event.Code, message string) {
 func (o *outcome) inherit(inner outcome) {
 	if inner.Status == spec.Failed && o.Status != spec.Failed {
 		o.fail(inner.Code, inner.Error)
-		o.At = inner.At
+		o.At, o.Spent = inner.At, inner.Spent
 	}
 }
 
+// startAnew ends the message of a flow that failed for good. The log has no other mark of that.
+const startAnew = ". A resume would fail again, so start a new flow."
+
 func (o outcome) explain() string {
-	if o.At == "" {
+	switch {
+	case o.At == "":
 		return "The flow failed: " + o.Error
+	case o.Spent:
+		return fmt.Sprintf("Step %s failed: %s%s", o.At, strings.TrimSuffix(o.Error, "."), startAnew)
 	}
 	return fmt.Sprintf("Step %s failed: %s", o.At, o.Error)
 }
+
+// Final reports whether the message of a failed flow says that no resume can mend it.
+func Final(message string) bool { return strings.HasSuffix(message, startAnew) }
 
 // recall returns what an earlier run got for a key.
 func (r *runner) recall(key string) (o outcome, ok bool, err error) {

@@ -39,7 +39,8 @@ func (r *runner) rounds(ctx context.Context, f frame, s *spec.Step) (o outcome, 
 		case !done && n < most:
 			continue
 		case !done:
-			o.fail(event.CodeError, fmt.Sprintf("%s still did not hold after round %d, the last; a resume adds none, so start anew for more", s.Loop.Until, n))
+			o.fail(event.CodeError, fmt.Sprintf("%s still did not hold after round %d, the last", s.Loop.Until, n))
+			o.Spent = true
 		}
 		return o, nil
 	}

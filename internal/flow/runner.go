@@ -84,7 +84,7 @@ func (r *runner) run(ctx context.Context, f *spec.Flow, inputs map[string]any) (
 }
 
 func (r *runner) walk(ctx context.Context, f *spec.Flow, inputs map[string]any, node string) (_ reins.Result, err error) {
-	if err := r.Record(event.FlowStarted{Name: f.Name, Resumed: r.past.graph != nil, Server: node, Graph: graph("", f.Steps)}); err != nil {
+	if err := r.Record(event.FlowStarted{Name: f.Name, Resumed: r.past.graph != nil, Node: node, Graph: graph("", f.Steps)}); err != nil {
 		return reins.Result{}, err
 	}
 	if err := cmp.Or(r.announceHidden(), r.awaitCommands(ctx)); err != nil {

@@ -48,6 +48,7 @@ type Summary struct {
 	Run     string     `json:"run,omitzero"`
 	Code    event.Code `json:"code,omitzero"`
 	Error   string     `json:"error,omitzero"`
+	Final   bool       `json:"final,omitzero" doc:"Set for a failure that a resume would only meet again."`
 	Created time.Time  `json:"created"`
 	Updated time.Time  `json:"updated"`
 	// Usage is that of all its runs.
@@ -70,7 +71,7 @@ type State struct {
 
 // A Step is the state of a step, or of a round or an item of one.
 type Step struct {
-	event.FlowNode
+	event.StepDefinition
 	Path string `json:"path"`
 	// Parent is the path of the step that holds it, and Depth counts those above it.
 	Parent string `json:"parent,omitzero"`

@@ -57,7 +57,7 @@ func (r *runner) delegate(ctx context.Context, f frame, task reins.Task) (outcom
 	most, err := r.ledger.allowance(f.budgets)
 	if err != nil {
 		o := refused(err)
-		o.Code = event.CodeOverBudget
+		o.Code, o.Spent = event.CodeOverBudget, true
 		return o, nil
 	}
 	task.Settings.MaxCost, task.Settings.MaxTokens = most.usd, most.tokens
@@ -74,6 +74,8 @@ func (r *runner) delegate(ctx context.Context, f frame, task reins.Task) (outcom
 	case failed && failure.Code != event.CodeInterrupted:
 		o.fail(failure.Code, failure.Message)
 		o.Final = slices.Contains([]event.Code{event.CodeOverBudget, event.CodeNotInstalled, event.CodeNeedsLogin}, failure.Code)
+		_, usedUp := r.ledger.allowance(f.budgets)
+		o.Spent = usedUp != nil
 	case errors.Is(err, reins.ErrInvalid):
 		o.fail(event.CodeError, err.Error())
 		o.Final = true

@@ -47,7 +47,7 @@ func (f frame) stopped(ctx context.Context) error {
 }
 
 func (f frame) inner(s *spec.Step) frame {
-	f.StepPlace = event.StepPlace{Path: join(f.Path, s.ID), Parent: f.Path, Node: join(f.Node, s.ID), Kind: s.Kind}
+	f.StepPlace = event.StepPlace{Path: join(f.Path, s.ID), Parent: f.Path, Step: join(f.Step, s.ID), Kind: s.Kind}
 	f.agent = join(f.agent, s.ID)
 	return f
 }

@@ -98,6 +98,7 @@ steps:
     steps:
       a: {prompt: say no, fresh: true}`), Failed)
 	contains(t, s.Error, "after round 2")
+	equal(t, "final", fmt.Sprint(s.Final), "true")
 	if stepAt(s, "work#1/a").Session == stepAt(s, "work#2/a").Session {
 		t.Error("a fresh turn kept its session")
 	}
@@ -183,6 +184,7 @@ steps:
 	s := r.until(f, Failed)
 	equal(t, "code", s.Code, event.CodeOverBudget)
 	contains(t, s.Error, "budget of 250 tokens")
+	equal(t, "final", fmt.Sprint(s.Final), "false")
 	r.wantEffects("say 1:1 say 2:1 say a:1")
 
 	if _, err := r.Resume(t.Context(), f.ID(), ResumeOptions{}); !errors.Is(err, reins.ErrInvalid) {
@@ -201,6 +203,7 @@ steps:
     loop: {until: steps.a.text == "never", max: 9}
     steps: {a: {prompt: say a}}`), Failed)
 	equal(t, "code", s.Code, event.CodeOverBudget)
+	equal(t, "final", fmt.Sprint(s.Final), "true")
 	r.wantEffects("say a:2")
 }
 

@@ -224,7 +224,7 @@ func (c chaos) checkSteps(nodes ...*fleet.Node) {
 			switch d := e.Data.(type) {
 			case event.FlowStarted:
 				takenFrom[node]++
-				node = d.Server
+				node = d.Node
 			case event.StepStarted:
 				if starts[[2]string{d.Path, node}]++; finished[d.Path] > 0 {
 					c.t.Errorf("flow %s: step %s began again after it had finished", id, d.Path)

@@ -20,8 +20,8 @@ func (t *Transcript) showFlow(e event.Event) bool {
 		if t.Replay {
 			t.Activity.Gap()
 		}
-		if d.Server != "" {
-			t.heading += " · on " + console.OneLine(d.Server)
+		if d.Node != "" {
+			t.heading += " · on " + console.OneLine(d.Node)
 		}
 		if d.Resumed {
 			t.heading += " · resumed"

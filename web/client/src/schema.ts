@@ -1787,18 +1787,6 @@ export interface components {
             /** @enum {string} */
             type: "string" | "integer" | "number" | "boolean" | "array" | "object";
         };
-        FlowNode: {
-            description?: string;
-            expert?: string;
-            flow?: string;
-            harness?: string;
-            id: string;
-            kind: string;
-            needs?: string[];
-            node: string;
-            repeats?: string;
-            team?: string;
-        };
         FlowProblem: {
             /** Format: int64 */
             line: number;
@@ -1867,6 +1855,8 @@ export interface components {
             description?: string;
             dir: string;
             error?: string;
+            /** @description Set for a failure that a resume would only meet again. */
+            final?: boolean;
             id: string;
             inputs?: unknown;
             labels?: string[];
@@ -1888,10 +1878,10 @@ export interface components {
         FlowStarted: {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
             blob?: string;
-            graph: components["schemas"]["FlowNode"][];
+            graph: components["schemas"]["StepDefinition"][];
             name: string;
+            node?: string;
             resumed?: boolean;
-            server?: string;
         };
         FlowStartedEvent: {
             data: components["schemas"]["FlowStarted"];
@@ -1934,7 +1924,6 @@ export interface components {
             kind: string;
             label?: string;
             needs?: string[];
-            node: string;
             output?: unknown;
             parent?: string;
             path: string;
@@ -1945,6 +1934,7 @@ export interface components {
             /** Format: date-time */
             started?: string;
             state: components["schemas"]["FlowState"];
+            step: string;
             team?: string;
             text?: string;
             usage?: components["schemas"]["Usage"];
@@ -1956,6 +1946,8 @@ export interface components {
             created: string;
             dir: string;
             error?: string;
+            /** @description Set for a failure that a resume would only meet again. */
+            final?: boolean;
             id: string;
             labels?: string[];
             /** Format: int64 */
@@ -1984,6 +1976,7 @@ export interface components {
             path: string;
         };
         Harness: {
+            anonymous?: boolean;
             auth?: string;
             /** @description Set while it rests after a rate limit or an overload. */
             cooldown?: components["schemas"]["Cooldown"];
@@ -3337,6 +3330,18 @@ export interface components {
             queued?: components["schemas"]["Run"];
         };
         Step: components["schemas"]["ProgressStep"] | components["schemas"]["FindingStep"] | components["schemas"]["DoneStep"];
+        StepDefinition: {
+            description?: string;
+            expert?: string;
+            flow?: string;
+            harness?: string;
+            id: string;
+            kind: string;
+            needs?: string[];
+            repeats?: string;
+            step: string;
+            team?: string;
+        };
         StepFinished: {
             /** Format: int64 */
             attempt?: number;
@@ -3347,13 +3352,13 @@ export interface components {
             exit_code?: number;
             kind: string;
             label?: string;
-            node: string;
             /** @enum {string} */
             outcome: "completed" | "failed" | "skipped";
             output?: unknown;
             parent?: string;
             path: string;
             session?: string;
+            step: string;
             text?: string;
         };
         StepFinishedEvent: {
@@ -3384,9 +3389,9 @@ export interface components {
             command?: string[];
             kind: string;
             label?: string;
-            node: string;
             parent?: string;
             path: string;
+            step: string;
         };
         StepStartedEvent: {
             data: components["schemas"]["StepStarted"];

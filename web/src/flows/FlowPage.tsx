@@ -146,7 +146,7 @@ function Live({ flow }: { flow: Flow }) {
   );
 }
 
-function Controls({ flow: { id, state } }: { flow: Flow }) {
+function Controls({ flow: { id, state, final } }: { flow: Flow }) {
   const path = { id };
   const live = isLive(state);
   const { mutate, isPending } = useMutation({
@@ -159,7 +159,7 @@ function Controls({ flow: { id, state } }: { flow: Flow }) {
   });
   return (
     <>
-      {!live && state !== "completed" && (
+      {!live && state !== "completed" && !final && (
         <Button
           size="small"
           variant="primary"

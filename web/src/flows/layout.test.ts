@@ -4,7 +4,7 @@ import { type Box, layOut, stepsIn } from "./layout.ts";
 import { type Row, telling, treeOf } from "./steps.ts";
 
 const row = (path: string, more: Partial<Row> = {}) =>
-  ({ path, id: path, node: path, kind: "command", depth: 0, state: "completed", ...more }) as Row;
+  ({ path, id: path, step: path, kind: "command", depth: 0, state: "completed", ...more }) as Row;
 
 const overlap = (a: Box, b: Box) =>
   a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
