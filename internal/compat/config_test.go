@@ -6,12 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness"
 	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/expert"
 	"github.com/reins/reins/internal/testbed/promise"
 )
 
@@ -75,4 +77,42 @@ func TestPromisesOfFlowFiles(t *testing.T) {
 	keys := side{promise.Set{}, true, file.Definitions}
 	keys.describe("flow", &file)
 	keys.Keep(t, "testdata/flow.txt")
+}
+
+// The keys are learnt from what is refused, as those of config are.
+func TestPromisesOfExpertsAndTeams(t *testing.T) {
+	set := promise.Set{}
+	for _, kind := range []string{"expert", "team"} {
+		root := t.TempDir()
+		check(os.CopyFS(root, files(kind+"s/a.md", "---\nstranger: x\n---\nWork.")))
+		refusal := expert.Load([]expert.Root{{Dir: root}}, expert.Known{}).Problems[0].Message
+		_, keys, listed := strings.Cut(refusal, "; use ")
+		if !listed {
+			t.Fatalf("the refusal lists no keys: %s", refusal)
+		}
+		for key := range strings.SplitSeq(keys, ", ") {
+			set.Add("%s %s", kind, key)
+		}
+	}
+	set.Keep(t, "testdata/experts.txt")
+}
+
+// A variable is promised if the manual has it and the product names it.
+func TestPromisesOfTheEnvironment(t *testing.T) {
+	var manual strings.Builder
+	for _, page := range must(fs.Glob(repository, "docs/*.md")) {
+		manual.Write(must(fs.ReadFile(repository, page)))
+	}
+	set, variable := promise.Set{}, regexp.MustCompile(`"(REINS_[A-Z_]+)[="]`)
+	for _, name := range sources(repository) {
+		if strings.HasPrefix(name, "internal/testbed/") {
+			continue
+		}
+		for _, match := range variable.FindAllSubmatch(must(fs.ReadFile(repository, name)), -1) {
+			if strings.Contains(manual.String(), string(match[1])) {
+				set.Add("%s", match[1])
+			}
+		}
+	}
+	set.Keep(t, "testdata/environment.txt")
 }

@@ -40,9 +40,20 @@ func core() []tool.Tool {
 	return tools
 }
 
+// Own returns the hub's own tools, listed or not.
+func Own() []tool.Tool {
+	tools := core()
+	for _, e := range builtins() {
+		if !slices.Contains(coreNames(), e.Name) {
+			tools = append(tools, e.Tool)
+		}
+	}
+	return tools
+}
+
 // Reserved reports whether one of the hub's own tools has that name.
 func Reserved(name string) bool {
-	return slices.Contains(coreNames(), name) || slices.ContainsFunc(builtins(), func(e *entry) bool { return e.Name == name })
+	return slices.ContainsFunc(Own(), func(t tool.Tool) bool { return t.Name == name })
 }
 
 // The traits of a built-in tool.
