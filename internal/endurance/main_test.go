@@ -41,7 +41,6 @@ func configure(t *testing.T, bed *testbed.Bed, more string, flags ...string) {
 	bed.WriteFile(filepath.Join(bed.ReinsHome, "config.toml"), fmt.Sprintf(`default_harness = 'load'
 harness.load = { driver = 'acp', command = ['%s', '-mcp'] }
 harness.other = { driver = 'acp', command = ['%[1]s', '-mcp'] }
-limits.grace = '100ms'
 %s
 `, command, more))
 }

@@ -74,9 +74,7 @@ func TestSoak(t *testing.T) {
 	t.Logf("after %d rounds of %d chores: %v", rounds, len(chores), last)
 	must(t, s.stop())
 	for line := range strings.Lines(s.stderr.String()) {
-		// On a loaded machine, a subagent may take longer to stop than the short grace of these tests.
-		late := strings.Contains(line, "outlived its run")
-		if !late && strings.Contains(line, `"level":"ERROR"`) || strings.Contains(line, "DATA RACE") {
+		if strings.Contains(line, `"level":"ERROR"`) || strings.Contains(line, "DATA RACE") {
 			t.Errorf("the server has logged %s", line)
 		}
 	}
@@ -84,7 +82,8 @@ func TestSoak(t *testing.T) {
 
 func newSoak(t *testing.T) *soak {
 	s := &soak{Bed: testbed.New(t), t: t}
-	configure(t, s.Bed, "limits.idle = '200ms'", "-daemon")
+	// The grace lets a subagent stop in time on a loaded machine, so that any which does not is a fault.
+	configure(t, s.Bed, "limits = { idle = '200ms', grace = '2s' }", "-daemon")
 	s.WriteFile(filepath.Join(s.ReinsHome, "flows", "mixed.yaml"), mixedFlow)
 	self, err := os.Executable()
 	must(t, err)

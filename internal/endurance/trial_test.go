@@ -122,7 +122,7 @@ func (tr *trial) runDir() string { return filepath.Join(tr.ReinsHome, "run") }
 func (tr *trial) traceFile() string { return filepath.Join(tr.Home, "trace") }
 
 func (tr *trial) configure(more string) {
-	configure(tr.t, tr.Bed, more, fmt.Sprint("-daemon=", !tr.childless), "-trace", tr.traceFile())
+	configure(tr.t, tr.Bed, "limits.grace = '100ms'\n"+more, fmt.Sprint("-daemon=", !tr.childless), "-trace", tr.traceFile())
 }
 
 // followTrace makes loadagent's steps marks of the current turn.
