@@ -143,7 +143,8 @@ func (f openclawFailure) explain() *driver.Error {
 	switch {
 	case f.Reason == "context_overflow", has("context overflow"):
 		err.Code = event.CodeContextFull
-	case f.Reason == "auth", f.Reason == "auth_permanent", has("no api key"), has("auth/billing failure"):
+	case f.Reason == "auth", f.Reason == "auth_permanent", has("no api key"), has("auth/billing failure"),
+		has("no route-compatible authentication"):
 		err.Code = event.CodeNeedsLogin
 	case f.Reason == "rate_limit", f.Reason == "billing":
 		err.Code = event.CodeRateLimited

@@ -15,6 +15,7 @@ func TestOpenClawFailures(t *testing.T) {
 		event.CodeNeedsLogin: {
 			{"auth", "401 Unauthorized"},
 			{"", `No API key found for provider "a".`},
+			{"", "No route-compatible authentication source is configured for openai."},
 			{"", `Inline API key for provider "a" is temporarily disabled after a provider auth/billing failure.`},
 		},
 		event.CodeRateLimited: {{"rate_limit", "slow down"}, {"", "429 slow down"}},

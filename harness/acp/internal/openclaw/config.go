@@ -125,6 +125,10 @@ func (g *gateway) keepRuntime(c conf.Table) {
 	if dropRuntimes(c["agents"], c["models"]) {
 		g.notify("runs every model itself here, as Reins cannot gate the tools of an agentRuntime")
 	}
+	if g.Harness.Endpoint.URL == "" {
+		// Left to choose, it wants Codex for OpenAI's models, its default among them.
+		c.Set("models.providers.openai.agentRuntime", table{"id": "openclaw"})
+	}
 	for _, path := range []string{"agents.defaults", "agents.entries.main"} {
 		if mode := c.Text(path + ".sandbox.mode"); mode != "" && mode != "off" {
 			g.notify("runs without its sandbox here, which cannot reach the workspace")
@@ -133,12 +137,12 @@ func (g *gateway) keepRuntime(c conf.Table) {
 	}
 }
 
-// dropRuntimes reports whether any was another than OpenClaw's own.
+// dropRuntimes leaves only OpenClaw's own, and reports whether another was named.
 func dropRuntimes(values ...any) (found bool) {
 	for _, value := range values {
 		t := asTable(value)
-		if id := conf.Table(t).Text("agentRuntime.id"); !slices.Contains([]string{"", "auto", "openclaw", "pi"}, id) {
-			found = true
+		if id := conf.Table(t).Text("agentRuntime.id"); !slices.Contains([]string{"", "openclaw", "pi"}, id) {
+			found = found || id != "auto"
 			delete(t, "agentRuntime")
 		}
 		list, _ := value.([]any)

@@ -175,6 +175,30 @@ func TestNoUserConfigKeepsTheLogin(t *testing.T) {
 	b.want(config, table{"mcp": nil, "hooks": nil, "models.providers.mine.apiKey": "secret-key", "agents.entries.main.model.primary": "mine/a"})
 }
 
+func TestOpenAIsModelsNeedNoCodex(t *testing.T) {
+	b := newBench(t, `{models: {providers: {openai: {apiKey: 'k'}}}, agents: {defaults: {models: {'openai/x': {agentRuntime: {id: 'auto'}}}}}}`)
+	_, config := b.prepare(nil)
+	b.want(config, table{
+		"models.providers.openai": table{"apiKey": "k", "agentRuntime": table{"id": "openclaw"}},
+		"agents.defaults.models":  table{"openai/x": table{}},
+	})
+	if len(b.notices) > 0 {
+		t.Errorf("the notices are %q, though no other runtime was named", b.notices)
+	}
+}
+
+func TestSafetyOpenAIsModelsDoNotSearchPastTheGate(t *testing.T) {
+	b := newBench(t, `{tools: {byProvider: {'OpenAI/gpt-5.5': {deny: ['exec']}, xai: {}}}}`)
+	_, config := b.prepare(nil)
+	b.want(config, table{"tools.byProvider": table{
+		"openai": table{"deny": []any{"web_search"}}, "OpenAI/gpt-5.5": table{"deny": []any{"exec", "web_search"}}, "xai": table{},
+	}})
+
+	b = newBench(t, `{tools: {web: {search: {provider: 'brave'}}}}`)
+	_, config = b.prepare(nil)
+	b.want(config, table{"tools.byProvider": nil})
+}
+
 func TestStoredKeysAreLent(t *testing.T) {
 	b := newBench(t, `{auth: {order: {anthropic: ['second', 'first']}}, agents: {defaults: {model: 'openai/x'}},
 		models: {providers: {mine: {apiKey: 'named'}}}}`)
@@ -186,7 +210,9 @@ func TestStoredKeysAreLent(t *testing.T) {
 		"named": {"type": "api_key", "provider": "mine", "key": "seven"},
 		"odd": {"type": "api_key", "provider": "unheard-of", "key": "six"}}`)
 	_, config := b.prepare(nil)
-	b.want(config, table{"models.providers": table{"anthropic": table{"apiKey": "two"}, "mine": table{"apiKey": "seven"}}})
+	b.want(config, table{"models.providers": table{
+		"anthropic": table{"apiKey": "two"}, "mine": table{"apiKey": "seven"}, "openai": table{"agentRuntime": table{"id": "openclaw"}},
+	}})
 	if files, _ := os.ReadDir(filepath.Join(b.home, ".openclaw", "state")); len(files) != 1 {
 		t.Errorf("reading the store left %v", files)
 	}

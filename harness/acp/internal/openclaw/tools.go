@@ -1,8 +1,10 @@
 package openclaw
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/reins/reins/driver"
 	"github.com/reins/reins/harness/acp/internal/conf"
@@ -39,6 +41,10 @@ func (g *gateway) chooseTools(c conf.Table) {
 			literal(filepath.Join(g.user.state, "skills")), literal(filepath.Join(vet.Home(g.Harness), ".agents", "skills")))
 	}
 
+	if g.Harness.Endpoint.URL == "" {
+		denyHostedSearch(c)
+	}
+
 	// Each would put the other tools behind one of its own.
 	c.Set("tools.toolSearch", false)
 	c.Set("tools.codeMode", false)
@@ -63,4 +69,20 @@ func (g *gateway) chooseTools(c conf.Table) {
 	}
 	c.Set("tools.exec.mode", "full")
 	c.Set("tools.exec.host", "gateway")
+}
+
+// denyHostedSearch keeps OpenAI's models from searching at their service, past the
+// gate, as they do unless the user has chosen who searches.
+func denyHostedSearch(c conf.Table) {
+	plain := func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+	if !slices.Contains([]string{"", "auto", "openai"}, plain(c.Text("tools.web.search.provider"))) {
+		return
+	}
+	// The policy for a model takes the place of its provider's.
+	policies := c.Sub("tools.byProvider")
+	for _, key := range slices.AppendSeq([]string{"openai"}, maps.Keys(policies)) {
+		if provider, _, _ := strings.Cut(key, "/"); plain(provider) == "openai" {
+			c.SetPath([]string{"tools", "byProvider", key, "deny"}, append(policies.Named(key).Texts("deny"), "web_search"))
+		}
+	}
 }
