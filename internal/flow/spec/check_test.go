@@ -308,7 +308,7 @@ func survive(t *testing.T, text string) {
 	}
 	problems, _ := errors.AsType[Problems](err)
 	for _, p := range problems {
-		if p.Line < 1 || p.Line > strings.Count(text, "\n")+2 || p.Message == "" {
+		if p.Line < 1 || p.Line > strings.Count(text, "\n")+strings.Count(text, "\r")+2 || p.Message == "" {
 			t.Fatalf("%v:\n%s", p, text)
 		}
 	}
@@ -329,6 +329,7 @@ func FuzzLoad(f *testing.F) {
 		}
 		f.Add(text)
 	}
+	f.Add("name: a #\r\r\r\rb:") // a lone CR ends a line too
 	f.Fuzz(survive)
 }
 
