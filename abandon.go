@@ -42,12 +42,22 @@ func (s *Session) abandon(self client, cause error) {
 // ends before the store can be told.
 func (s *Session) lastWords(run string) string { return filepath.Join(s.home(), run+".abandoned") }
 
-// epitaph returns e with the reason for which its own process gave it up, if it did.
-func (s *Session) epitaph(e store.Entry) store.Entry {
-	if reason, err := os.ReadFile(s.lastWords(e.Run)); err == nil {
-		e.StopReason = cmp.Or(string(reason), runner.GaveUp+"the disk was full. Send another prompt to carry on.")
+// bury ends a run that nobody does any more, with the reason for which its own
+// process gave it up, if it did.
+func (o *owner) bury(ctx context.Context, e store.Entry) error {
+	reason, err := os.ReadFile(o.lastWords(e.Run))
+	if err != nil {
+		return o.runner.Bury(ctx, e)
 	}
-	return e
+	e.StopReason = cmp.Or(string(reason), runner.GaveUp+"the disk was full. Send another prompt to carry on.")
+	if err := o.runner.Bury(ctx, e); err != nil {
+		return err
+	}
+	if err := o.runner.Log.Flush(); err != nil {
+		return err
+	}
+	_ = os.Remove(o.lastWords(e.Run)) // the log has them now
+	return nil
 }
 
 // mend waits until the store can be written again, and then ends the abandoned runs.

@@ -58,15 +58,17 @@ func TestARunThatWasGivenUpNamesTheCauseAfterItsProcessHasEnded(t *testing.T) {
 			p, r, s, mend, first, _ := giveUp(t)
 			_ = r.Close() // it may fail, as the store does
 			mend()
+			notes := func() []string { return must(filepath.Glob(filepath.Join(r.Bed.ReinsHome, "*", s.ID(), "*.abandoned"))) }
+			equal(t, "notes", len(notes()), 1)
 			if cause != "no room" { // a full disk takes a file's name, and not its text
-				notes := must(filepath.Glob(filepath.Join(r.Bed.ReinsHome, "*", s.ID(), "*.abandoned")))
-				equal(t, "notes", len(notes), 1)
-				r.Bed.WriteFile(notes[0], "")
+				r.Bed.WriteFile(notes()[0], "")
 			}
 			next := rig.Open(t, r.Bed, reins.Options{Drivers: []driver.Driver{p}, Database: reins.NoDatabase})
 			o := next.Finish(must(next.Session(next.Ctx, s.ID())).Run(first.ID()))
 			equal(t, "code", o.Code(), event.CodeInterrupted)
 			holds(t, o.Err.Error(), cause)
+			_ = next.Close() // so that its owner is done
+			equal(t, "notes left", len(notes()), 0)
 		})
 	}
 }

@@ -40,7 +40,7 @@ func (s *Session) Conduct(ctx context.Context, p Prompt, work func(context.Conte
 		c := newConductor(ctx, s, podium)
 		result, err := work(ctx, c)
 		if failure, ok := errors.AsType[*Error](err); ok {
-			return result, runner.Verdict{Code: failure.Code, Message: err.Error()}
+			return result, runner.Verdict{Code: failure.Code, Message: err.Error(), Final: failure.Final}
 		} else if err != nil {
 			return result, err
 		}

@@ -30,6 +30,8 @@ type Error struct {
 	Code event.Code
 	// Message names the cause and the next step.
 	Message string
+	// Final is set when a resume of the run's flow would only fail again.
+	Final bool
 }
 
 func (e *Error) Error() string { return e.Message }

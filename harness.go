@@ -166,7 +166,7 @@ func (rt *Runtime) defaultHarness(ctx context.Context) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	return "", &Error{code, "No harness is ready." + report.String()}
+	return "", &Error{Code: code, Message: "No harness is ready." + report.String()}
 }
 
 // nearestFirst yields the harnesses in order, but those last that only the login
@@ -193,7 +193,7 @@ func (rt *Runtime) Models(ctx context.Context, harness string) ([]driver.Model, 
 	defer cancel()
 	models, err := h.Models(ctx)
 	if err != nil {
-		return nil, &Error{launch.Code(err), h.Explain(err)}
+		return nil, &Error{Code: launch.Code(err), Message: h.Explain(err)}
 	}
 	return models, nil
 }

@@ -39,7 +39,7 @@ func (rt *Runtime) NativeSessions(ctx context.Context, harness, dir string) ([]d
 			list, err := h.Sessions(ctx, dir)
 			// One that was not asked for by name may well be out of use.
 			if lists[i] = list; err != nil && (harness != "" || launch.Code(err) != event.CodeNeedsLogin) {
-				errs[i] = &Error{launch.Code(err), h.Explain(err)}
+				errs[i] = &Error{Code: launch.Code(err), Message: h.Explain(err)}
 			}
 		})
 	}
@@ -157,7 +157,7 @@ func archiveError(h *launch.Harness, dir, id string, err error) error {
 	if errors.Is(err, driver.ErrSessionGone) {
 		return invalid("%s has no session %q in %s", h.Name, id, dir)
 	}
-	return &Error{launch.Code(err), h.Explain(err)}
+	return &Error{Code: launch.Code(err), Message: h.Explain(err)}
 }
 
 func (rt *Runtime) archive(harness, dir string) (*launch.Harness, string, error) {

@@ -166,7 +166,7 @@ func (o *owner) review(ctx context.Context) (next *store.Entry, err error) {
 				o.job.Stop(how, reason)
 			}
 		case e.FirstSeq > 0:
-			err = o.runner.Bury(ctx, o.epitaph(e))
+			err = o.bury(ctx, e)
 		case o.job != nil && e.Steers == o.job.ID: // the job sees to it
 		case how != 0:
 			err = o.runner.Dismiss(ctx, e.Run, reason)

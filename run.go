@@ -128,7 +128,7 @@ func (r *Run) Result(ctx context.Context) (Result, error) {
 	last, err := r.session.Expand(ctx, last)
 	switch d := last.Data.(type) {
 	case event.RunFailed:
-		return Result{Usage: d.Usage}, &Error{d.Code, d.Message}
+		return Result{Usage: d.Usage}, &Error{Code: d.Code, Message: d.Message, Final: d.Final}
 	case event.RunCancelled:
 		return Result{Usage: d.Usage}, ErrCancelled
 	}

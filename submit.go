@@ -51,7 +51,7 @@ type Attachment struct {
 // Check returns the error with which any session would refuse p.
 func (rt *Runtime) Check(p Prompt) error {
 	tooLarge := func(format string, args ...any) error {
-		return &Error{event.CodeTooLarge, fmt.Sprintf(format, args...)}
+		return &Error{Code: event.CodeTooLarge, Message: fmt.Sprintf(format, args...)}
 	}
 	switch {
 	case strings.TrimSpace(p.Text) == "":

@@ -35,6 +35,8 @@ type RunFailed struct {
 	Usage  Usage     `json:"usage,omitzero"`
 	// Unsent is set when the prompt never reached a harness.
 	Unsent bool `json:"unsent,omitzero"`
+	// Final is set when a resume of its flow would only fail again.
+	Final bool `json:"final,omitzero"`
 }
 
 // RunCancelled ends a run that was stopped.

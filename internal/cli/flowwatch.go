@@ -29,7 +29,7 @@ func (w *watcher) watchFlow(ctx context.Context, run *reins.Run) error {
 		return err
 	}
 	w.parting = "  Details: reins flow show " + s.ref()
-	if failure, failed := errors.AsType[*reins.Error](err); failed && !flow.Final(failure.Message) || exitCode(err) == exitCancelled || ctx.Err() != nil {
+	if failure, failed := errors.AsType[*reins.Error](err); failed && !failure.Final || exitCode(err) == exitCancelled || ctx.Err() != nil {
 		verb := "Carry on"
 		if w.bystander && ctx.Err() != nil {
 			verb = "It goes on. Follow it"

@@ -173,7 +173,7 @@ func (w *watcher) show(ctx context.Context, e event.Event) (err error) {
 func (w *watcher) outcome(last event.Event) error {
 	switch d := last.Data.(type) {
 	case event.RunFailed:
-		return &reins.Error{Code: d.Code, Message: d.Message}
+		return &reins.Error{Code: d.Code, Message: d.Message, Final: d.Final}
 	case event.RunCancelled:
 		switch {
 		case w.Flush() != nil:

@@ -50,21 +50,15 @@ func (o *outcome) inherit(inner outcome) {
 	}
 }
 
-// startAnew ends the message of a flow that failed for good. The log has no other mark of that.
-const startAnew = ". A resume would fail again, so start a new flow."
-
 func (o outcome) explain() string {
 	switch {
 	case o.At == "":
 		return "The flow failed: " + o.Error
 	case o.Spent:
-		return fmt.Sprintf("Step %s failed: %s%s", o.At, strings.TrimSuffix(o.Error, "."), startAnew)
+		return fmt.Sprintf("Step %s failed: %s. A resume would fail again, so start a new flow.", o.At, strings.TrimSuffix(o.Error, "."))
 	}
 	return fmt.Sprintf("Step %s failed: %s", o.At, o.Error)
 }
-
-// Final reports whether the message of a failed flow says that no resume can mend it.
-func Final(message string) bool { return strings.HasSuffix(message, startAnew) }
 
 // recall returns what an earlier run got for a key.
 func (r *runner) recall(key string) (o outcome, ok bool, err error) {

@@ -121,7 +121,7 @@ func (r *runner) walk(ctx context.Context, f *spec.Flow, inputs map[string]any, 
 	case err != nil:
 		return reins.Result{}, cmp.Or(context.Cause(ctx), err)
 	case o.Status == spec.Failed:
-		return reins.Result{}, &reins.Error{Code: cmp.Or(o.Code, event.CodeError), Message: o.explain()}
+		return reins.Result{}, &reins.Error{Code: cmp.Or(o.Code, event.CodeError), Message: o.explain(), Final: o.Spent}
 	}
 	return reins.Result{Text: o.Text, Output: o.Output}, nil
 }

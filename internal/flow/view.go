@@ -107,7 +107,7 @@ func (v view) summary() Summary {
 		Node: v.past.node, Labels: v.plan.Labels,
 	}
 	if v.status == Failed {
-		s.Code, s.Error, s.Final = v.past.failure.Code, v.past.failure.Message, Final(v.past.failure.Message)
+		s.Code, s.Error, s.Final = v.past.failure.Code, v.past.failure.Message, v.past.failure.Final
 	}
 	return s
 }

@@ -2978,6 +2978,7 @@ export interface components {
             /** @description Set if this is a preview of a large payload, which getEvent has whole. */
             blob?: string;
             code: components["schemas"]["FailureCode"];
+            final?: boolean;
             message: string;
             /** Format: date-time */
             resets?: string;
