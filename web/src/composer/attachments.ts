@@ -4,17 +4,26 @@ export interface Upload {
 }
 
 const mebibyte = 1 << 20;
-export const limits = { files: 20, fileMiB: 20, promptMiB: 8 };
+// The total is what fits, in base64, in a request of 64 MiB.
+export const limits = { files: 20, fileMiB: 20, totalMiB: 47, promptMiB: 8 };
 
 /** Adds what fits to a message's files, and says why the rest does not. */
 export function admit(have: File[], offered: File[]): { files: File[]; refusal?: string } {
   const large = offered.filter((file) => file.size > limits.fileMiB * mebibyte);
-  const files = [...have, ...offered.filter((file) => !large.includes(file))];
-  const surplus = files.splice(limits.files);
+  const files = [...have];
+  const surplus: File[] = [];
+  const heavy: File[] = [];
+  for (const file of offered.filter((file) => !large.includes(file))) {
+    const total = files.reduce((sum, { size }) => sum + size, file.size);
+    if (files.length >= limits.files) surplus.push(file);
+    else if (total > limits.totalMiB * mebibyte) heavy.push(file);
+    else files.push(file);
+  }
   const refusals = [
     large.length > 0 &&
       `An attachment may be ${limits.fileMiB} MiB at most, so ${leftOut(large)}. Name its path instead.`,
     surplus.length > 0 && `A message takes ${limits.files} attachments at most, so ${leftOut(surplus)}.`,
+    heavy.length > 0 && `A message takes ${limits.totalMiB} MiB of attachments at most, so ${leftOut(heavy)}.`,
   ];
   return { files, refusal: refusals.filter(Boolean).join(" ") || undefined };
 }

@@ -45,6 +45,12 @@ describe("limits", () => {
     expect(refusal).toMatch(/20 attachments.*2 files were left out/);
   });
 
+  test("a file that the request has no room for is left out, and a smaller one after it is kept", () => {
+    const { files, refusal } = admit([file("a", largest)], [file("b", largest), file("c", largest), file("d")]);
+    expect(files.map(({ name }) => name)).toEqual(["a", "b", "d"]);
+    expect(refusal).toMatch(/47 MiB.*c was left out/);
+  });
+
   test("a prompt is measured in bytes", () => {
     const full = "é".repeat(limits.promptMiB << 19);
     expect(() => checkLength(full)).not.toThrow();

@@ -1,4 +1,4 @@
-import{An as e,P as t,St as n,g,h,jn as a,kn as o,m,p,tt as l,v,vn as d}from"./index-CsbhuIx8.js";var f=a(e(),1),c={a:`\x07`,b:`\b`,t:`	`,n:`
+import{An as e,P as t,St as n,g,h,jn as a,kn as o,m,p,tt as l,v,vn as d}from"./index-Cp9aWnl_.js";var f=a(e(),1),c={a:`\x07`,b:`\b`,t:`	`,n:`
 `,v:`\v`,f:`\f`,r:`\r`},s=o(),i=400,r=200;function _({diff:{files:e,patch:a}}){let o=f.useMemo(()=>function(e){let t=Map.groupBy(`
 ${e}`.split(`
 diff --git `).slice(1),e=>(e.split(`
