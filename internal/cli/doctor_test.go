@@ -46,6 +46,11 @@ func (p *patient) program(name, script string) string {
 	return path
 }
 
+// withFreeModels adds an OpenCode that lists no login.
+func (p *patient) withFreeModels() {
+	p.program("opencode", `[ "$1" = --version ] && echo 1.0.0; true`)
+}
+
 // sql runs statements on a store that has been used, and keeps the connection.
 func (p *patient) sql(statements string) *sql.DB {
 	p.do("sessions")
@@ -125,6 +130,7 @@ func TestDoctorExplains(t *testing.T) {
 		"another version, logged out": {func(p *patient) {
 			p.program("claude", `[ "$1" = --version ] && echo 0.0.1 || echo '{"loggedIn":false}'`)
 		}, 0, []string{"warning harness claude: not logged in → run `claude ", "note evidence claude…you have 0.0.1…reins probe claude"}},
+		"free models only": {(*patient).withFreeModels, 0, []string{"warning harness opencode…only when named…free models → run `opencode "}},
 		"no key": {func(p *patient) {
 			p.program("claude", "true")
 			p.configure("harness.claude.endpoint = { url = 'http://127.0.0.1:1', api_key_env = 'MINE' }")

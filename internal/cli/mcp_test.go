@@ -185,6 +185,12 @@ func TestMCPSaysWhatItIsFor(t *testing.T) {
 	equal(t, piped.exits(exitFailed, "for an agent to start").stdout.String(), "")
 }
 
+func TestAModelIsNotOfferedAHarnessOnAStrangersService(t *testing.T) {
+	p := newPatient(t)
+	p.withFreeModels()
+	holds(t, p.outsider(nil).call("harness_list {}"), "Ready: load", "opencode (needs login)")
+}
+
 //go:embed testdata/client.cjs
 var typeScriptClient string
 
