@@ -58,7 +58,9 @@ func TestARunThatWasGivenUpNamesTheCauseAfterItsProcessHasEnded(t *testing.T) {
 			p, r, s, mend, first, _ := giveUp(t)
 			_ = r.Close() // it may fail, as the store does
 			mend()
-			notes := func() []string { return must(filepath.Glob(filepath.Join(r.Bed.ReinsHome, "*", s.ID(), "*.abandoned"))) }
+			notes := func() []string {
+				return must(filepath.Glob(filepath.Join(r.Bed.ReinsHome, "*", s.ID(), "*.abandoned")))
+			}
 			equal(t, "notes", len(notes()), 1)
 			if cause != "no room" { // a full disk takes a file's name, and not its text
 				r.Bed.WriteFile(notes()[0], "")
