@@ -39,7 +39,7 @@ func (s *Session) take(ctx context.Context) (*owner, error) {
 	}
 	s.bell.Host()
 	o := &owner{Session: s, client: c.id, term: c.term, yield: c.yield, released: make(chan struct{}), runner: &runner.Runner{
-		Session: s.id, Dir: s.dir, Harnesses: s.rt.harnesses, Commons: s.rt.commons, Kin: kin{s}, Term: c.term.Context(),
+		Session: s.id, Dir: s.dir, Harnesses: s.rt.harnesses, Commons: s.rt.commons, Kin: kin{s}, Term: c.term.Context(), Open: s.rt.open,
 		FilesDir: filepath.Join(s.home(), "files"), GuardLock: filepath.Join(s.home(), "guard.lock"),
 		Store: s.rt.store, Log: c.log, Bell: s.bell, Limits: s.rt.limits, Logger: s.rt.logger.With("session", s.id),
 	}}
@@ -190,7 +190,7 @@ func (o *owner) verdict(ctx context.Context, e store.Entry) (store.Stop, string)
 	case e.Stop != 0:
 		return e.Stop, e.StopReason
 	case o.rt.open.Err() != nil && (running || e.Client == o.client):
-		return store.Interrupt, "Reins was closed"
+		return store.Interrupt, runner.Closed
 	case !o.rt.peers.gone(ctx, e.Client):
 		return 0, ""
 	case o.rt.store.Shared():

@@ -69,6 +69,9 @@ type stopped string
 
 func (s stopped) Error() string { return string(s) }
 
+// Closed is the reason for stopping the runs of a runtime that closes.
+const Closed = "Reins was closed"
+
 // Stranded is the reason for stopping a run that nobody has cancelled, which ends as interrupted.
 const Stranded = "The Reins process that submitted this run has gone, or lost its lease on the database. Send the prompt again."
 
@@ -130,6 +133,10 @@ func (j *Job) run(ctx context.Context, work func(context.Context) (json.RawMessa
 		}).Stop()
 	}
 	output, err := work(ctx)
+	if err == nil && j.harness != nil && j.Open.Err() != nil {
+		// Closing may have reached a subagent first, whose early end is no reason to complete.
+		j.Stop(store.Interrupt, Closed)
+	}
 	if cause := context.Cause(ctx); cause != nil && !explains(err, cause) {
 		err = cause
 	}

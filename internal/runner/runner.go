@@ -29,6 +29,8 @@ type Runner struct {
 	GuardLock string
 	// Term ends if this process loses its lease. Whatever runs is then killed at once.
 	Term context.Context
+	// Open ends when the runtime begins to close.
+	Open context.Context
 
 	Harnesses *launch.Registry
 	Commons   *Commons
